@@ -1,0 +1,63 @@
+cmake_minimum_required(VERSION 3.24)
+project(echocast LANGUAGES CXX)
+
+option(ECHOCAST_PYTHON "Build the Python extension" ${SKBUILD})
+option(ECHOCAST_PROGRAMS "Build the C++ benchmarks and the example" OFF)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(ECHOCAST_ISAS baseline avx2 avx512 CACHE STRING "Instruction sets to build")
+else()
+  set(ECHOCAST_ISAS baseline CACHE STRING "Instruction sets to build")
+endif()
+set(flags_avx2 -march=x86-64-v3)
+set(flags_avx512 -march=x86-64-v4)
+
+if(ECHOCAST_PYTHON)
+  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+endif()
+
+# Eigen's headers come from the pinned package eigency unless the caller names a copy.
+if(NOT ECHOCAST_EIGEN_DIR)
+  find_package(Python REQUIRED COMPONENTS Interpreter)
+  execute_process(
+    COMMAND ${Python_EXECUTABLE} -c
+            "from importlib.metadata import distribution as d; print(d('eigency').locate_file('eigency/eigen'))"
+    OUTPUT_VARIABLE ECHOCAST_EIGEN_DIR OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+endif()
+
+find_package(Threads REQUIRED)
+add_library(echocast INTERFACE)
+add_library(echocast::echocast ALIAS echocast)
+target_include_directories(echocast INTERFACE cpp/include)
+target_include_directories(echocast SYSTEM INTERFACE ${ECHOCAST_EIGEN_DIR})
+target_link_libraries(echocast INTERFACE Threads::Threads)
+target_compile_features(echocast INTERFACE cxx_std_20)
+target_compile_options(echocast INTERFACE -fno-math-errno)
+# Eigen's AVX-512 assembly kernels quadruple the compile time for a few percent of speed.
+target_compile_definitions(echocast INTERFACE EIGEN_USE_AVX512_GEMM_KERNELS=0
+                                              EIGEN_USE_AVX512_TRSM_KERNELS=0)
+
+if(ECHOCAST_PYTHON)
+  find_package(pybind11 CONFIG REQUIRED)
+  set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+  file(GLOB bindings CONFIGURE_DEPENDS cpp/bindings/*.cpp)
+  # One module an instruction set: a shared object would let baseline code call AVX code.
+  foreach(isa IN LISTS ECHOCAST_ISAS)
+    pybind11_add_module(_${isa} ${bindings})
+    target_link_libraries(_${isa} PRIVATE echocast)
+    target_compile_options(_${isa} PRIVATE ${flags_${isa}})
+    target_compile_definitions(_${isa} PRIVATE ECHOCAST_MODULE=_${isa})
+    install(TARGETS _${isa} DESTINATION echocast/_core)
+  endforeach()
+  pybind11_add_module(_cpu cpp/probe/cpu.cpp)
+  install(TARGETS _cpu DESTINATION echocast/_core)
+  install(FILES ${ECHOCAST_EIGEN_DIR}/COPYING.MPL2 DESTINATION echocast/_core RENAME EIGEN-LICENSE)
+endif()
+
+if(ECHOCAST_PROGRAMS)
+  file(GLOB benchmarks CONFIGURE_DEPENDS bench/cpp/*.cpp)
+  foreach(isa IN LISTS ECHOCAST_ISAS)
+    add_executable(bench_${isa} ${benchmarks})
+    target_link_libraries(bench_${isa} PRIVATE echocast)
+    target_compile_options(bench_${isa} PRIVATE ${flags_${isa}})
+  endforeach()
+endif()

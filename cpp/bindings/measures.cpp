@@ -1,0 +1,3 @@
+#include "common.hpp"
+
+void echocast::bindings::register_measures(py::module_) {}

@@ -1,0 +1,41 @@
+"""What this process runs on: the build in use and the cores it may take."""
+
+import os
+from functools import cache
+from numbers import Integral
+from typing import Any
+
+from . import __version__, _core
+
+
+def build_info() -> dict[str, Any]:
+    """The version, the instruction set in use (`isa`), the others available, and the threads."""
+    return {
+        "version": __version__,
+        "isa": _core.isa,
+        "available": list(_core.available),
+        "threads": thread_count(None),
+        "compiler": _core.compiler,
+        "eigen": _core.eigen,
+    }
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """Threads for `n_jobs`: None follows OMP_NUM_THREADS, and -1 is every usable core."""
+    if n_jobs is None:
+        limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+        cores = _usable_cores(os.getpid())
+        return min(cores, int(limit)) if limit.isdecimal() and int(limit) else cores
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be None or a non-zero integer, got {n_jobs!r}")
+    if n_jobs < 0:
+        return max(1, _usable_cores(os.getpid()) + 1 + int(n_jobs))
+    return min(int(n_jobs), 1024)
+
+
+@cache
+def _usable_cores(process: int) -> int:
+    """Follows affinity and container quotas. Cached by process, as reading them is slow."""
+    from joblib import cpu_count
+
+    return cpu_count()
