@@ -1,0 +1,163 @@
+"""Which columns of a frame are the ids, the times, the values and the regressors."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+
+from .._checks import Array, as_numbers
+from ..forecaster import is_frame
+from .layout import ID, TARGET, TIME, Layout
+from .stamps import Ints, Stamps, holds_dates, read_stamps
+from .timeline import Timeline
+
+
+@dataclass
+class Table:
+    """Rows in the order given."""
+
+    values: Array
+    layout: Layout
+    series: Ints
+    """For each row, the position of its id in `layout.ids`."""
+    exog: Array | None = None
+    ticks: Ints | None = None
+    stamps: Stamps | None = None
+    step: int = 1
+
+
+def read_table(
+    name: str, data: Any, *, regressors: bool = False, wanted: list[Any] | None = None
+) -> Table:
+    """The columns of `data`. With `regressors` no column is `y`; `wanted` picks some by name."""
+    if not is_frame(data):
+        return _read_array(name, data)
+    frame, series_name = _as_frame(data)
+    if not len(frame):
+        raise ValueError(f"{name} has no rows")
+    columns = {column: frame.get_column(column) for column in frame.columns}
+    layout = Layout(str(frame.implementation), "wide")
+    if ID in columns and not (TIME in columns and (TARGET in columns or regressors)):
+        raise ValueError(f"a panel needs the columns unique_id, ds and y, got {frame.columns}")
+
+    series = _read_ids(columns.pop(ID), layout) if ID in columns else np.zeros(len(frame), np.int64)
+    table = Table(np.empty(0), layout, series)
+    _read_times(frame, columns, table)
+    if layout.time_name == TIME and not layout.time_in_index and TARGET in columns:
+        if not regressors:
+            layout.kind = "long"
+        # Text beside a long frame, such as a region's name, describes the series.
+        columns = {key: c for key, c in columns.items() if key == TARGET or _is_numeric(c)}
+    if layout.kind == "long":
+        extra, columns = columns, {TARGET: columns.pop(TARGET)}
+        layout.exog_names = list(extra)
+        table.exog = _read_numbers(name, extra) if extra else None
+    elif series_name:
+        layout.kind = "series"
+    elif wanted and all(isinstance(key, str) for key in [*wanted, *columns]):
+        if lacking := [key for key in wanted if key not in columns]:
+            raise ValueError(f"{name} lacks the columns {lacking}")
+        columns = {key: columns[key] for key in wanted}
+    if not columns:
+        raise ValueError(f"{name} has no column of values")
+    layout.names = [_plain(key) for key in series_name or columns]
+    table.values = _read_numbers(name, columns)
+    return table
+
+
+def column_names(data: Any) -> list[Any]:
+    """The names of a frame's columns and index levels. A lazy frame is not computed."""
+    if hasattr(data, "map_partitions"):
+        return list(getattr(data, "columns", ()))
+    frame = nw.from_native(data, allow_series=True)
+    names = [] if isinstance(frame, nw.Series) else frame.collect_schema().names()
+    return [*names, *(data.index.names if frame.implementation.is_pandas() else ())]
+
+
+def _read_array(name: str, data: Any) -> Table:
+    array = as_numbers(name, data)
+    if array.ndim not in (1, 2) or not array.size:
+        raise ValueError(f"{name} must have shape (rows,) or (rows, channels), got {array.shape}")
+    values = np.ascontiguousarray(array.reshape(len(array), -1), dtype=np.float64)
+    layout = Layout("numpy", "series" if array.ndim == 1 else "wide", list(range(values.shape[1])))
+    return Table(values, layout, np.zeros(len(values), np.int64))
+
+
+def _as_frame(data: Any) -> tuple[nw.DataFrame[Any], list[Any]]:
+    """`data` as a frame in memory, and the name in a list if it was a series."""
+    if hasattr(data, "map_partitions"):
+        data = data.compute()
+    if ID in getattr(getattr(data, "index", None), "names", ()):
+        data = data.reset_index()
+    frame = nw.from_native(data, allow_series=True)
+    if isinstance(frame, nw.Series):
+        return frame.alias("values").to_frame(), [frame.name]
+    return frame.collect() if isinstance(frame, nw.LazyFrame) else frame, []
+
+
+def _plain(label: Any) -> Any:
+    """A column label that can be saved."""
+    if isinstance(label, tuple):
+        return tuple(map(_plain, label))
+    return (
+        label if label is None or isinstance(label, str | int | float | np.number) else str(label)
+    )
+
+
+def _read_ids(ids: nw.Series[Any], layout: Layout) -> Ints:
+    if (empty := ids.is_null().to_numpy()).any():
+        raise ValueError(f"unique_id has no value at row {empty.argmax()}")
+    if isinstance(ids.dtype, nw.Enum):
+        layout.id_type = list(ids.dtype.categories)
+    elif ids.dtype == nw.Categorical:
+        layout.id_type = "categorical"
+    if ids.implementation.is_pandas():
+        numbers, names = ids.to_native().factorize(sort=True)
+        layout.ids = np.asarray(names)
+        return numbers.astype(np.int64)
+    ids = ids.cast(nw.String) if layout.id_type else ids
+    layout.ids = ids.unique().sort().to_numpy()
+    return ids.rank("dense").to_numpy().astype(np.int64) - 1
+
+
+def _read_times(frame: nw.DataFrame[Any], columns: dict[Any, nw.Series[Any]], table: Table) -> None:
+    """Takes the time column out of `columns`, or else reads a pandas index."""
+    layout, index = table.layout, nw.maybe_get_index(frame)
+    dated = [TIME] if TIME in columns else [key for key in columns if holds_dates(columns[key])]
+    if len(dated) > 1:
+        raise ValueError(f"the columns {dated} all hold dates; keep one")
+    if dated:
+        layout.time_name = _plain(dated[0])
+        table.ticks, table.stamps = read_stamps(f"column {dated[0]!r}", columns.pop(dated[0]))
+    elif index is not None:
+        layout.time_name, layout.time_in_index = _plain(index.name), True
+        if index.dtype.kind not in "iuf" and index.nlevels == 1:
+            labels = nw.from_native(index.to_series(), series_only=True)
+            if holds_dates(labels):
+                table.ticks, table.stamps = read_stamps("the index", labels)
+                return
+        # Row numbers say nothing of time, so they are continued but never sorted or filled.
+        last, step = len(index) - 1, 1
+        if index.dtype.kind in "iu":
+            rises = np.diff(index.to_numpy().astype(np.int64))
+            even = len(rises) and rises[0] > 0 and (rises == rises[0]).all()
+            last, step = (int(index[-1]), int(rises[0])) if even else (int(index.max()), 1)
+        layout.timeline = Timeline(Stamps("pandas", "int64"), np.array([last]), step)
+
+
+def _is_numeric(column: nw.Series[Any]) -> bool:
+    return column.dtype.is_numeric() or column.dtype == nw.Boolean
+
+
+def _read_numbers(name: str, columns: dict[Any, nw.Series[Any]]) -> Array:
+    values = np.empty((len(next(iter(columns.values()))), len(columns)))
+    for number, (key, column) in enumerate(columns.items()):
+        if column.implementation.is_pandas():
+            native = column.to_native()
+            plain = isinstance(native.dtype, np.dtype) and native.dtype != object
+            array = native.to_numpy() if plain else native.to_numpy(object, na_value=np.nan)
+        else:
+            array = (column.cast(nw.Float64) if _is_numeric(column) else column).to_numpy()
+        values[:, number] = as_numbers(f"column {key!r} of {name}", array)
+    return values

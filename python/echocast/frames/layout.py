@@ -1,0 +1,92 @@
+"""What kind of data a user gave, so that results come back as the same kind."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from .._checks import Array
+from .timeline import Flags, Ints, Timeline
+
+ID, TIME, TARGET, FORECAST = "unique_id", "ds", "y", "forecast"
+
+
+@dataclass
+class Layout:
+    """The kind, names and dates of some data. It can be saved with a model."""
+
+    library: str
+    """numpy, pandas, polars or pyarrow."""
+    kind: str
+    """series (1-D), wide (a column a channel) or long (`ds`, `y` and perhaps `unique_id`)."""
+    names: list[Any] = field(default_factory=list)
+    exog_names: list[Any] = field(default_factory=list)
+    timeline: Timeline | None = None
+    dated: bool = False
+    """False if the timeline only continues the row numbers of a pandas index."""
+    time_name: Any = None
+    time_in_index: bool = False
+    ids: NDArray[Any] | None = None
+    """A panel's `unique_id` values in sorted order; None for a single series."""
+    id_type: str | list[Any] | None = None
+    """The word categorical, or the categories of an ordered type, if the ids had such a type."""
+
+    @property
+    def seasons(self) -> list[int]:
+        """Season lengths that the dates suggest, shortest first: [24, 168] for hours."""
+        return self.timeline.seasons if self.timeline else []
+
+    def select(self, series: Ints | Flags) -> "Layout":
+        """The layout of some of a panel's series."""
+        assert self.timeline and self.ids is not None
+        return replace(self, timeline=self.timeline.select(series), ids=self.ids[series])
+
+    def write(self, parts: dict[str, Array], ahead: int = 0) -> Any:
+        """Forecasts as the user's kind of data, starting `ahead` + 1 rows after the last.
+
+        `parts` maps a suffix ("" for the forecast, "-lo-80" for a bound) to values of shape
+        (series, horizon, channels). Axes of length 1 may be left out.
+        """
+        series, channels = 1 if self.ids is None else len(self.ids), len(self.names)
+        parts = {suffix: part.reshape(-1, channels) for suffix, part in parts.items()}
+        if self.library == "numpy":
+            flat = self.kind == "series"
+            arrays = {FORECAST + key: part[:, 0] if flat else part for key, part in parts.items()}
+            return arrays if len(arrays) > 1 else arrays[FORECAST]
+        names = self.names if self.kind == "wide" else [FORECAST]
+        columns = {
+            f"{name}{suffix}" if suffix else name: part[:, channel]
+            for channel, name in enumerate(names)
+            for suffix, part in parts.items()
+        }
+        horizon = len(parts[""]) // series
+        ticks = self.timeline.ticks(ahead + 1 + np.arange(horizon)) if self.timeline else None
+        frame = self.frame(columns, ticks, np.repeat(np.arange(series), horizon))
+        if self.kind == "series" and len(parts) == 1:
+            column = nw.from_native(frame).get_column(FORECAST)
+            return column.alias(self.names[0]).to_native()
+        return frame
+
+    def frame(self, columns: dict[Any, Any], ticks: Ints | None, series: Ints) -> Any:
+        """A native frame of `columns`, after the times and the ids of the numbered `series`."""
+        keys: dict[Any, Any] = {}
+        if self.ids is not None:
+            keys[ID] = self._id_column()[series]
+        if self.timeline and ticks is not None:
+            times = self.timeline.stamps.column(ticks.ravel())
+            if self.time_in_index:
+                pandas = nw.get_native_namespace(times)
+                index = pandas.Index(times.to_native()).rename(self.time_name)
+                return pandas.DataFrame(columns, index=index)
+            keys[self.time_name] = times
+        return nw.from_dict(keys | columns, backend=self.library).to_native()  # type: ignore[arg-type]
+
+    def _id_column(self) -> nw.Series[Any]:
+        assert self.ids is not None
+        values = self.ids.tolist() if self.ids.dtype == object else self.ids
+        ids = nw.new_series(ID, values, backend=self.library)  # type: ignore[arg-type]
+        if isinstance(self.id_type, list):
+            return ids.cast(nw.Enum(self.id_type))
+        return ids.cast(nw.Categorical) if self.id_type and self.library != "pyarrow" else ids

@@ -1,0 +1,125 @@
+"""Data given after `fit`, matched to the training data by column name, id and date."""
+
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+
+from .._checks import Array, check_finite
+from ..forecaster import is_frame
+from .columns import Table, column_names, read_table
+from .layout import TARGET, TIME, Layout
+from .reading import in_units, time_order, with_exog
+from .timeline import Ints
+
+
+def read_future(layout: Layout, exog: Any, horizon: int, ahead: int = 0) -> Array:
+    """The regressors for the `horizon` rows to be forecast, as (series, horizon, regressors).
+
+    Columns are matched by name and rows by id and date, where `exog` has them.
+    """
+    table = read_table("exog", exog, regressors=True, wanted=layout.exog_names)
+    series = 1 if layout.ids is None else len(layout.ids)
+    if layout.ids is not None and (table.layout.ids is None or table.ticks is None):
+        raise ValueError("exog for a panel must be a frame with unique_id, ds and the regressors")
+    values = table.values
+    if layout.dated and table.ticks is not None:
+        values = values[_rows_due(layout, table, ahead + 1 + np.arange(horizon))]
+    elif len(values) != horizon:
+        raise ValueError(f"exog has {len(values)} rows, but the horizon is {horizon}")
+    check_finite("exog", values)
+    return values.reshape(series, horizon, -1)
+
+
+def _rows_due(layout: Layout, table: Table, steps: Ints) -> Ints:
+    """The rows of `table` that lie `steps` after the end of each series of `layout`."""
+    assert layout.timeline and table.stamps and table.ticks is not None
+    stamps, due = layout.timeline.stamps, layout.timeline.ticks(steps)
+    order = time_order(table)
+    ticks = in_units(table.ticks[order], table.stamps, stamps)
+    owners = np.zeros(len(due), np.int64)
+    if layout.ids is not None and table.layout.ids is not None:
+        numbers = {name: number for number, name in enumerate(table.layout.ids.tolist())}
+        owners = np.array([numbers.get(name, -1) for name in layout.ids.tolist()])
+    times, ranks = np.unique(np.concatenate([ticks, due.ravel()]), return_inverse=True)
+    keys = table.series[order] * len(times) + ranks[: len(ticks)]
+    sought = np.repeat(owners, len(steps)) * len(times) + ranks[len(ticks) :]
+    found = np.minimum(np.searchsorted(keys, sought), len(keys) - 1)
+    if (absent := keys[found] != sought).any():
+        row = int(absent.argmax())
+        owner = "" if layout.ids is None else f"series {layout.ids[row // len(steps)]} at "
+        raise ValueError(f"exog has no row for {owner}{stamps.label(int(due.flat[row]))}")
+    return np.arange(len(ticks))[order][found]
+
+
+def read_following(
+    layout: Layout | None, rows: Any, exog: Any, ahead: int
+) -> tuple[Array, Array | None]:
+    """The values and regressors of a frame whose dates, if any, come next after `layout`."""
+    table = read_table("the rows", in_training_order(layout, rows))
+    if table.layout.ids is not None:
+        raise ValueError("rows cannot be appended to a panel; pass them all as history")
+    if exog is not None:
+        table = with_exog(table, exog, layout.exog_names if layout else None)
+    order: Ints | slice = slice(None)
+    if table.ticks is not None and table.stamps:
+        order = time_order(table)
+        if layout and layout.timeline and layout.dated:
+            stamps = layout.timeline.stamps
+            given = in_units(table.ticks[order], table.stamps, stamps)
+            due = layout.timeline.ticks(ahead + 1 + np.arange(len(given)))[0]
+            if (wrong := np.abs(given - due) > layout.timeline.slack).any():
+                row = int(wrong.argmax())
+                raise ValueError(
+                    f"the rows must follow those seen: {stamps.label(due[row])} is due, "
+                    f"but row {row} is dated {stamps.label(given[row])}"
+                )
+    values = table.values[order]
+    exog = None if table.exog is None else table.exog[order]
+    return values if table.layout.kind == "wide" else values[:, 0], exog
+
+
+def in_training_order(layout: Layout | None, data: Any) -> Any:
+    """`data` with its columns in the order they had in training, if it has the same ones."""
+    if not (layout and layout.library != "numpy" and hasattr(data, "columns")):
+        return data
+    frame = nw.from_native(data)
+    given = frame.collect_schema().names()
+    known = layout.names if layout.kind == "wide" else layout.exog_names
+    if not set(known) <= set(given):
+        if layout.kind == "wide" and all(isinstance(name, str) for name in [*known, *given]):
+            raise ValueError(f"the model was fitted on the columns {known}, but got {given}")
+        return data
+    if [name for name in given if name in known] == known:
+        return data
+    return frame[
+        :,
+        [given.index(name) for name in given if name not in known]
+        + [given.index(name) for name in known],
+    ].to_native()
+
+
+def split_exog(layout: Layout | None, history: Any, exog: Any, horizon: int) -> tuple[Any, Any]:
+    """The regressors for the rows of `history`, unless it holds its own, and for the horizon."""
+    if exog is None:
+        return None, None
+    columns = column_names(history) if is_frame(history) else []
+    wanted = layout.exog_names if layout else []
+    if TIME in columns and TARGET in columns and all(name in columns for name in wanted):
+        return None, exog
+    rows = len(history)
+    if len(exog) != rows + horizon:
+        raise ValueError(
+            f"exog must have {rows + horizon} rows, {rows} for the history and then {horizon} "
+            f"for the horizon, but has {len(exog)}"
+        )
+    if not is_frame(exog):
+        return exog[:rows], exog[rows:]
+    table = read_table("exog", exog, regressors=True, wanted=wanted)
+    frame = nw.from_native(exog, allow_series=True)
+    if table.ticks is not None:
+        frame = frame[np.arange(len(frame))[time_order(table)]]
+    if isinstance(frame, nw.DataFrame) and set(wanted) <= set(frame.columns) and wanted:
+        times = [table.layout.time_name] if table.layout.time_name in frame.columns else []
+        frame = frame[:, [frame.columns.index(name) for name in times + wanted]]
+    return frame[:rows].to_native(), frame[rows:].to_native()

@@ -1,0 +1,202 @@
+"""The frequency of dated series, found from the dates, and the dates that follow."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .stamps import Ints, Stamps
+
+Flags = NDArray[np.bool_]
+
+_FIRST_WEEKDAY, _LAST_WEEKDAY, _MONTH_END = -1, -2, 31
+_JITTER = 0.25
+"""A row may lie this share of a step from where it is due."""
+_BUSINESS_DAYS = np.array([0, 1, 4, 5, 6])
+"""Counted from day 0, which was a Thursday."""
+
+
+@dataclass
+class Timeline:
+    """One frequency, and where each series ends on it."""
+
+    stamps: Stamps
+    last: Ints
+    """Each series' last tick, on local clocks if `wall`."""
+    step: int
+    """In months if there are `days`, and in ticks otherwise."""
+    wall: bool = False
+    days: Ints | None = None
+    """Each series' day of the month."""
+    week: Ints | None = None
+    """The steps of the week that occur, if not all do: business days, or opening hours."""
+
+    @property
+    def seasons(self) -> list[int]:
+        """The lengths of the day, week or year in rows, shortest first."""
+        day = self.stamps.per_day
+        if self.days is not None:
+            cycles = [12 / self.step]
+        elif self.week is not None:
+            open_days = len(np.unique(self.week * self.step // day))
+            cycles = [len(self.week) / open_days, len(self.week)]
+        elif day and self.step >= 7 * day:
+            cycles = [round(365.25 * day / self.step)]
+        elif self.step * 288 >= day:
+            cycles = [day / self.step, 7 * day / self.step]
+        else:
+            cycles = [day / 24 / self.step, day / self.step]
+        return sorted({int(cycle) for cycle in cycles if cycle > 1 and cycle % 1 == 0})
+
+    @property
+    def slack(self) -> float:
+        """How many ticks a row may lie from where it is due."""
+        return _JITTER * self.step * (1 if self.days is None else 30 * self.stamps.per_day)
+
+    def select(self, series: Ints | Flags) -> "Timeline":
+        days = None if self.days is None else self.days[series]
+        return replace(self, last=self.last[series], days=days)
+
+    def ticks(self, steps: Ints) -> Ints:
+        """The times `steps` rows after each series' last, as (series, steps)."""
+        last, day = self.last[:, None], self.stamps.per_day
+        self._check_reach(int(steps.max()))
+        if self.days is not None:
+            months = _months(last // day) + steps * self.step
+            ticks = _day_in(months, self.days[:, None]) * day + last % day
+        elif self.week is not None:
+            weeks, slot = np.divmod(self._week_rank(last) + steps, len(self.week))
+            ticks = weeks * 7 * day + self.week[slot] * self.step + last % self.step
+        else:
+            ticks = last + steps * self.step
+        return self.stamps.from_wall(ticks.ravel()).reshape(ticks.shape) if self.wall else ticks
+
+    def _check_reach(self, steps: int) -> None:
+        day = self.stamps.per_day
+        stride = self.step * (30.5 * day if self.days is not None else 1)
+        stride = stride if self.week is None else 7 * day / len(self.week)
+        if int(self.last.max()) + steps * stride >= 2**63:
+            raise ValueError(
+                f"{steps:,} steps ahead is past the last time that {self.stamps.dtype} can hold"
+            )
+
+    def _week_rank(self, ticks: Ints) -> Ints:
+        assert self.week is not None
+        weeks, rest = np.divmod(ticks, 7 * self.stamps.per_day)
+        return weeks * len(self.week) + np.searchsorted(self.week, rest // self.step)
+
+
+def infer(ticks: Ints, offsets: Ints, stamps: Stamps, hint: int = 1) -> tuple[Timeline, Ints]:
+    """The timeline of series whose `ticks` rise, and the steps from each row's predecessor.
+
+    A series' first row counts 1, and a row that is off the frequency 0. `hint` is the step in
+    ticks to assume if no series has two rows.
+    """
+    follows = np.ones(len(ticks), bool)
+    follows[offsets[:-1]] = False
+    ends, day = offsets[1:] - 1, stamps.per_day
+    wall = stamps.to_wall(ticks)
+    step = _usual_step(_rises(ticks)[follows]) if follows.any() else hint
+    if stamps.dtype.startswith("datetime") and step >= 27 * day:
+        by_month = _infer_months(wall, offsets, follows, stamps, step)
+        if by_month:
+            return by_month
+
+    line = Timeline(stamps, ticks[ends], step)
+    if stamps.zone and follows.any():
+        # Across a clock change, hours keep their length and days keep their time of day.
+        rises = _rises(wall)[follows]
+        wall_step = _usual_step(rises) if (rises > 0).all() else step
+        strays = np.count_nonzero(_rises(ticks)[follows] % step)
+        wall_strays = np.count_nonzero(rises % wall_step)
+        if wall_strays < strays or (wall_strays == strays and wall_step % day == 0):
+            line = Timeline(stamps, wall[ends], wall_step, wall=True)
+    hops = _hops(_rises(wall if line.wall else ticks), line.step, follows)
+
+    if day and hops.max() > 1 and (week := _open_steps(wall, line.step, day)) is not None:
+        weekly = Timeline(stamps, wall[ends], line.step, wall=True, week=week)
+        fewer = np.where(follows & (hops > 0), _rises(weekly._week_rank(wall)), hops)
+        # Sparse rows leave some steps of the week empty by chance; a timetable explains the gaps.
+        if np.count_nonzero(fewer) >= 0.8 * fewer.sum() and fewer.sum() < hops.sum():
+            return weekly, fewer
+    return line, hops
+
+
+def _rises(values: Ints) -> Ints:
+    return np.diff(values, prepend=values[:1])
+
+
+def _usual_step(rises: Ints) -> int:
+    """The commonest rise, or a common one that divides it; for jittered times, a round median."""
+    sample = rises[:: len(rises) // 100_003 + 1]
+    sizes, counts = np.unique(sample, return_counts=True)
+    mode = sizes[counts.argmax()]
+    step = sizes[(mode % sizes == 0) & (counts >= 0.2 * counts.max())][0]
+    if np.mean(sample % step == 0) > 0.5:
+        return int(step)
+    return int(float(f"{np.median(sample):.3g}"))
+
+
+def _hops(rises: Ints, step: int, follows: Flags) -> Ints:
+    hops = (rises + step // 2) // step
+    return np.where(follows, hops * (np.abs(rises - hops * step) < _JITTER * step), 1)
+
+
+def _infer_months(
+    wall: Ints, offsets: Ints, follows: Flags, stamps: Stamps, step: int
+) -> tuple[Timeline, Ints] | None:
+    dates, starts, ends = wall // stamps.per_day, offsets[:-1], offsets[1:] - 1
+    months = _months(dates)
+    day_of_month = dates - _first_day(months) + 1
+    days, settled = day_of_month[ends], np.zeros(len(ends), bool)
+    latest = np.maximum.reduceat(day_of_month, starts)
+    for rule in (_MONTH_END, latest, _LAST_WEEKDAY, _FIRST_WEEKDAY):
+        if not settled.all():
+            tried = np.broadcast_to(rule, len(ends))
+            due = _day_in(months, np.repeat(tried, np.diff(offsets)))
+            fits = np.logical_and.reduceat(due == dates, starts) & ~settled
+            days, settled = np.where(fits, tried, days), settled | fits
+    rises = _rises(months)
+    forward = rises[follows & (rises > 0)]
+    if not settled[np.diff(offsets) > 1].any() and follows.any():
+        every_few_weeks = not (_rises(dates)[follows] % round(step / stamps.per_day)).any()
+        if every_few_weeks or 2 * len(forward) < follows.sum():
+            return None
+    step = _usual_step(forward) if len(forward) else round(step / stamps.per_day / 30.4)
+    return Timeline(stamps, wall[ends], step, wall=True, days=days), _hops(rises, step, follows)
+
+
+def _open_steps(wall: Ints, step: int, day: int) -> Ints | None:
+    """The steps of the week that have rows, if the dates are enough to show a timetable."""
+    if day % step or day // step > 86_400:
+        return None
+    week = np.unique(wall % (7 * day) // step)
+    if step == day and np.isin(week, _BUSINESS_DAYS).all() and len(wall) < 15:
+        return _BUSINESS_DAYS
+    if step < day and len(wall) < 3 * len(week):
+        # Under three weeks of rows: the same hours on every business day, or on every day.
+        hours, days = np.unique(week % (day // step)), week // (day // step)
+        open_days = _BUSINESS_DAYS if np.isin(days, _BUSINESS_DAYS).all() else np.arange(7)
+        week = (open_days[:, None] * (day // step) + hours).ravel()
+        return week if len(wall) >= 3 * len(hours) else None
+    return week if len(wall) >= 3 * len(week) else None
+
+
+def _months(dates: Ints) -> Ints:
+    return dates.astype("datetime64[D]").astype("datetime64[M]").view(np.int64)
+
+
+def _first_day(months: Ints) -> Ints:
+    return months.astype("datetime64[M]").astype("datetime64[D]").view(np.int64)
+
+
+def _day_in(months: Ints, days: Ints) -> Ints:
+    first, last = _first_day(months), _first_day(months + 1) - 1
+    dates = np.minimum(first + days - 1, last)
+    if (days < 0).any():
+        opening = np.busday_offset(first.view("datetime64[D]"), 0, "forward").view(np.int64)
+        closing = np.busday_offset(last.view("datetime64[D]"), 0, "backward").view(np.int64)
+        dates = np.select(
+            [days == _FIRST_WEEKDAY, days == _LAST_WEEKDAY], [opening, closing], dates
+        )
+    return dates
