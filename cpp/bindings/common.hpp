@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pybind11/eigen.h>
+#include <pybind11/functional.h>
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
@@ -31,7 +32,9 @@ auto run(int threads, Job&& job, const std::function<void()>& report = {}) {
 void register_auto(py::module_ module);
 void register_datasets(py::module_ module);
 void register_engine(py::module_ module);
+void register_features(py::module_ module);
 void register_lrnn(py::module_ module);
 void register_measures(py::module_ module);
+void register_readout(py::module_ module);
 
 }  // namespace echocast::bindings

@@ -1,3 +1,41 @@
+#include "echocast/datasets.hpp"
+
 #include "common.hpp"
 
-void echocast::bindings::register_datasets(py::module_) {}
+namespace echocast::bindings {
+namespace {
+
+using datasets::Point;
+
+// Binds a vector field as name(start, rows, dt, substeps, parameters...).
+template <class State, class... Parameters>
+void def_flow(py::module_& module, const char* name, State (*field)(const State&, Parameters...)) {
+  module.def(
+      name, [=](const State& start, Index rows, double dt, Index substeps, Parameters... with) {
+        const auto bound = [&](const State& x) { return field(x, with...); };
+        return run(
+            1, [&](Team& team) { return datasets::flow(start, rows, dt, substeps, bound, team); });
+      });
+}
+
+}  // namespace
+
+void register_datasets(py::module_ module) {
+  def_flow(module, "lorenz63", datasets::lorenz63);
+  def_flow(module, "lorenz96", datasets::lorenz96);
+  def_flow(module, "rossler", datasets::rossler);
+  def_flow(module, "double_scroll", datasets::double_scroll);
+  module.def("mackey_glass", [](double start, Index rows, double dt, double delay, Index lag) {
+    return run(
+        1, [&](Team& team) { return datasets::mackey_glass(start, rows, dt, delay, lag, team); });
+  });
+  module.def("henon", [](const Eigen::Vector2d& start, Index rows, double a, double b) {
+    return run(1, [&](Team& team) { return datasets::henon(start, rows, a, b, team); });
+  });
+  module.def("logistic", [](double start, Index rows, double r) {
+    return run(1, [&](Team& team) { return datasets::logistic(start, rows, r, team); });
+  });
+  module.def("narma", datasets::narma);
+}
+
+}  // namespace echocast::bindings

@@ -4,9 +4,11 @@ PYBIND11_MODULE(ECHOCAST_MODULE, module) {
   using namespace echocast::bindings;
   module.attr("compiler") = __VERSION__;
   module.attr("eigen") = EIGEN_VERSION_STRING;
+  register_features(module.def_submodule("features"));
+  register_readout(module.def_submodule("readout"));
+  register_engine(module.def_submodule("engine"));
   register_auto(module.def_submodule("auto"));
   register_datasets(module.def_submodule("datasets"));
-  register_engine(module.def_submodule("engine"));
   register_lrnn(module.def_submodule("lrnn"));
   register_measures(module.def_submodule("measures"));
 }

@@ -18,5 +18,7 @@ compiler, eigen = _extension.compiler, _extension.eigen
 auto = _extension.auto
 datasets = _extension.datasets
 engine = _extension.engine
+features = _extension.features
 lrnn = _extension.lrnn
 measures = _extension.measures
+readout = _extension.readout

@@ -1,8 +1,10 @@
 from . import auto as auto
 from . import datasets as datasets
 from . import engine as engine
+from . import features as features
 from . import lrnn as lrnn
 from . import measures as measures
+from . import readout as readout
 
 available: list[str]
 isa: str

@@ -1,0 +1,68 @@
+#include "echocast/features/features.hpp"
+
+#include "common.hpp"
+#include "echocast/features/fourier.hpp"
+#include "echocast/features/monomials.hpp"
+#include "echocast/features/reservoir.hpp"
+#include "echocast/features/spectral_radius.hpp"
+
+namespace echocast::bindings {
+namespace {
+
+using Indices = Array<std::int64_t>;
+
+Links links_of(const Indices& offsets, const Indices& columns, const Array<>& values) {
+  return {{offsets.data(), std::size_t(offsets.size())},
+          {columns.data(), std::size_t(columns.size())},
+          {values.data(), std::size_t(values.size())}};
+}
+
+Array<> backward(const Monomials& block, const Array<>& rows, const Array<>& upstream,
+                 int threads) {
+  require(rows.ndim() == 3 && upstream.ndim() == 3 && rows.shape(0) == upstream.shape(0) &&
+              rows.shape(1) == upstream.shape(1) + block.memory() &&
+              rows.shape(2) == block.inputs && upstream.shape(2) == block.size,
+          "the gradient does not match the rows");
+  const Index count = rows.shape(0), length = rows.shape(1), steps = upstream.shape(1);
+  Array<> result({count, length, block.inputs});
+  double* gradient = result.mutable_data();
+  run(threads, [&](Team& team) {
+    block.backward(rows.data(), upstream.data(), count, steps, gradient, team);
+  });
+  return result;
+}
+
+template <class T, class... Bases>
+using Shared = py::class_<T, Bases..., std::shared_ptr<T>>;
+
+}  // namespace
+
+void register_features(py::module_ module) {
+  Shared<Block>(module, "Block", py::module_local());
+  Shared<Reservoir, Block>(module, "Reservoir", py::module_local())
+      .def(py::init([](const Indices& offsets, const Indices& columns, const Array<>& values,
+                       const Matrix& input_weights, const Vector& bias, double leak, bool linear) {
+        return std::make_shared<Reservoir>(links_of(offsets, columns, values), input_weights, bias,
+                                           leak, linear);
+      }));
+  Shared<Monomials, Block>(module, "Monomials", py::module_local())
+      .def(py::init<Index, Index, Index, Index, Index, bool, bool>())
+      .def("backward", backward);
+  Shared<Fourier, Block>(module, "Fourier", py::module_local()).def(py::init<Index, Index>());
+
+  py::class_<Features>(module, "Features", py::module_local())
+      .def(py::init<std::vector<std::shared_ptr<Block>>>())
+      .def_readonly("inputs", &Features::inputs)
+      .def_readonly("size", &Features::size)
+      .def_readonly("state_size", &Features::state_size)
+      .def_property_readonly("memory", &Features::memory);
+
+  module.attr("never_forgets") = never_forgets;
+  module.def("spectral_radius",
+             [](const Indices& offsets, const Indices& columns, const Array<>& values) {
+               const Links links = links_of(offsets, columns, values);
+               return run(1, [&](Team& team) { return spectral_radius(links, team); });
+             });
+}
+
+}  // namespace echocast::bindings

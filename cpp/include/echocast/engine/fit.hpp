@@ -1,0 +1,68 @@
+// The fit loop: features and targets go into moments, tile by tile.
+#pragma once
+
+#include "echocast/engine/sweep.hpp"
+#include "echocast/readout/moments.hpp"
+
+namespace echocast {
+
+struct Targets {
+  std::vector<Table> sequences;  // row for row beside the inputs
+  Scaling scaling;
+  Index increments = 0;   // this many leading targets are taken as changes from the input
+  Index washout = 0;      // rows left out at the start of each sequence
+  double forgetting = 1;  // a row weighs this much less than the next
+};
+
+// The moments of [features, targets].
+inline Moments accumulate(const Features& features, Input& input, const Targets& targets,
+                          bool factored, Team& team) {
+  const Index outputs = targets.scaling.size(), size = features.size + outputs;
+  require(targets.sequences.size() == input.sequences.size() && targets.increments >= 0 &&
+              targets.increments <= std::min(outputs, features.inputs),
+          "the targets do not match the inputs");
+  for (Index i = 0; const Table& table : targets.sequences)
+    require(!input.sequences[i].empty() && has_shape(table, input.length(i++), outputs),
+            "the targets do not match the inputs");
+
+  struct Sink {
+    const Input& input;
+    const Targets& targets;
+    Team& team;
+    Moments moments;
+    Vector roots;
+
+    void operator()(const Slab& slab) {
+      const Index outputs = targets.scaling.size();
+      const Tile wanted = slab.tile.slice(slab.tile.rows - outputs, outputs);
+      roots.setZero();
+      slab.for_each_lane([&](Index sequence, Index first, Index count, Index column) {
+        targets.scaling.load(targets.sequences[sequence], first, count, wanted.window(column, 0),
+                             slab.width);
+        const double decay = std::sqrt(targets.forgetting);
+        double root = std::pow(decay, input.length(sequence) - first - count);
+        for (Index i = count - 1; i >= std::max<Index>(targets.washout - first, 0);
+             --i, root *= decay)
+          roots(column + i * slab.width) = root > 1e-100 ? root : 0;
+      });
+      wanted.matrix().topRows(targets.increments) -=
+          slab.inputs.matrix().topRows(targets.increments);
+      moments.add(slab.tile, roots.data(), team);
+    }
+  };
+
+  const Index columns = factored ? (size < 320 ? 256 : 192) : 384;
+  Moments total(size, factored);
+  sweep(
+      features, input,
+      {columns, outputs, size * size / (factored ? 1 : 2), factored ? 2 * size : 256},
+      [&] { return Sink{input, targets, team, Moments(size, factored), Vector(columns)}; },
+      [&](Sink& sink) {
+        total.weight == 0 ? void(total = std::move(sink.moments)) : total.merge(sink.moments);
+      },
+      team);
+  total.scatter.triangularView<Eigen::StrictlyLower>().setZero();
+  return total;
+}
+
+}  // namespace echocast

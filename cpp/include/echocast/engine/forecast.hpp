@@ -1,0 +1,89 @@
+// The closed loop: the leading outputs of each step are the leading inputs of the next.
+#pragma once
+
+#include "echocast/engine/predict.hpp"
+
+namespace echocast {
+
+// Streams that take one step at a time, through the features and the readout.
+class Loop : public Streams {
+ public:
+  Loop(const Features& features, const Readout& readout, const Scaling& scaling, Index width)
+      : Streams(features, width, 1),
+        outputs(readout.size(), width),
+        readout(readout),
+        scaling(scaling) {
+    check_fits(readout, features);
+    require(scaling.size() == features.inputs, "the scaling does not match the features");
+  }
+
+  void step() const {
+    advance(0, width);
+    readout.apply(inputs, tile, outputs);
+  }
+
+  void feed_back(Index count) const {
+    for (Index i = 0; i < count; ++i)
+      for (Index lane = 0; lane < width; ++lane)
+        inputs.row(i)[lane] = scaling.clip(readout.bound(i, outputs.row(i)[lane]));
+  }
+
+  const TileBuffer outputs;
+  const Readout& readout;
+  const Scaling& scaling;
+};
+
+// Where forecasts start: for each, a state and the row that comes after it.
+struct Origins {
+  Matrix states, rows;
+  std::vector<Table> drivers;  // the inputs that are not fed back, a row for each step; or none
+};
+
+// Runs each candidate readout from each origin, with the origins in lanes. `out` receives
+// readouts x origins x steps x outputs values.
+inline void forecast(const Features& features, std::span<const Readout> readouts,
+                     const Scaling& scaling, const Origins& origins, Index steps, double* out,
+                     Team& team) {
+  const Index count = origins.rows.rows(), fed = origins.rows.cols(), size = readouts[0].size();
+  const bool driven = fed < features.inputs;
+  require(origins.states.rows() == count && origins.states.cols() == features.state_size &&
+              fed <= std::min(size, features.inputs) &&
+              std::ranges::all_of(readouts, [&](auto& other) { return other.size() == size; }) &&
+              std::ssize(origins.drivers) == (driven ? count : 0) &&
+              std::ranges::all_of(origins.drivers,
+                                  [&](const Table& table) {
+                                    return has_shape(table, steps, features.inputs - fed);
+                                  }),
+          "the origins do not match the model");
+
+  const Index width = count < 5 ? 1 : lanes, batches = ceil_div(count, width);
+  const Index jobs = batches * std::ssize(readouts);
+  const double work = double(jobs) * width * steps * (features.cost + features.size * size + 64);
+  const Index tasks = std::min<double>(jobs, work / 2e6 + 1);
+  team.for_each(tasks, [&](Index task) {
+    for (Index job = jobs * task / tasks; job < jobs * (task + 1) / tasks; ++job) {
+      const Loop loop(features, readouts[job / batches], scaling, width);
+      const Index base = job % batches * width, used = std::min(width, count - base);
+      double* const first = out + (job / batches * count + base) * steps * size;
+      for (Index lane = 0; lane < used; ++lane) {
+        loop.set_state(lane, origins.states.row(base + lane).data());
+        for (Index i = 0; i < fed; ++i)
+          loop.inputs.row(i)[lane] = scaling.scale(i, origins.rows(base + lane, i));
+      }
+      for (Index step = 0; step < steps; ++step) {
+        for (Index lane = 0; driven && lane < used; ++lane)
+          scaling.load(origins.drivers[base + lane], step, 1, loop.inputs.window(lane, 1), width,
+                       fed);
+        loop.step();
+        for (Index lane = 0; lane < used; ++lane)
+          for (Index i = 0; i < size; ++i)
+            first[(lane * steps + step) * size + i] =
+                loop.readout.restore(i, loop.outputs.row(i)[lane]);
+        loop.feed_back(fed);
+        if (step % 128 == 127) team.checkpoint();
+      }
+    }
+  });
+}
+
+}  // namespace echocast

@@ -1,0 +1,55 @@
+// Splits sequences into tasks for threads and segments for lanes. The split depends on the data's
+// shape and the model, never on the number of threads, so every thread count gives the same bits.
+#pragma once
+
+#include <bit>
+#include <span>
+#include <vector>
+
+#include "echocast/support/tile.hpp"
+
+namespace echocast {
+
+// Rows [start, end) of a sequence are fed. Those before `begin` only warm the state up.
+struct Segment {
+  Index sequence, start, begin, end;
+  bool exact;  // starts from the sequence's true state, not from zero
+};
+
+using Task = std::vector<Segment>;
+
+// Rows [first, last) of one sequence, where `memory` rows of warm-up should restore the state.
+// `least` is the fewest rows that are worth a task.
+inline std::vector<Task> cut(Index sequence, Index first, Index last, Index memory, Index least) {
+  const Index rows = last - first;
+  const Index ample = std::max(8 * lanes * memory, 4 * least);
+  Index tasks = rows / std::clamp(rows / 64, ample, 8 * ample);
+  tasks = tasks >= 16 ? tasks / 8 * 8 : Index(std::bit_floor(std::size_t(tasks)));
+  if (tasks < 2) tasks = rows >= 2 * std::max(least, 2 * memory) ? 2 : 1;
+  const Index width = rows / tasks >= lanes * std::max<Index>(3 * memory, 16) ? lanes : 1;
+
+  std::vector<Task> plan(tasks);
+  for (Index i = 0, count = tasks * width; i < count; ++i) {
+    const Index begin = first + rows * i / count, end = first + rows * (i + 1) / count;
+    plan[i / width].push_back({sequence, i == 0 ? begin : begin - memory, begin, end, i == 0});
+  }
+  return plan;
+}
+
+// Whole sequences, longest first, so that those that share lanes end together.
+inline std::vector<Task> bundle(Task whole, Index least) {
+  std::ranges::stable_sort(whole, std::greater{}, &Segment::end);
+  Index total = 0, rows = 0;
+  for (const Segment& segment : whole) total += segment.end;
+  const Index enough = std::max(least, std::min(total / 16, 16 * least));
+  std::vector<Task> plan;
+  for (const Segment& segment : whole) {
+    if (plan.empty() || (rows >= enough && plan.back().size() % lanes == 0))
+      plan.emplace_back(), rows = 0;
+    plan.back().push_back(segment);
+    rows += segment.end;
+  }
+  return plan;
+}
+
+}  // namespace echocast

@@ -1,0 +1,201 @@
+// The open loop: rows become tiles of features, which a sink consumes while they are in cache.
+//
+// A long sequence is cut into segments that run side by side, each warmed up on the rows before
+// it. Every seam is checked against the end state of the segment before. Where one disagrees, the
+// rest is done again with a longer warm-up, down to one serial run.
+#pragma once
+
+#include <cstdint>
+
+#include "echocast/engine/plan.hpp"
+#include "echocast/features/features.hpp"
+#include "echocast/support/scaling.hpp"
+#include "echocast/support/team.hpp"
+
+namespace echocast {
+
+struct Input {
+  std::vector<Table> sequences;
+  Scaling scaling;
+  Matrix states;  // a row for each sequence: its state before the sweep, and afterwards its last
+
+  // Uniform noise of this standard deviation is added to the scaled inputs. It is a function of
+  // the seed and the position, so that a segment and its neighbour's warm-up see the same.
+  double noise = 0;
+  std::uint64_t seed = 0;
+
+  std::atomic<Index> rows_done = 0;
+  Index serial_rows = 0;  // how many of them ran in one piece because nothing else was safe
+
+  Index length(Index sequence) const { return sequences[sequence].front().rows; }
+};
+
+// One tile's worth of steps of up to `width` segments.
+struct Slab {
+  Tile inputs, tile;
+  std::span<const Segment> segments;
+  Index step, width;
+
+  // Calls visit(sequence, first row, count, first column) for each lane's rows that count.
+  template <class Visit>
+  void for_each_lane(Visit&& visit) const {
+    for (Index lane = 0; const Segment& segment : segments) {
+      const Index top = segment.start + step, first = std::max(top, segment.begin);
+      const Index last = std::min(top + tile.columns / width, segment.end);
+      if (first < last) visit(segment.sequence, first, last - first, (first - top) * width + lane);
+      ++lane;
+    }
+  }
+};
+
+// What a sink asks of its tiles, and its multiply-adds a row and its fewest rows a task.
+struct Appetite {
+  Index columns, spare_rows = 0, cost = 0, least_rows = 0;
+};
+
+namespace detail {
+
+inline void add_noise(const Input& input, const Segment& segment, Index first, Index count,
+                      const Tile& to, Index width) {
+  const double amplitude = input.noise * std::sqrt(3.0) * 0x1p-63;
+  for (Index c = 0; c < to.rows; ++c)
+    for (Index i = 0; i < count; ++i) {
+      // SplitMix64's finaliser
+      std::uint64_t bits =
+          (input.seed + first + i + (std::uint64_t(segment.sequence) << 36)) * to.rows + c;
+      bits *= 0x9e3779b97f4a7c15;
+      bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+      bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+      to.row(c)[i * width] += amplitude * std::int64_t(bits ^ bits >> 31);
+    }
+}
+
+// The states of a task's segments at their first and after their last counted row.
+struct Ends {
+  Matrix opening, closing;
+};
+
+template <class Consume>
+Ends run_task(const Features& features, Input& input, const Task& task, const Appetite& appetite,
+              Consume&& consume, Team& team) {
+  const Index count = std::ssize(task), width = count > 2 ? lanes : 1;
+  Index longest = 1;
+  for (const Segment& segment : task) longest = std::max(longest, segment.end - segment.start);
+  const Index depth = std::min(appetite.columns / width, round_up(longest, lanes / width));
+  const Streams streams(features, width, depth, appetite.spare_rows);
+  Ends ends{Matrix::Zero(count, features.state_size), Matrix(count, features.state_size)};
+
+  for (Index base = 0; base < count; base += width) {
+    const auto batch = std::span(task).subspan(base, std::min(width, count - base));
+    Index steps = 0;
+    for (Index lane = 0; const Segment& segment : batch) {
+      if (segment.exact) ends.opening.row(base + lane) = input.states.row(segment.sequence);
+      ends.closing.row(base + lane) = ends.opening.row(base + lane);
+      streams.set_state(lane, ends.opening.row(base + lane).data());
+      steps = std::max(steps, segment.end - segment.start), ++lane;
+    }
+    for (Index step = 0, taken; step < steps; step += taken, team.checkpoint()) {
+      // A lone stream ends its tile with the warm-up, so that its kernels always start aligned.
+      const Index warm_up = batch.front().begin - batch.front().start;
+      taken = std::min(depth, (width == 1 && step < warm_up ? warm_up : steps) - step);
+      for (Index lane = 0; const Segment& segment : batch) {
+        const Index first = segment.start + step, rows = std::min(taken, segment.end - first);
+        const Tile to = streams.inputs.window(lane++, 0);
+        if (rows <= 0) continue;
+        input.scaling.load(input.sequences[segment.sequence], first, rows, to, width);
+        if (input.noise > 0) add_noise(input, segment, first, rows, to, width);
+      }
+      for (Index now = step; now < step + taken;) {
+        Index next = step + taken;
+        for (const Segment& segment : batch)
+          for (const Index mark : {segment.begin - segment.start, segment.end - segment.start})
+            if (mark > now) next = std::min(next, mark);
+        streams.advance((now - step) * width, (next - now) * width);
+        now = next;
+        for (Index lane = 0; const Segment& segment : batch) {
+          if (segment.start + now == segment.begin)
+            streams.get_state(lane, ends.opening.row(base + lane).data());
+          if (segment.start + now == segment.end)
+            streams.get_state(lane, ends.closing.row(base + lane).data());
+          ++lane;
+        }
+      }
+      const Slab slab{streams.inputs.window(0, taken * width),
+                      streams.tile.window(0, taken * width), batch, step, width};
+      Index counted = 0;
+      slab.for_each_lane([&](Index, Index, Index rows, Index) { counted += rows; });
+      if (counted > 0) consume(slab);
+      input.rows_done += counted;
+    }
+  }
+  return ends;
+}
+
+}  // namespace detail
+
+// Whether two states are the same but for rounding.
+inline bool seam_holds(const Eigen::Ref<const Vector>& warmed,
+                       const Eigen::Ref<const Vector>& truth) {
+  return truth.size() == 0 ||
+         ((warmed - truth).array().abs() <= 2e-13 * truth.cwiseAbs().maxCoeff()).all();
+}
+
+// open() makes a task's sink, which is called with each Slab. close(sink) is called in a fixed
+// order for the tasks whose seams hold; the rows of the others come again.
+template <class Open, class Close>
+void sweep(const Features& features, Input& input, const Appetite& appetite, Open&& open,
+           Close&& close, Team& team) {
+  const Index count = std::ssize(input.sequences);
+  require(input.scaling.size() == features.inputs && input.states.rows() == count &&
+              input.states.cols() == features.state_size,
+          "the scaling or the states do not match the features");
+  Index total = 0;
+  for (const Table& table : input.sequences) {
+    require(!table.empty() && has_shape(table, table.front().rows, features.inputs),
+            "the inputs do not match the features");
+    total += table.front().rows;
+  }
+
+  const auto run = [&](const std::vector<Task>& plan) {
+    const auto work = [&](Index i) {
+      auto sink = open();
+      auto ends = detail::run_task(features, input, plan[i], appetite, sink, team);
+      return std::pair(std::move(sink), std::move(ends));
+    };
+    return team.in_order(std::ssize(plan), work, [&](Index i, auto& result) {
+      const auto& [opening, closing] = result.second;
+      for (Index s = 0; const Segment& segment : plan[i]) {
+        const auto before =
+            s > 0 ? closing.row(s - 1) : std::as_const(input.states).row(segment.sequence);
+        if (!segment.exact && !seam_holds(opening.row(s), before)) return false;
+        ++s;
+      }
+      for (Index s = 0; const Segment& segment : plan[i])
+        input.states.row(segment.sequence) = closing.row(s++);
+      close(result.first);
+      return true;
+    });
+  };
+
+  // A task should outlast the start of a thread several times over.
+  const Index least =
+      std::max(appetite.least_rows, 2'000'000 / (features.cost + appetite.cost + 64) + 1);
+  Task whole;
+  for (Index sequence = 0; sequence < count; ++sequence) {
+    const Index length = input.length(sequence);
+    if (length < std::max<Index>(std::min<Index>(2 * least, 4096), total / 12)) {
+      whole.push_back({sequence, 0, 0, length, true});
+      continue;
+    }
+    for (Index first = 0, memory = features.memory();; memory = 3 * memory + 1) {
+      const auto plan = cut(sequence, first, length, memory, least);
+      if (plan.size() == 1 && plan[0].size() == 1) input.serial_rows += length - first;
+      const Index finished = run(plan);
+      if (finished == std::ssize(plan)) break;
+      first = plan[finished].front().begin;
+    }
+  }
+  run(bundle(std::move(whole), least));
+}
+
+}  // namespace echocast

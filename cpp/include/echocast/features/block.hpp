@@ -1,0 +1,42 @@
+// A feature block turns input rows into features. The engine's loops know blocks by this alone.
+#pragma once
+
+#include "echocast/support/tile.hpp"
+
+namespace echocast {
+
+// The memory of a block that does not forget its starting state.
+inline constexpr Index never_forgets = Index{1} << 40;
+
+// One step of a single stream, about which tangents are taken.
+struct Step {
+  const double* input;
+  const double* state;  // before the step
+  const double* features;
+};
+
+class Block {
+ public:
+  virtual ~Block() = default;
+
+  Index inputs = 0, size = 0, state_size = 0;
+
+  // About how many rows it takes for the starting state to stop mattering.
+  virtual Index memory() const { return 0; }
+
+  // Multiply-adds for one row, roughly. It decides when threads pay.
+  virtual Index cost() const { return size; }
+
+  // Doubles of workspace for `width` streams and tiles of this stride.
+  virtual Index workspace(Index /*width*/, Index /*stride*/) const { return 0; }
+
+  // Runs `width` streams (1 or `lanes`) forward; column t * width + s is step t of stream s.
+  // The workspace opens with the state, as state_size rows of `width`. The rest is scratch.
+  virtual void advance(const Tile& in, const Tile& out, double* workspace, Index width) const = 0;
+
+  // The derivative of one step of `advance`, applied to `lanes` tangents.
+  virtual void advance_tangents(const Step& at, const Tile& in, const Tile& out,
+                                double* workspace) const = 0;
+};
+
+}  // namespace echocast

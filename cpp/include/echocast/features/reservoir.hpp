@@ -1,0 +1,156 @@
+// The leaky reservoir x <- (1 - a) x + a f(W x + W_in u + b), where f is tanh or the identity.
+#pragma once
+
+#include <atomic>
+#include <random>
+
+#include "echocast/features/block.hpp"
+#include "echocast/features/links.hpp"
+
+namespace echocast {
+
+class Reservoir final : public Block {
+ public:
+  Reservoir(Links links, const Eigen::Ref<const Matrix>& input_weights,
+            const Eigen::Ref<const Vector>& bias, double leak, bool linear = false)
+      : links_(std::move(links)), leak_(leak), linear_(linear) {
+    inputs = input_weights.cols();
+    size = state_size = links_.units();
+    require(input_weights.rows() == size && bias.size() == size,
+            "the input weights and the bias need one row for each unit");
+    drive_ = Buffer(round_up(size, height) * (inputs + 1));
+    for (Index row = 0; row < size; ++row) {
+      double* weights = drive(row);
+      weights[0] = bias(row);
+      for (Index c = 0; c < inputs; ++c) weights[(c + 1) * height] = input_weights(row, c);
+    }
+  }
+
+  Index cost() const override { return links_.count() + size * (inputs + 24); }
+  Index workspace(Index width, Index) const override { return 2 * links_.extent() * width; }
+
+  Index memory() const override {
+    if (memory_ == 0) memory_ = measure_memory();
+    return memory_;
+  }
+
+  void advance(const Tile& in, const Tile& out, double* workspace, Index width) const override {
+    if (width == 1) {
+      for (Index t = 0; t < in.columns; ++t)
+        step_alone(in.window(t, 1), out.window(t, 1), workspace);
+      return;
+    }
+    double *state = workspace, *next = workspace + links_.extent() * lanes;
+    for (Index t = 0; t < in.columns; t += lanes, std::swap(state, next))
+      step_lanes(in.window(t, lanes), out.window(t, lanes), state, next, 1,
+                 [&](Index, simd::Pack sum) { return activate(sum); });
+    if (state != workspace) std::copy_n(state, size * lanes, workspace);
+  }
+
+  void advance_tangents(const Step& at, const Tile& in, const Tile& out,
+                        double* workspace) const override {
+    double* next = workspace + links_.extent() * lanes;
+    step_lanes(in, out, workspace, next, 0, [&](Index unit, simd::Pack sum) {
+      const double activation = (at.features[unit] - (1 - leak_) * at.state[unit]) / leak_;
+      return simd::pmul(sum, simd::broadcast(linear_ ? 1 : 1 - activation * activation));
+    });
+    std::copy_n(next, size * lanes, workspace);
+  }
+
+ private:
+  static constexpr Index height = Links::height;
+
+  // The bias of a unit. Its input weights follow at intervals of `height`.
+  double* drive(Index row) const {
+    return &drive_[row / height * height * (inputs + 1) + row % height];
+  }
+
+  EIGEN_ALWAYS_INLINE simd::Pack activate(simd::Pack sum) const {
+    return linear_ ? sum : Eigen::internal::ptanh_double(sum);
+  }
+
+  EIGEN_ALWAYS_INLINE static simd::Pack blend(double leak, simd::Pack old, simd::Pack fresh) {
+    using namespace simd;
+    return pmadd(broadcast(leak), fresh, pmul(broadcast(1 - leak), old));
+  }
+
+  [[gnu::flatten]] void step_alone(const Tile& in, const Tile& out, double* state) const {
+    using namespace simd;
+    const Index units = size;
+    const double leak = leak_;
+    double* sums = state + links_.extent();
+    links_.wrap<1>(state);
+    for (Index row = 0; row < units; row += height) {
+      const double* weights = drive(row);
+      unroll<height / width>([&](auto p) {
+        Pack sum = load(weights + p * width);
+        for (Index c = 0; c < in.rows; ++c)
+          sum = pmadd(load(weights + (c + 1) * height + p * width), broadcast(*in.row(c)), sum);
+        store(sums + row + p * width, sum);
+      });
+      links_.add_slice(row / height, state, sums + row);
+    }
+    for (Index row = 0; row < units; row += width)
+      store(state + row, blend(leak, load(state + row), activate(load(sums + row))));
+    if (out.stride == 1) return void(std::copy_n(state, units, out.data));
+    for (Index row = 0; row < units; ++row) *out.row(row) = state[row];
+  }
+
+  template <class Activation>
+  [[gnu::flatten]] void step_lanes(const Tile in, const Tile out, double* state, double* next,
+                                   double bias, Activation&& activation) const {
+    using namespace simd;
+    constexpr Index packs = lanes / width, rows = 8 / packs;  // eight sums in flight
+    const Index units = size;
+    const double leak = leak_;
+    links_.wrap<lanes>(state);
+    for (Index row = 0; row < units; row += rows) {
+      const double* weights = drive(row);
+      Pack sums[8];
+      unroll<8>([&](auto k) { sums[k] = broadcast(bias * weights[k / packs]); });
+      for (Index c = 0; c < in.rows; ++c)
+        unroll<8>([&](auto k) {
+          sums[k] = pmadd(broadcast(weights[(c + 1) * height + k / packs]),
+                          load(in.row(c) + k % packs * width), sums[k]);
+        });
+      links_.add_rows<rows>(row, state, sums);
+      unroll<8>([&](auto k) {
+        const Index unit = row + k / packs, lane = k % packs * width;
+        if (unit >= units) return;
+        const Pack value =
+            blend(leak, load(state + unit * lanes + lane), activation(unit, sums[k]));
+        store(next + unit * lanes + lane, value);
+        store(out.row(unit) + lane, value);
+      });
+    }
+  }
+
+  // Drives two copies with the same noise until they agree. Only speed depends on the answer,
+  // because the engine checks every seam.
+  Index measure_memory() const {
+    constexpr Index longest = 1 << 14;
+    Buffer first(workspace(1, 1)), second(workspace(1, 1));
+    TileBuffer in(inputs, 1), out(size, 1);
+    std::minstd_rand random;
+    const auto noise = [&] { return double(random()) / random.max() - 0.5; };
+    std::generate_n(second.data(), size, noise);
+    for (Index steps = 1; steps <= longest; ++steps) {
+      std::generate_n(in.data, inputs, noise);
+      step_alone(in, out, first.data()), step_alone(in, out, second.data());
+      if (steps % 4) continue;
+      const auto state = [&](Buffer& of) { return Eigen::Map<Vector>(of.data(), size); };
+      const double gap = (state(first) - state(second)).cwiseAbs().maxCoeff();
+      if (gap < 1e-14) return steps + steps / 8;
+      if (steps >= 256 && !(std::log(gap) < std::log(1e-14) * steps / longest)) break;
+    }
+    return never_forgets;
+  }
+
+  Links links_;
+  Buffer drive_;
+  double leak_;
+  bool linear_;
+  mutable std::atomic<Index> memory_ = 0;
+};
+
+}  // namespace echocast

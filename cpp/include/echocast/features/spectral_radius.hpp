@@ -1,0 +1,70 @@
+// The largest eigenvalue modulus of a sparse matrix.
+#pragma once
+
+#include <Eigen/Eigenvalues>
+#include <random>
+
+#include "echocast/features/links.hpp"
+#include "echocast/support/team.hpp"
+
+namespace echocast {
+
+// The outer eigenvalues of a random matrix nearly tie, so neither method works alone: powers leave
+// only those few, and a short Arnoldi run tells them apart. NaN if the estimates do not settle.
+inline double spectral_radius(const Links& links, Team& team) {
+  const Index units = links.units(), extent = links.extent();
+  const Index depth = std::min<Index>(units, units <= 256 ? 12 : 24);
+  Matrix basis = Matrix::Zero(depth + 1, extent);
+  const auto vector = [&](Index i) { return basis.row(i).head(units); };
+  const auto multiply = [&](Index from, Index to) {
+    links.wrap<1>(&basis(from, 0));
+    basis.row(to).setZero();
+    for (Index row = 0; row < units; row += Links::height)
+      links.add_slice(row / Links::height, &basis(from, 0), &basis(to, row));
+  };
+  std::minstd_rand random;
+  for (double& value : vector(0)) value = double(random()) / random.max() - 0.5;
+
+  double previous = -1;
+  for (Index powers = 128; powers <= 16384; powers += powers / 2) {
+    for (Index i = 0; i < powers; i += 2) {
+      multiply(0, 1), multiply(1, 0);
+      const double norm = vector(0).norm();
+      if (!(norm > 0)) return norm;
+      vector(0) *= 1 / norm;
+      if (i % 32 == 0) team.checkpoint();
+    }
+    Eigen::MatrixXd hessenberg = Eigen::MatrixXd::Zero(depth + 1, depth);
+    Index size = 0;
+    while (size < depth) {
+      multiply(size, size + 1);
+      auto column = hessenberg.col(size++);
+      for (Index i = 0; i < 2 * size; ++i) {
+        const double overlap = vector(i % size).dot(vector(size));
+        column(i % size) += overlap;
+        vector(size) -= overlap * vector(i % size);
+      }
+      column(size) = vector(size).norm();
+      if (column(size) <= 1e-10 * column.norm()) break;
+      vector(size) /= column(size);
+    }
+    Eigen::RealSchur<Eigen::MatrixXd> schur(size);
+    schur.computeFromHessenberg(Eigen::MatrixXd(hessenberg.topLeftCorner(size, size)),
+                                Eigen::MatrixXd(), false);
+    const auto& t = schur.matrixT();
+    double radius = 0;
+    for (Index i = 0; i < size; ++i) {
+      if (i + 1 == size || t(i + 1, i) == 0) {
+        radius = std::max(radius, std::abs(t(i, i)));
+      } else {  // a conjugate pair, whose product is the block's determinant
+        radius = std::max(radius, std::sqrt(t(i, i) * t(i + 1, i + 1) - t(i, i + 1) * t(i + 1, i)));
+        ++i;
+      }
+    }
+    if (std::abs(radius - previous) <= 1e-7 * radius) return radius;
+    previous = radius;
+  }
+  return NAN;
+}
+
+}  // namespace echocast

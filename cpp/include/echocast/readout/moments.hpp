@@ -1,0 +1,91 @@
+// All that least squares needs of any number of samples: weight, mean and centred scatter.
+#pragma once
+
+#include "echocast/readout/qr.hpp"
+#include "echocast/support/team.hpp"
+
+namespace echocast {
+
+struct Moments {
+  // Holds the scatter's QR factor in place of the scatter: twice the work, twice the digits.
+  bool factored;
+  double weight = 0;
+  Vector mean;
+  Matrix scatter;  // only the upper triangle counts
+
+  Moments(Index size, bool factored)
+      : factored(factored), mean(Vector::Zero(size)), scatter(Matrix::Zero(size, size)) {}
+
+  Index size() const { return mean.size(); }
+
+  // Adds the columns of a tile, which is overwritten. `roots` holds the square root of each
+  // column's weight, and zeros up to the next multiple of `lanes`.
+  void add(Tile samples, const double* roots, Team& team) {
+    using namespace simd;
+    samples.columns = round_up(samples.columns, lanes);
+    const Vector weights = Eigen::Map<const Vector>(roots, samples.columns).cwiseAbs2();
+    const double added = weights.sum(), share = added / (weight + added);
+    if (added == 0) return;
+    // Centring part of the way towards the old mean adds exactly the scatter between the means.
+    const double pull = std::sqrt(weight / (weight + added));
+    for (Index i = 0; i < size(); ++i) {
+      double* row = samples.row(i);
+      const double own = Eigen::Map<Vector>(row, samples.columns).dot(weights) / added;
+      const Pack centre = broadcast(own + pull * (mean(i) - own));
+      for (Index c = 0; c < samples.columns; c += width)
+        store(row + c, pmul(psub(load(row + c), centre), load(roots + c)));
+      mean(i) += share * (own - mean(i));
+    }
+    weight += added;
+    if (factored) return absorb(writable(scatter), samples);
+
+    // Bands give threads something to share when the rows cannot be split.
+    const Index band = size() < 480 ? size() : 240;
+    team.for_each(ceil_div(size(), band), [&](Index i) {
+      const Index rest = size() - i * band, count = std::min(band, rest);
+      add_dots(samples.slice(i * band, count), samples.slice(i * band, rest),
+               writable(scatter.bottomRightCorner(rest, rest)), true);
+    });
+  }
+
+  void merge(const Moments& other) {
+    require(other.size() == size() && other.factored == factored, "these moments do not match");
+    if (weight == 0)
+      *this = other;
+    else if (other.weight > 0) {
+      factored ? absorb_rows(writable(scatter), view(other.scatter))
+               : void(scatter += other.scatter);
+      const double share = other.weight / (weight + other.weight);
+      add_to_scatter(std::sqrt(weight * share) * (other.mean - mean));
+      mean += share * (other.mean - mean);
+      weight += other.weight;
+    }
+  }
+
+  // Multiplies the weight of every sample so far.
+  void discount(double factor) {
+    weight *= factor;
+    scatter *= factored ? std::sqrt(factor) : factor;
+  }
+
+  // Takes the scatter about zero, for a fit with no intercept.
+  void uncentre() {
+    add_to_scatter(std::sqrt(weight) * mean);
+    mean.setZero();
+  }
+
+  double sum_of_squares(Index i) const {
+    return factored ? scatter.col(i).head(i + 1).squaredNorm() : scatter(i, i);
+  }
+
+ private:
+  void add_to_scatter(const Vector& sample) {
+    if (factored)
+      return absorb_rows(writable(scatter),
+                         {sample.data(), 1, size(), Eigen::OuterStride<>(size())});
+    for (Index i = 0; i < size(); ++i)
+      scatter.row(i).tail(size() - i) += sample(i) * sample.tail(size() - i).transpose();
+  }
+};
+
+}  // namespace echocast

@@ -1,0 +1,60 @@
+// The linear map from features to outputs, the same in every loop.
+#pragma once
+
+#include "echocast/support/products.hpp"
+#include "echocast/support/scaling.hpp"
+
+namespace echocast {
+
+struct Readout {
+  Matrix weights;  // outputs x features, in scaled units
+  Vector intercept;
+  Scaling units;     // of the outputs
+  Vector low, high;  // bounds, in the user's units
+  Index increments;  // this many leading outputs are changes from the input in the same place
+
+  Readout(Matrix weights, Vector intercept, Scaling units, Vector low, Vector high,
+          Index increments)
+      : weights(std::move(weights)),
+        intercept(std::move(intercept)),
+        units(std::move(units)),
+        low(std::move(low)),
+        high(std::move(high)),
+        increments(increments) {
+    require(this->intercept.size() == size() && this->units.size() == size() &&
+                this->low.size() == size() && this->high.size() == size() && increments >= 0 &&
+                increments <= size(),
+            "the parts of the readout differ in size");
+  }
+
+  Index size() const { return weights.rows(); }
+
+  // Scaled outputs, before the bounds.
+  void apply(const Tile& inputs, const Tile& features, const Tile& out) const {
+    using namespace simd;
+    for (Index i = 0; i < size(); ++i)
+      for_each_pack(out.columns, [&]<class V>(V, Index c) {
+        store(out.row(i) + c, broadcast<V>(intercept(i)));
+      });
+    add_mix(view(weights), features.slice(0, weights.cols()), out);
+    for (Index i = 0; i < increments; ++i)
+      for_each_pack(out.columns, [&]<class V>(V, Index c) {
+        store(out.row(i) + c, padd(load<V>(out.row(i) + c), load<V>(inputs.row(i) + c)));
+      });
+  }
+
+  // A scaled output in the user's units, within the bounds. NaN stays NaN.
+  double restore(Index i, double scaled) const {
+    return std::min(std::max(scaled * units.spread(i) + units.centre(i), low(i)), high(i));
+  }
+
+  // The bounded output, still scaled. A round trip would lose digits to a large offset.
+  double bound(Index i, double scaled) const {
+    const double value = scaled * units.spread(i) + units.centre(i);
+    if (value < low(i) || value > high(i)) [[unlikely]]
+      return (restore(i, scaled) - units.centre(i)) / units.spread(i);
+    return scaled;
+  }
+};
+
+}  // namespace echocast

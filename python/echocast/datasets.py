@@ -1,0 +1,169 @@
+"""Standard test systems.
+
+Each starts on its attractor, at a point that `random_state` picks, or exactly at `start` if that
+is given. Flows are integrated by classical Runge-Kutta with steps of at most `max_step`.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ._checks import Array, as_series, check_int, check_real, check_size
+from ._core import datasets as kernels
+
+Start = Sequence[float] | Array | None
+Seed = int | None
+
+_MSO_FREQUENCIES = (0.2, 0.311, 0.42, 0.51, 0.63, 0.74, 0.85, 0.97)
+
+
+def lorenz63(
+    n: int,
+    dt: float = 0.02,
+    *,
+    sigma: float = 10,
+    rho: float = 28,
+    beta: float = 8 / 3,
+    start: Start = None,
+    max_step: float = 0.0025,
+    random_state: Seed = 0,
+) -> Array:
+    """(n, 3) samples of Lorenz (1963). The largest Lyapunov exponent is 0.9056."""
+    begin = _Begin(start, [1, 1, 20], random_state)
+    return _flow(kernels.lorenz63, begin, 40, n, dt, max_step, sigma, rho, beta)
+
+
+def lorenz96(
+    n: int,
+    dt: float = 0.05,
+    *,
+    channels: int = 40,
+    forcing: float = 8,
+    start: Start = None,
+    max_step: float = 0.01,
+    random_state: Seed = 0,
+) -> Array:
+    """(n, channels) samples of x[i]' = (x[i+1] - x[i-2]) x[i-1] - x[i] + forcing."""
+    begin = _Begin(start, [forcing] * check_int("channels", channels, 4, 1 << 20), random_state)
+    return _flow(kernels.lorenz96, begin, 20, n, dt, max_step, forcing)
+
+
+def rossler(
+    n: int,
+    dt: float = 0.1,
+    *,
+    a: float = 0.2,
+    b: float = 0.2,
+    c: float = 5.7,
+    start: Start = None,
+    max_step: float = 0.01,
+    random_state: Seed = 0,
+) -> Array:
+    """(n, 3) samples of Rössler (1976). The largest Lyapunov exponent is 0.0714."""
+    begin = _Begin(start, [-9, 0, 0.1], random_state)
+    return _flow(kernels.rossler, begin, 400, n, dt, max_step, a, b, c)
+
+
+def double_scroll(
+    n: int, dt: float = 0.25, *, start: Start = None, max_step: float = 0.01, random_state: Seed = 0
+) -> Array:
+    """(n, 3) samples (v1, v2, i) of the double-scroll circuit in Gauthier et al. (2021)."""
+    begin = _Begin(start, [0.38, 0.06, -0.08], random_state)
+    return _flow(kernels.double_scroll, begin, 300, n, dt, max_step)
+
+
+def mackey_glass(
+    n: int,
+    dt: float = 1.0,
+    *,
+    delay: float = 17,
+    start: float | None = None,
+    max_step: float = 0.1,
+    random_state: Seed = 0,
+) -> Array:
+    """(n,) samples of x' = 0.2 x(t - delay) / (1 + x(t - delay)^10) - 0.1 x, from a constant past."""
+    dt, delay = check_real("dt", dt, 1e-3, 1e3), check_real("delay", delay, 0, 1e4, above=True)
+    lag = max(2, math.ceil(delay / check_real("max_step", max_step, 1e-3)))
+    begin = _Begin(start, [1.1], random_state)
+    return begin.run(
+        n, math.ceil(3000 / dt), lambda x, rows: kernels.mackey_glass(x[0], rows, dt, delay, lag)
+    )[:, 0]
+
+
+def henon(
+    n: int, *, a: float = 1.4, b: float = 0.3, start: Start = None, random_state: Seed = 0
+) -> Array:
+    """(n, 2) iterates of (x, y) -> (1 - a x^2 + y, b x). The largest exponent is 0.419."""
+    return _Begin(start, [0.3, 0.1], random_state).run(
+        n, 200, lambda x, rows: kernels.henon(x, rows, a, b)
+    )
+
+
+def logistic(
+    n: int, *, r: float = 4.0, start: float | None = None, random_state: Seed = 0
+) -> Array:
+    """(n,) iterates of x -> r x (1 - x). At r = 4 the Lyapunov exponent is ln 2."""
+    begin = _Begin(start, [0.3], random_state)
+    return begin.run(n, 200, lambda x, rows: kernels.logistic(x[0], rows, r))[:, 0]
+
+
+def narma(n: int, order: int = 10, *, random_state: Seed = 0) -> tuple[Array, Array]:
+    """Inputs u, uniform on [0, 0.5], and the NARMA response y. y[t] depends on u up to t - 1."""
+    check_size("the series", check_int("n", n))
+    u = np.random.default_rng(random_state).uniform(0, 0.5, n)
+    return u, _finite(kernels.narma(u, check_int("order", order, 1, 1000)))
+
+
+def mso(n: int, frequencies: int | Sequence[float] | Array = 8) -> Array:
+    """Superimposed oscillators: the sum of sin(f t) for t = 1..n.
+
+    `frequencies` are in radians a sample, or count how many of the eight standard ones to take.
+    """
+    check_size("the series", check_int("n", n))
+    if isinstance(frequencies, int):
+        frequencies = _MSO_FREQUENCIES[: check_int("frequencies", frequencies, 1, 8)]
+    time = np.arange(1.0, n + 1)
+    return sum((np.sin(f * time) for f in as_series("frequencies", frequencies).flat), np.zeros(n))
+
+
+class _Begin:
+    """The user's starting point, or a random one near `typical` with a transient to drop."""
+
+    def __init__(self, start: Any, typical: Sequence[float], random_state: Seed) -> None:
+        self.settles = start is None
+        if start is None:
+            start = typical + np.random.default_rng(random_state).uniform(-0.1, 0.1, len(typical))
+        self.point = as_series("start", np.ravel(start))[:, 0]
+        if len(self.point) != len(typical):
+            raise ValueError(f"start must hold {len(typical)} values, got {len(self.point)}")
+
+    def run(self, n: int, transient: int, orbit: Callable[[Array, int], Array]) -> Array:
+        skip = transient if self.settles else 0
+        check_size("the series", (check_int("n", n) + skip) * len(self.point))
+        return _finite(orbit(self.point, n + skip)[skip:])
+
+
+def _flow(
+    kernel: Callable[..., Array],
+    begin: _Begin,
+    settle: float,
+    n: int,
+    dt: float,
+    max_step: float,
+    *parameters: float,
+) -> Array:
+    dt, max_step = check_real("dt", dt, 1e-9), check_real("max_step", max_step, 1e-9)
+    substeps = check_int("dt / max_step", math.ceil(dt / max_step * (1 - 1e-12)), 1, 10_000)
+    if begin.settles:
+        begin.point = kernel(
+            begin.point, 2, settle, math.ceil(settle / max(max_step, 1e-3)), *parameters
+        )[1]
+    return begin.run(n, 0, lambda x, rows: kernel(x, rows, dt, substeps, *parameters))
+
+
+def _finite(series: Array) -> Array:
+    if not np.isfinite(series).all():
+        raise ValueError("the system diverges with these settings; try another start or seed")
+    return series
