@@ -18,9 +18,10 @@ _TAIL_ROWS, _TAIL_VALUES, _MIN_TAIL_ROWS = 8192, 1 << 17, 1024
 
 def is_frame(data: Any) -> bool:
     """Whether `data` is a frame or series of pandas, polars, Arrow or Dask. Imports none."""
-    return not isinstance(data, np.ndarray | list) and (
-        hasattr(type(data), "to_frame") or hasattr(type(data), "columns") or hasattr(data, "iloc")
-    )
+    kind = type(data)
+    if kind is np.ndarray or kind is list or hasattr(kind, "nlevels"):  # the last: a pandas index
+        return False
+    return hasattr(kind, "to_frame") or hasattr(kind, "columns") or hasattr(kind, "iloc")
 
 
 def is_panel(data: Any) -> bool:

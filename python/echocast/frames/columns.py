@@ -10,7 +10,7 @@ from .._checks import Array, as_numbers
 from ..forecaster import is_frame
 from .layout import ID, TARGET, TIME, Layout
 from .stamps import Ints, Stamps, holds_dates, read_stamps
-from .timeline import Timeline
+from .timeline import Timeline, infer
 
 
 @dataclass
@@ -24,7 +24,6 @@ class Table:
     exog: Array | None = None
     ticks: Ints | None = None
     stamps: Stamps | None = None
-    step: int = 1
 
 
 def read_table(
@@ -108,15 +107,21 @@ def _plain(label: Any) -> Any:
 def _read_ids(ids: nw.Series[Any], layout: Layout) -> Ints:
     if (empty := ids.is_null().to_numpy()).any():
         raise ValueError(f"unique_id has no value at row {empty.argmax()}")
-    if isinstance(ids.dtype, nw.Enum):
-        layout.id_type = list(ids.dtype.categories)
-    elif ids.dtype == nw.Categorical:
-        layout.id_type = "categorical"
+    native = ids.to_native()
     if ids.implementation.is_pandas():
-        numbers, names = ids.to_native().factorize(sort=True)
+        if native.dtype.name == "category":
+            layout.id_categories, layout.id_ordered = (
+                np.asarray(native.cat.categories),
+                bool(native.cat.ordered),
+            )
+        numbers, names = native.factorize(sort=True)
         layout.ids = np.asarray(names)
         return numbers.astype(np.int64)
-    ids = ids.cast(nw.String) if layout.id_type else ids
+    if isinstance(ids.dtype, nw.Enum):
+        layout.id_categories, layout.id_ordered = np.array(ids.dtype.categories, object), True
+    elif ids.dtype == nw.Categorical:
+        layout.id_categories = np.empty(0, object)
+    ids = ids.cast(nw.String) if layout.id_categories is not None else ids
     layout.ids = ids.unique().sort().to_numpy()
     return ids.rank("dense").to_numpy().astype(np.int64) - 1
 
@@ -138,12 +143,21 @@ def _read_times(frame: nw.DataFrame[Any], columns: dict[Any, nw.Series[Any]], ta
                 table.ticks, table.stamps = read_stamps("the index", labels)
                 return
         # Row numbers say nothing of time, so they are continued but never sorted or filled.
-        last, step = len(index) - 1, 1
-        if index.dtype.kind in "iu":
-            rises = np.diff(index.to_numpy().astype(np.int64))
-            even = len(rises) and rises[0] > 0 and (rises == rises[0]).all()
-            last, step = (int(index[-1]), int(rises[0])) if even else (int(index.max()), 1)
-        layout.timeline = Timeline(Stamps("pandas", "int64"), np.array([last]), step)
+        layout.timeline = _continued(index)
+
+
+def _continued(index: Any) -> Timeline:
+    """The steps of an index of evenly rising numbers, or else row numbers after its own."""
+    if index.dtype.kind in "iuf" and index.is_monotonic_increasing and np.isfinite(index).all():
+        ticks, stamps = read_stamps(
+            "the index", nw.from_native(index.to_series(), series_only=True)
+        )
+        if (np.diff(ticks) > 0).all():
+            timeline, hops = infer(ticks, np.array([0, len(ticks)]), stamps)
+            if (hops == 1).all():
+                return timeline
+    last = int(index.max()) if index.dtype.kind in "iu" else len(index) - 1
+    return Timeline(Stamps("pandas", "int64"), np.array([last]), 1)
 
 
 def _is_numeric(column: nw.Series[Any]) -> bool:

@@ -44,6 +44,16 @@ def fill(panel: Panel, hops: Ints) -> Panel:
     return whole.take(np.arange(len(table)) >= first[series], offsets[1:] - first)
 
 
+def refill(panel: Panel) -> Panel:
+    """Fills again a panel that was cut short, so that nothing of the rows cut off stays in it."""
+    if panel.observed is None:
+        return panel
+    values = panel.given
+    if not np.logical_or.reduceat(panel.observed, panel.offsets[:-1]).all():
+        raise ValueError("a column has no values before the first window")
+    return fill(replace(panel, values=values), np.ones(len(values), np.int64))
+
+
 def _interpolate(column: Array, series: Ints, offsets: Ints) -> Array:
     """A straight line between the nearest values of the same series; level at its ends."""
     known = np.flatnonzero(~np.isnan(column))

@@ -30,13 +30,19 @@ class Layout:
     time_in_index: bool = False
     ids: NDArray[Any] | None = None
     """A panel's `unique_id` values in sorted order; None for a single series."""
-    id_type: str | list[Any] | None = None
-    """The word categorical, or the categories of an ordered type, if the ids had such a type."""
+    id_categories: NDArray[Any] | None = None
+    """The categories of the ids' type, if it is categorical."""
+    id_ordered: bool = False
 
     @property
     def seasons(self) -> list[int]:
         """Season lengths that the dates suggest, shortest first: [24, 168] for hours."""
         return self.timeline.seasons if self.timeline else []
+
+    @property
+    def count(self) -> int:
+        """The number of series."""
+        return 1 if self.ids is None else len(self.ids)
 
     def select(self, series: Ints | Flags) -> "Layout":
         """The layout of some of a panel's series."""
@@ -49,7 +55,7 @@ class Layout:
         `parts` maps a suffix ("" for the forecast, "-lo-80" for a bound) to values of shape
         (series, horizon, channels). Axes of length 1 may be left out.
         """
-        series, channels = 1 if self.ids is None else len(self.ids), len(self.names)
+        series, channels = self.count, len(self.names)
         parts = {suffix: part.reshape(-1, channels) for suffix, part in parts.items()}
         if self.library == "numpy":
             flat = self.kind == "series"
@@ -81,12 +87,21 @@ class Layout:
                 index = pandas.Index(times.to_native()).rename(self.time_name)
                 return pandas.DataFrame(columns, index=index)
             keys[self.time_name] = times
-        return nw.from_dict(keys | columns, backend=self.library).to_native()  # type: ignore[arg-type]
+        natives = {
+            name: nw.maybe_reset_index(part).to_native() if isinstance(part, nw.Series) else part
+            for name, part in (keys | columns).items()
+        }
+        return nw.from_dict(natives, backend=self.library).to_native()  # type: ignore[arg-type]
 
     def _id_column(self) -> nw.Series[Any]:
         assert self.ids is not None
         values = self.ids.tolist() if self.ids.dtype == object else self.ids
         ids = nw.new_series(ID, values, backend=self.library)  # type: ignore[arg-type]
-        if isinstance(self.id_type, list):
-            return ids.cast(nw.Enum(self.id_type))
-        return ids.cast(nw.Categorical) if self.id_type and self.library != "pyarrow" else ids
+        if self.id_categories is None or self.library == "pyarrow":
+            return ids
+        if self.library == "pandas":
+            dtype = nw.get_native_namespace(ids).CategoricalDtype(
+                self.id_categories, self.id_ordered
+            )
+            return nw.from_native(ids.to_native().astype(dtype), series_only=True)
+        return ids.cast(nw.Enum(self.id_categories.tolist()) if self.id_ordered else nw.Categorical)

@@ -9,7 +9,7 @@ from .._checks import Array, check_finite
 from ..forecaster import is_frame
 from .columns import Table, column_names, read_table
 from .layout import TARGET, TIME, Layout
-from .reading import in_units, time_order, with_exog
+from .reading import time_order, with_exog
 from .timeline import Ints
 
 
@@ -19,7 +19,6 @@ def read_future(layout: Layout, exog: Any, horizon: int, ahead: int = 0) -> Arra
     Columns are matched by name and rows by id and date, where `exog` has them.
     """
     table = read_table("exog", exog, regressors=True, wanted=layout.exog_names)
-    series = 1 if layout.ids is None else len(layout.ids)
     if layout.ids is not None and (table.layout.ids is None or table.ticks is None):
         raise ValueError("exog for a panel must be a frame with unique_id, ds and the regressors")
     values = table.values
@@ -28,7 +27,7 @@ def read_future(layout: Layout, exog: Any, horizon: int, ahead: int = 0) -> Arra
     elif len(values) != horizon:
         raise ValueError(f"exog has {len(values)} rows, but the horizon is {horizon}")
     check_finite("exog", values)
-    return values.reshape(series, horizon, -1)
+    return values.reshape(layout.count, horizon, -1)
 
 
 def _rows_due(layout: Layout, table: Table, steps: Ints) -> Ints:
@@ -36,16 +35,18 @@ def _rows_due(layout: Layout, table: Table, steps: Ints) -> Ints:
     assert layout.timeline and table.stamps and table.ticks is not None
     stamps, due = layout.timeline.stamps, layout.timeline.ticks(steps)
     order = time_order(table)
-    ticks = in_units(table.ticks[order], table.stamps, stamps)
+    ticks = stamps.convert(table.ticks[order], table.stamps)
     owners = np.zeros(len(due), np.int64)
     if layout.ids is not None and table.layout.ids is not None:
         numbers = {name: number for number, name in enumerate(table.layout.ids.tolist())}
         owners = np.array([numbers.get(name, -1) for name in layout.ids.tolist()])
-    times, ranks = np.unique(np.concatenate([ticks, due.ravel()]), return_inverse=True)
-    keys = table.series[order] * len(times) + ranks[: len(ticks)]
-    sought = np.repeat(owners, len(steps)) * len(times) + ranks[len(ticks) :]
-    found = np.minimum(np.searchsorted(keys, sought), len(keys) - 1)
-    if (absent := keys[found] != sought).any():
+    # Each due time seeks the first row of its series that is not too early.
+    slack = int(layout.timeline.slack)
+    times, ranks = np.unique(np.concatenate([ticks, due.ravel() - slack]), return_inverse=True)
+    series, owners = table.series[order], np.repeat(owners, len(steps))
+    keys = series * len(times) + ranks[: len(ticks)]
+    found = np.searchsorted(keys, owners * len(times) + ranks[len(ticks) :]).clip(0, len(keys) - 1)
+    if (absent := (series[found] != owners) | (np.abs(ticks[found] - due.ravel()) > slack)).any():
         row = int(absent.argmax())
         owner = "" if layout.ids is None else f"series {layout.ids[row // len(steps)]} at "
         raise ValueError(f"exog has no row for {owner}{stamps.label(int(due.flat[row]))}")
@@ -66,7 +67,7 @@ def read_following(
         order = time_order(table)
         if layout and layout.timeline and layout.dated:
             stamps = layout.timeline.stamps
-            given = in_units(table.ticks[order], table.stamps, stamps)
+            given = stamps.convert(table.ticks[order], table.stamps)
             due = layout.timeline.ticks(ahead + 1 + np.arange(len(given)))[0]
             if (wrong := np.abs(given - due) > layout.timeline.slack).any():
                 row = int(wrong.argmax())

@@ -94,6 +94,13 @@ class Panel:
         """The series' names in a `Report`."""
         return ["y"] if self.layout.ids is None else [str(name) for name in self.layout.ids]
 
+    @property
+    def given(self) -> Array:
+        """`values` with NaN where they were filled in."""
+        return (
+            self.values if self.observed is None else np.where(self.observed, self.values, np.nan)
+        )
+
     def split(self, rows: Array) -> list[Array]:
         """`values` or `exog` as one view a series."""
         return np.split(rows, self.offsets[1:-1])

@@ -27,6 +27,8 @@ def read(data: Any, exog: Any = None, *, fill: bool = True, name: str = "the ser
     ValueError; a panel is always filled, and loses only its unusable series. All this is noted in
     the result's `report`, and the caller decides when to call `report.warn()`.
     """
+    if isinstance(data, Panel):
+        return data
     table = read_table(name, data)
     if exog is not None:
         table = with_exog(table, exog)
@@ -45,7 +47,7 @@ def read(data: Any, exog: Any = None, *, fill: bool = True, name: str = "the ser
         panel.offsets = offsets_of(np.bincount(table.series))
         if not isinstance(order, slice):
             panel = panel.take(order, np.diff(panel.offsets))
-        timeline, hops = infer(ticks, panel.offsets, table.stamps, table.step)
+        timeline, hops = infer(ticks, panel.offsets, table.stamps)
         panel.layout = replace(layout, timeline=timeline, dated=True)
         if (hops != 1).any():
             reasons = _badly_spaced(ticks, hops, panel.offsets, table.stamps)
@@ -67,12 +69,6 @@ def read(data: Any, exog: Any = None, *, fill: bool = True, name: str = "the ser
     return panel if finite and hops.max() == 1 else filling.fill(panel, hops)
 
 
-def in_units(ticks: Ints, given: Stamps, wanted: Stamps) -> Ints:
-    if np.dtype(given.dtype).kind != np.dtype(wanted.dtype).kind:
-        raise ValueError(f"the times are of type {given.dtype}, where {wanted.dtype} is expected")
-    return ticks.view(given.dtype).astype(wanted.dtype).view(np.int64)
-
-
 def with_exog(table: Table, regressors: Any, wanted: list[Any] | None = None) -> Table:
     """`table` with more regressors, matched by date if both have dates and by position if not."""
     exog = read_table("exog", regressors, regressors=True, wanted=wanted)
@@ -83,7 +79,7 @@ def with_exog(table: Table, regressors: Any, wanted: list[Any] | None = None) ->
     values = exog.values
     if table.ticks is not None and exog.ticks is not None and table.stamps and exog.stamps:
         ours, theirs = time_order(table), time_order(exog)
-        ticks = in_units(exog.ticks[theirs], exog.stamps, table.stamps)
+        ticks = table.stamps.convert(exog.ticks[theirs], exog.stamps)
         if (differs := ticks != table.ticks[ours]).any():
             lacking = table.stamps.label(table.ticks[ours][differs.argmax()])
             raise ValueError(f"exog must have the series' dates, but differs at {lacking}")

@@ -57,19 +57,25 @@ class Timeline:
         days = None if self.days is None else self.days[series]
         return replace(self, last=self.last[series], days=days)
 
+    def moved(self, steps: int) -> "Timeline":
+        """The timeline of series that end this many rows later."""
+        return replace(self, last=self._local_ticks(np.array([steps]))[:, 0])
+
     def ticks(self, steps: Ints) -> Ints:
         """The times `steps` rows after each series' last, as (series, steps)."""
+        ticks = self._local_ticks(steps)
+        return self.stamps.from_wall(ticks.ravel()).reshape(ticks.shape) if self.wall else ticks
+
+    def _local_ticks(self, steps: Ints) -> Ints:
         last, day = self.last[:, None], self.stamps.per_day
         self._check_reach(int(steps.max()))
         if self.days is not None:
             months = _months(last // day) + steps * self.step
-            ticks = _day_in(months, self.days[:, None]) * day + last % day
-        elif self.week is not None:
+            return _day_in(months, self.days[:, None]) * day + last % day
+        if self.week is not None:
             weeks, slot = np.divmod(self._week_rank(last) + steps, len(self.week))
-            ticks = weeks * 7 * day + self.week[slot] * self.step + last % self.step
-        else:
-            ticks = last + steps * self.step
-        return self.stamps.from_wall(ticks.ravel()).reshape(ticks.shape) if self.wall else ticks
+            return weeks * 7 * day + self.week[slot] * self.step + last % self.step
+        return last + steps * self.step
 
     def _check_reach(self, steps: int) -> None:
         day = self.stamps.per_day
@@ -86,24 +92,25 @@ class Timeline:
         return weeks * len(self.week) + np.searchsorted(self.week, rest // self.step)
 
 
-def infer(ticks: Ints, offsets: Ints, stamps: Stamps, hint: int = 1) -> tuple[Timeline, Ints]:
+def infer(ticks: Ints, offsets: Ints, stamps: Stamps) -> tuple[Timeline, Ints]:
     """The timeline of series whose `ticks` rise, and the steps from each row's predecessor.
 
-    A series' first row counts 1, and a row that is off the frequency 0. `hint` is the step in
-    ticks to assume if no series has two rows.
+    A series' first row counts 1, and a row that is off the frequency 0.
     """
     follows = np.ones(len(ticks), bool)
     follows[offsets[:-1]] = False
     ends, day = offsets[1:] - 1, stamps.per_day
     wall = stamps.to_wall(ticks)
-    step = _usual_step(_rises(ticks)[follows]) if follows.any() else hint
+    if day and not follows.any():
+        raise ValueError("at least 2 dated rows are needed to find the frequency, but there is 1")
+    step = _usual_step(_rises(ticks)[follows]) if follows.any() else 10**stamps.digits
     if stamps.dtype.startswith("datetime") and step >= 27 * day:
         by_month = _infer_months(wall, offsets, follows, stamps, step)
         if by_month:
             return by_month
 
     line = Timeline(stamps, ticks[ends], step)
-    if stamps.zone and follows.any():
+    if stamps.zone:
         # Across a clock change, hours keep their length and days keep their time of day.
         rises = _rises(wall)[follows]
         wall_step = _usual_step(rises) if (rises > 0).all() else step
@@ -127,14 +134,17 @@ def _rises(values: Ints) -> Ints:
 
 
 def _usual_step(rises: Ints) -> int:
-    """The commonest rise, or a common one that divides it; for jittered times, a round median."""
+    """The commonest rise, or a common one that divides it; for jittered times, their mean."""
     sample = rises[:: len(rises) // 100_003 + 1]
     sizes, counts = np.unique(sample, return_counts=True)
     mode = sizes[counts.argmax()]
     step = sizes[(mode % sizes == 0) & (counts >= 0.2 * counts.max())][0]
     if np.mean(sample % step == 0) > 0.5:
         return int(step)
-    return int(float(f"{np.median(sample):.3g}"))
+    median = np.sort(rises)[len(rises) // 2]
+    near = rises[np.abs(rises - median) <= 2 * _JITTER * median]
+    mean, rounded = near.mean(), float(f"{near.mean():.3g}")
+    return round(rounded if abs(rounded - mean) <= 4 * near.std() / len(near) else mean)
 
 
 def _hops(rises: Ints, step: int, follows: Flags) -> Ints:
@@ -158,11 +168,13 @@ def _infer_months(
             days, settled = np.where(fits, tried, days), settled | fits
     rises = _rises(months)
     forward = rises[follows & (rises > 0)]
-    if not settled[np.diff(offsets) > 1].any() and follows.any():
+    if not settled[np.diff(offsets) > 1].any():
         every_few_weeks = not (_rises(dates)[follows] % round(step / stamps.per_day)).any()
-        if every_few_weeks or 2 * len(forward) < follows.sum():
+        if every_few_weeks:
             return None
-    step = _usual_step(forward) if len(forward) else round(step / stamps.per_day / 30.4)
+    if 2 * len(forward) < follows.sum():
+        return None
+    step = _usual_step(forward)
     return Timeline(stamps, wall[ends], step, wall=True, days=days), _hops(rises, step, follows)
 
 

@@ -1,0 +1,57 @@
+import pickle
+
+import numpy as np
+import pytest
+from scipy.stats import norm
+
+from toy_forecasters import Drift
+
+
+def half_width(model, horizon, level):
+    result = model.forecast(horizon, level=level)
+    return result[f"forecast-hi-{level}"] - result["forecast"]
+
+
+@pytest.mark.parametrize("level", [80, 95])
+def test_a_random_walk_has_the_analytic_widths(level):
+    walks = np.random.default_rng(0).normal(size=(3000, 30)).cumsum(axis=0)
+    widths = half_width(Drift().fit(walks), 20, level).mean(axis=1)
+    np.testing.assert_allclose(
+        widths, norm.ppf(0.5 + level / 200) * np.arange(1, 21) ** 0.5, rtol=0.1
+    )
+
+
+@pytest.mark.parametrize(("rows", "horizon"), [(40, 3), (120, 12), (100, 60)])
+def test_coverage_on_short_walks(rows, horizon):
+    walks = np.random.default_rng(1).normal(size=(rows + horizon, 500)).cumsum(axis=0)
+    widths = half_width(Drift().fit(walks[:rows]), horizon, 80)
+    assert 0.7 < np.mean(np.abs(walks[rows:] - walks[rows - 1]) <= widths) < 0.87
+
+
+def test_intervals_follow_the_units_and_leave_the_model_alone():
+    walk = np.random.default_rng(2).normal(size=200).cumsum()
+    model = Drift().fit(walk)
+    before = pickle.dumps(model)
+    scaled = half_width(Drift().fit(walk * 1e-9 + 1e-6), 5, 80)
+    np.testing.assert_allclose(scaled, half_width(model, 5, 80) * 1e-9)
+    assert pickle.dumps(model) == before
+
+
+def test_the_kept_rows_are_a_bounded_copy():
+    walk = np.random.default_rng(3).normal(size=50_000).cumsum()
+    model = Drift().fit(walk)
+    before = half_width(model, 3, 80)
+    walk[:] = 0
+    assert half_width(model, 3, 80).tolist() == before.tolist()
+    assert len(model._tail[0]) == 8192
+
+
+def test_a_constant_has_no_spread():
+    assert not half_width(Drift().fit(np.full(50, 5.0)), 30, 95).any()
+
+
+def test_too_few_rows():
+    with pytest.raises(ValueError, match="at least 20 training rows, got 10"):
+        Drift().fit(np.arange(10)).forecast(1, level=80)
+    with pytest.raises(ValueError, match=r"second fit on 20 .* 25 rows are needed"):
+        Drift(min_rows=25).fit(np.arange(30)).forecast(1, level=80)
