@@ -1,0 +1,225 @@
+"""Pictures of forecasts, backtests and attractors. They need the extra `plot`.
+
+Each function draws on `ax`, or else on a new pyplot figure, and returns the figure.
+"""
+
+import math
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from . import frames
+from ._checks import Array, as_series, check_int
+from .frames.columns import read_table
+from .frames.layout import FORECAST
+
+try:
+    from matplotlib import dates, pyplot
+    from matplotlib.ticker import MaxNLocator
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError(
+        "plots need matplotlib; run: pip install 'echocast[plot]'", name="matplotlib"
+    ) from error
+
+_BOUND = re.compile(r"(.*)-(lo|hi)-([\d.]+)")
+_PAST, _AHEAD, _MAX_PANES, _MAX_POINTS = "0.25", "C0", 8, 20_000
+
+
+def forecast(
+    history: Any,
+    result: Any,
+    *,
+    actual: Any = None,
+    rows: int | None = None,
+    ids: Any = None,
+    title: str | None = None,
+    ax: Any = None,
+) -> Any:
+    """The last `rows` of `history`, then `result`, which `forecast` returned, with its intervals.
+
+    There is a pane for each of the first eight channels or series, or for each of `ids`. `actual`
+    is what came true. By default the history is five horizons long, and at least 100 rows.
+    """
+    past = frames.read(history, name="history")
+    curves = _curves(result)
+    truth = {} if actual is None else _curves(actual)
+    channels = [str(name) for name in past.layout.names]
+    labels = past.labels if past.layout.ids is not None else channels
+    places = {label: i for i, label in enumerate(labels)}
+    if past.layout.ids is None and len(curves) == len(labels):
+        curves = dict(zip(labels, curves.values(), strict=True))
+        truth = dict(zip(labels, truth.values(), strict=False))
+    drawable = [label for label in labels if label in curves]
+    shown = drawable[:_MAX_PANES] if ids is None else [str(each) for each in np.ravel(ids)]
+    if not shown or not set(shown) <= set(drawable):
+        raise ValueError(f"the history and the forecast share {drawable[:_MAX_PANES]}, not {shown}")
+
+    figure, axes = _panes(ax, len(shown))
+    for label, pane in zip(shown, axes, strict=False):
+        series, channel = (0, places[label]) if past.layout.ids is None else (places[label], 0)
+        values = past.given[past.offsets[series] : past.offsets[series + 1], channel]
+        horizon = len(curves[label][""])
+        count = min(len(values), max(100, 5 * horizon) if rows is None else check_int("rows", rows))
+        true = truth[label][""][:horizon] if label in truth else None
+        times = _times(past.layout, series, np.arange(1 - count, horizon + 1), len(values))
+        _draw_forecast(pane, times, values[-count:], curves[label], true)
+        named = past.layout.ids is not None or len(labels) > 1 or label not in ("0", "None", "y")
+        pane.set_title(
+            title if title and len(shown) == 1 else label * named, loc="left", parse_math=False
+        )
+    if ax is None:
+        entries = axes[0].get_legend_handles_labels()
+        figure.legend(*entries, frameon=False, ncols=6, loc="outside lower center")
+    else:
+        axes[0].legend(frameon=False)
+    if title and len(shown) > 1:
+        figure.suptitle(title, parse_math=False)
+    return figure
+
+
+def error_by_horizon(backtest: Any, *, ax: Any = None) -> Any:
+    """The mean absolute error of the model and the baselines at each step ahead."""
+    figure, (pane,) = _panes(ax, 1)
+    styles: list[dict[str, Any]] = [
+        {"color": _AHEAD, "lw": 2},
+        {"color": "0.5", "ls": ":"},
+        {"color": "C1", "ls": "--"},
+    ]
+    for (name, errors), style in zip(backtest.error_by_horizon().items(), styles, strict=True):
+        marker = "." if len(errors) <= 30 else None
+        pane.plot(
+            np.arange(len(errors)) + 1, errors, label=name.replace("_", " "), marker=marker, **style
+        )
+    pane.set(xlabel="steps ahead", ylabel="mean absolute error", ylim=(0, None))
+    pane.xaxis.set_major_locator(MaxNLocator(integer=True))
+    pane.legend(frameon=False)
+    return figure
+
+
+def attractor(series: Any, forecast: Any = None, *, lag: int | None = None, ax: Any = None) -> Any:
+    """The path through the first three channels, with that of `forecast` over it.
+
+    A single channel is drawn against itself `lag` and 2 `lag` rows earlier. The default lag is that
+    at which the autocorrelation first falls below 1 - 1/e. The last 20,000 rows are drawn.
+    """
+    panel = frames.read(series)
+    if len(panel) > 1:
+        raise ValueError("an attractor is drawn from one series, not from a panel")
+    paths = [as_series("the series", panel.values[-_MAX_POINTS:], min_rows=4)]
+    if forecast is not None:
+        paths.append(frames.read(forecast, name="forecast").values)
+        if paths[1].shape[1] != paths[0].shape[1]:
+            raise ValueError("the forecast must have the channels of the series")
+    names = [name if isinstance(name, str) else f"x{name}" for name in panel.layout.names[:3]]
+    if len(names) == 1:
+        lag = _lag(paths[0][:, 0]) if lag is None else check_int("lag", lag, 1, len(paths[0]) // 3)
+        paths[1:] = [np.vstack([paths[0][-2 * lag :], path]) for path in paths[1:]]
+        paths = [np.hstack([path[2 * lag :], path[lag:-lag], path[: -2 * lag]]) for path in paths]
+        names = ["x(t)", f"x(t - {lag})", f"x(t - {2 * lag})"]
+    if ax is None:
+        figure = pyplot.figure(figsize=(7, 6), layout="constrained")
+        ax = figure.add_subplot(projection="3d" if len(names) == 3 else None)
+    axes = "xyz" if ax.name == "3d" and len(names) == 3 else "xy"
+    # The points of a map jump about, and lines between them would hide its shape.
+    steps = np.diff(paths[0], axis=0)
+    jumps = (steps.std(axis=0) > paths[0].std(axis=0)).any()
+    style = {"ls": "", "marker": ".", "ms": 2} if jumps else {"lw": 0.5}
+    for path, label, color in zip(paths, ("series", "forecast"), (_AHEAD, "C1"), strict=False):
+        ax.plot(*path.T[: len(axes)], label=label, color=color, alpha=0.8, **style)
+    for axis, name in zip(axes, names, strict=False):
+        getattr(ax, f"set_{axis}label")(name, parse_math=False)
+    if len(axes) == 3:
+        ax.set_box_aspect(None, zoom=0.9)
+    if forecast is not None:
+        ax.legend(frameon=False)
+    return ax.figure
+
+
+def _lag(series: Array) -> int:
+    centred = (series - series.mean()) / (np.ptp(series) or 1)
+    acf = np.fft.irfft(np.abs(np.fft.rfft(centred, 2 * len(series))) ** 2)[: len(series) // 4 + 1]
+    return max(1, int(np.argmax(acf < (1 - 1 / math.e) * acf[0])))
+
+
+def _curves(result: Any) -> dict[str, dict[str, Array]]:
+    """For each series or channel, the forecast under "" and the bounds under "lo-80" and so on."""
+    if isinstance(result, Mapping):
+        columns = {
+            f"{channel}{key.removeprefix(FORECAST)}": values
+            for key, part in result.items()
+            for channel, values in enumerate(np.reshape(part, (len(part), -1)).T)
+        }
+        return _by_name(columns)
+    table = read_table("the forecast", result, regressors=True)
+    columns = dict(zip(map(str, table.layout.names), table.values.T, strict=True))
+    if table.layout.ids is None:
+        return _by_name(columns)
+    curves = _by_name(columns)
+    curve = curves.get(FORECAST) or curves.get("y") or next(iter(curves.values()))
+    order = np.lexsort([table.ticks, table.series])  # type: ignore[arg-type]
+    pieces = np.split(order, np.cumsum(np.bincount(table.series))[:-1])
+    return {
+        str(name): {key: values[rows] for key, values in curve.items()}
+        for name, rows in zip(table.layout.ids, pieces, strict=True)
+    }
+
+
+def _by_name(columns: dict[str, Array]) -> dict[str, dict[str, Array]]:
+    curves: dict[str, dict[str, Array]] = {}
+    for name, values in columns.items():
+        if (bound := _BOUND.fullmatch(name)) and bound[1] in curves:
+            curves[bound[1]][f"{bound[2]}-{bound[3]}"] = values
+        else:
+            curves[name] = {"": values}
+    return curves
+
+
+def _times(layout: frames.Layout, series: int, steps: Any, length: int) -> Any:
+    if not layout.timeline:
+        return steps + length - 1
+    line = layout.timeline.select(np.array([series]))
+    ticks = line.stamps.to_wall(line.ticks(steps)[0])
+    if line.stamps.dtype.startswith("timedelta"):
+        return ticks.view(line.stamps.dtype) / np.timedelta64(1, "s")
+    return (
+        ticks.view(line.stamps.dtype) if line.stamps.per_day else ticks / 10.0**line.stamps.digits
+    )
+
+
+def _draw_forecast(
+    pane: Any, times: Any, past: Array, curve: dict[str, Array], true: Array | None
+) -> None:
+    def joined(values: Array) -> Array:
+        return np.concatenate([past[-1:], values])
+
+    ahead = times[len(past) - 1 :]
+    pane.plot(times[: len(past)], past, color=_PAST, lw=1, label="history")
+    pane.plot(ahead, joined(curve[""]), color=_AHEAD, lw=1.5, label="forecast", zorder=3)
+    if true is not None:
+        pane.plot(ahead[: len(true) + 1], joined(true), color="C1", lw=1, label="actual", zorder=4)
+    levels = sorted((key[3:] for key in curve if key.startswith("lo-")), key=float)
+    for rank, level in enumerate(levels):
+        low, high = joined(curve[f"lo-{level}"]), joined(curve[f"hi-{level}"])
+        shade = {"color": _AHEAD, "alpha": 0.28 / (1 + rank), "lw": 0}
+        pane.fill_between(ahead, low, high, label=f"{level}%", **shade)
+    if times.dtype.kind == "M":
+        locator = dates.AutoDateLocator(minticks=3, maxticks=8)
+        pane.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))
+
+
+def _panes(ax: Any, count: int) -> tuple[Any, list[Any]]:
+    if ax is not None:
+        axes = list(np.ravel(ax))
+        if len(axes) < count:
+            raise ValueError(f"there are {count} panes to draw; pass that many axes, or choose ids")
+        return axes[0].figure, axes[:count]
+    across = 1 if count <= 3 else 2
+    down = math.ceil(count / across)
+    figure = pyplot.figure(figsize=(6 + 3 * across, 2 + 2 * down), layout="constrained")
+    axes = [figure.add_subplot(down, across, i + 1) for i in range(count)]
+    for pane in axes:
+        pane.spines[["top", "right"]].set_visible(False)
+        pane.grid(alpha=0.25)
+    return figure, axes

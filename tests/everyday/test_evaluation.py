@@ -1,0 +1,83 @@
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from utilsforecast import losses
+
+import echocast as ec
+from echocast.frames import DataWarning
+from toy_forecasters import Drift
+
+MONTHS = pd.date_range("2010", periods=80, freq="ME")
+NOISE = np.random.default_rng(0).normal(size=(2, 80))
+VALUES = 50 + 10 * np.sin(np.arange(80) * np.pi / 6) + NOISE
+PANEL = pd.DataFrame(
+    {"unique_id": np.repeat(["a", "b"], 80), "ds": np.tile(MONTHS, 2), "y": VALUES.ravel()}
+)
+
+
+def test_windows_and_baselines():
+    result = ec.backtest(Drift(1), np.arange(20.0), 3, 2, step=4, season_length=2)
+    assert result.actual.tolist() == [[13, 14, 15], [17, 18, 19]]
+    assert result.forecasts["Drift"].tolist() == result.actual.tolist()
+    assert result.forecasts["persistence"].tolist() == [[12] * 3, [16] * 3]
+    assert result.forecasts["seasonal_naive"].tolist() == [[11, 12, 11], [15, 16, 15]]
+    assert result.error_by_horizon()["persistence"].tolist() == [1, 2, 3]
+    assert result.scores["persistence"]["mase"] == 1
+    assert all(name in str(result) for name in result.scores)
+    assert result.to_frame()["cutoff"].tolist() == [-7] * 3 + [-3] * 3
+
+
+@pytest.mark.parametrize("convert", [lambda frame: frame, pl.from_pandas])
+def test_scores_agree_with_utilsforecast(convert):
+    result = ec.backtest(Drift(), convert(PANEL), 6, 1)
+    assert result.season_length == 12
+    table = pl.DataFrame(result.to_frame())
+    assert table["ds"].to_list() == 2 * list(MONTHS[-6:])
+    assert set(table["cutoff"]) == {MONTHS[-7]}
+    mase = partial(
+        losses.mase, seasonality=12, train_df=pl.from_pandas(PANEL[PANEL.ds < MONTHS[-6]])
+    )
+    for name, scores in result.scores.items():
+        for key, loss, factor in (
+            ("mae", losses.mae, 1),
+            ("smape", losses.smape, 200),
+            ("mase", mase, 1),
+        ):
+            assert scores[key] == pytest.approx(
+                factor * loss(table.drop("cutoff"), [name])[name].mean()
+            )
+
+
+def test_the_season_of_an_array_comes_from_its_values():
+    assert ec.backtest(Drift(), VALUES[0], 4).season_length == 12
+    assert ec.backtest(Drift(), NOISE[0], 4).season_length == 1
+
+
+def test_filled_values_neither_leak_nor_count():
+    series = np.array([1, 2, 3, np.nan, 1000, np.nan, 5])
+    with pytest.warns(DataWarning):
+        result = ec.backtest(Drift(), series, 3, 1, season_length=1)
+    assert result.forecasts["Drift"].tolist() == [[3, 3, 3]]
+    assert result.scores["Drift"]["mae"] == (997 + 2) / 2
+
+
+def test_channels_regressors_and_coverage():
+    result = ec.backtest(Drift(), VALUES.T, 2, 10, exog=np.ones(80), level=[50, 99])
+    assert result.actual.shape == (10, 2, 2)
+    np.testing.assert_allclose(result.forecasts["Drift"], result.forecasts["persistence"] + 1)
+    assert 25 < result.coverage[50] < 75 < result.coverage[99]
+
+
+@pytest.mark.parametrize(("rows", "why"), [(5, "it has 5 rows"), (20, "30 rows are needed")])
+def test_a_short_series_is_left_out_for_every_model(rows, why):
+    with pytest.warns(DataWarning, match=why):
+        result = ec.backtest(Drift(min_rows=30), PANEL[: 80 + rows], 4, 2)
+    assert result.scores == ec.backtest(Drift(), PANEL[:80], 4, 2).scores
+
+
+def test_too_many_windows():
+    with pytest.raises(ValueError, match="it has 80 rows, and 9 windows of 10 need 92"):
+        ec.backtest(Drift(), VALUES[0], 10, 9)
