@@ -1,0 +1,48 @@
+"""The `echocast` command. See docs/command-line.md."""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+from .arguments import parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs one command and returns its exit status. Every fault is one line on standard error."""
+    options = parser().parse_args(argv)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", UserWarning)
+            warnings.showwarning = lambda message, *_, **__: _say("note", message)
+            _run(options)
+    except BrokenPipeError:
+        # The reader has gone; without this, Python complains as it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        return 130
+    except ModuleNotFoundError as error:
+        extra = "plot" if str(error.name).startswith("matplotlib") else "cli"
+        _say("error", f"{error.name} is not installed; run: pip install 'echocast[{extra}]'")
+    except OSError as error:
+        _say("error", f"{error.filename}: {error.strerror}" if error.filename else error)
+    except MemoryError:
+        _say("error", f"{options.file}: out of memory")
+    except ValueError as error:
+        _say("error", f"{options.file}: {error}")
+    else:
+        return 0
+    return 1
+
+
+def _run(options: argparse.Namespace) -> None:
+    from . import commands  # only now, so that --help and usage errors need no heavy import
+
+    getattr(commands, options.command)(options)
+
+
+def _say(kind: str, message: object) -> None:
+    line = "".join(c if c.isprintable() else " " for c in str(message).strip())
+    print(f"echocast: {kind}: {line}", file=sys.stderr)

@@ -1,0 +1,92 @@
+"""The commands and their options."""
+
+import argparse
+import codecs
+from typing import NoReturn
+
+from .. import __version__
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"echocast: error: {message} (see {self.prog} --help)\n")
+
+
+def parser() -> argparse.ArgumentParser:
+    root = _Parser(prog="echocast", description="Forecast and analyse the series in a file.")
+    root.add_argument("--version", action="version", version=f"echocast {__version__}")
+    commands = root.add_subparsers(dest="command", required=True)
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary)
+        sub.add_argument("file", metavar="FILE", help="CSV, Parquet or .npy; - is standard input")
+        sub.add_argument("-o", "--output", metavar="FILE", help="write here, not to the terminal")
+        _add_reading_options(sub)
+        return sub
+
+    forecast = command("forecast", "print the next rows as CSV")
+    forecast.add_argument("--horizon", type=_count, required=True, help="rows to forecast")
+    backtest = command("backtest", "score past forecasts beside persistence and seasonal naive")
+    backtest.add_argument("--horizon", type=_count, help="rows a forecast (default: one season)")
+    backtest.add_argument("--windows", type=_count, help="forecasts to score (default: up to 3)")
+    analyze = command("analyze", "print the predictability report")
+
+    for sub in (forecast, backtest):
+        sub.add_argument(
+            "--level", type=_levels, action="extend", nargs="+", help="intervals, such as 80 95"
+        )
+        sub.add_argument(
+            "--season-length",
+            type=_count,
+            action="extend",
+            nargs="+",
+            metavar="ROWS",
+            help="one or more seasons (default: found from the dates and the values)",
+        )
+    for sub, picture in ((forecast, "forecast"), (backtest, "errors"), (analyze, "attractor")):
+        sub.add_argument("--plot", metavar="FILE", help=f"draw the {picture} as PNG, SVG or PDF")
+    return root
+
+
+def _add_reading_options(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("reading the file").add_argument
+    add("-c", "--column", action="append", help="name or number; may repeat (default: all numbers)")
+    add("--time", action="append", metavar="COLUMN", help="the dates, or none; may repeat")
+    add("--id", metavar="COLUMN", help="names the series of each row (default: unique_id)")
+    add("--delimiter", type=_delimiter, metavar="CHARACTER", help="between cells; or tab, or space")
+    add("--decimal", choices=["point", "comma"], help="the decimal mark")
+    add("--date-format", metavar="FORMAT", help="dmy, mdy, ymd, or a pattern such as %%d.%%m.%%Y")
+    add("--header-row", type=int, metavar="ROW", help="the row of column names; 0 if there is none")
+    add("--encoding", type=_encoding, default="utf-8-sig", help="default: UTF-8")
+    add("--missing", action="append", metavar="TEXT", help="marks a missing value; may repeat")
+    add("--skip-unreadable", action="store_true", help="treat unreadable numbers as missing")
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"must be a whole number of at least 1, got {text!r}")
+    return int(text)
+
+
+def _levels(text: str) -> float:
+    try:
+        if 1 <= (level := float(text.removesuffix("%"))) < 100:
+            return level
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"must be a percentage, such as 80, got {text!r}")
+
+
+def _delimiter(text: str) -> str:
+    text = {"tab": "\t", "\\t": "\t", "space": " "}.get(text, text)
+    if len(text) != 1 or not text.isascii() or text in '"\r\n':
+        raise argparse.ArgumentTypeError(f"must be one character, tab or space, got {text!r}")
+    return text
+
+
+def _encoding(name: str) -> str:
+    try:
+        b"x".decode(name, "ignore")
+    except LookupError:
+        raise argparse.ArgumentTypeError(f"unknown encoding {name!r}") from None
+    return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name

@@ -1,0 +1,95 @@
+"""One function for each command."""
+
+import warnings
+from argparse import Namespace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import echocast as ec
+
+from .. import frames
+from ..frames.layout import FORECAST, ID, TIME
+from .output import as_csv, check_targets, write
+from .series import Series, read_series
+
+
+def forecast(options: Namespace) -> None:
+    series, plot = _start(options)
+    result = _model(options).fit(_panel(series)).forecast(options.horizon, level=options.level)
+    if plot:
+        title = series.columns[0] if len(series.columns) == 1 else None
+        _save(plot.forecast(series.frame, result, title=title), options)
+    write(as_csv(_side_by_side(result) if len(series.columns) > 1 else result), options)
+
+
+def backtest(options: Namespace) -> None:
+    series, plot = _start(options)
+    panel = _panel(series)
+    rows = int(np.median(np.diff(panel.offsets)))
+    season = min(options.season_length or panel.layout.seasons, default=10)
+    horizon = options.horizon or max(1, min(season, rows // 4))
+    windows = options.windows or max(1, min(3, rows // 2 // horizon))
+    result = ec.backtest(_model(options), panel, horizon, windows, level=options.level)
+    if plot:
+        _save(plot.error_by_horizon(result), options)
+    write(f"{result}\n", options)
+
+
+def analyze(options: Namespace) -> None:
+    series, plot = _start(options)
+    panel = _panel(series)
+    names = series.columns if panel.layout.ids is None else panel.labels
+    columns, reports, failed = panel.split(panel.values[:, 0]), [], {}
+    for number, (name, values) in enumerate(zip(names, columns, strict=True)):
+        try:
+            heading = "".join(filter(str.isprintable, name))
+            reports.append(f"Series {heading}\n{ec.measures.predictability(values)}\n")
+        except ValueError as error:
+            failed[number] = str(error)
+    panel.without(failed).report.warn()
+    if plot:
+        _save(plot.attractor(columns[0]), options)
+    write("\n".join(reports), options)
+
+
+def _start(options: Namespace) -> tuple[Series, Any]:
+    """The file's series, and the plotting module if it is wanted."""
+    check_targets(options)
+    if options.plot:
+        import matplotlib
+
+        matplotlib.use("agg")
+    return read_series(options), options.plot and ec.plot
+
+
+def _panel(series: Series) -> frames.Panel:
+    try:
+        return frames.read(series.frame)
+    except ValueError as error:
+        if "dates are" not in str(error):
+            raise
+        raise ValueError(f"{error}; pass --time none to go by the order of the rows") from None
+
+
+def _model(options: Namespace) -> Any:
+    return ec.AutoForecaster(season_length=options.season_length)
+
+
+def _side_by_side(result: pd.DataFrame) -> pd.DataFrame:
+    """The forecasts of a file's columns, which share their dates, under the columns' names."""
+    parts = [result[TIME].drop_duplicates().reset_index(drop=True)]
+    for name, rows in result.groupby(ID, observed=True, sort=False):
+        values = rows.drop(columns=[ID, TIME]).reset_index(drop=True)
+        parts.append(values.set_axis([name + key.removeprefix(FORECAST) for key in values], axis=1))
+    return pd.concat(parts, axis=1)
+
+
+def _save(figure: Any, options: Namespace) -> None:
+    from matplotlib import pyplot
+
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(options.plot, dpi=120)
+    pyplot.close(figure)
