@@ -204,6 +204,8 @@ class Forecaster(Saveable, BaseEstimator):
         past, exog = frames.split_exog(self._layout, history, exog, horizon)
         history, past, layout = self._read(history, past, "history")
         assert layout
+        if layout.timeline and self._layout and self._layout.timeline:
+            layout.timeline = layout.timeline.on_timetable_of(self._layout.timeline)
         if self._fits_panels:
             history.report.warn()
         if exog is not None:

@@ -56,6 +56,13 @@ def test_a_history_brings_its_own_dates_and_columns():
         Drift().fit(WIDE).forecast(1, history=WIDE.set_axis(["a", "c"], axis=1))
 
 
+def test_a_short_history_keeps_to_business_days():
+    series = WALK.set_axis(pd.bdate_range("2024-01-01", periods=70))
+    assert list(Drift().fit(series).forecast(5, history=series[:3]).index) == list(
+        series.index[3:8]
+    )
+
+
 def test_appended_rows_move_the_dates():
     model = Drift().fit(WALK[:50]).update(WALK[50:55]).update(WALK.to_numpy()[55:58])
     assert model.forecast(1).to_dict() == {DAYS[58]: WALK.iloc[57]}

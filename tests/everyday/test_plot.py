@@ -4,9 +4,9 @@ import pandas as pd
 import polars as pl
 import pytest
 from matplotlib import pyplot
-from toy_forecasters import Drift
 
 import echocast as ec
+from toy_forecasters import Drift
 
 matplotlib.use("agg")
 DAYS = pd.date_range("2024-01-01", periods=60)

@@ -66,7 +66,7 @@ def _interpolate(column: Array, series: Ints, offsets: Ints) -> Array:
 def _interpolate_seasonally(column: Array, series: Ints, offsets: Ints, season: int) -> Array:
     """Interpolates with the mean seasonal shape taken out, where three seasons show one."""
     line = _interpolate(column, series, offsets)
-    if not season or season * (len(offsets) - 1) > len(column):
+    if not season or season * (len(offsets) - 1) > len(column) or np.abs(line).max() > 1e300:
         return line
     rows, half = np.arange(len(column)), season // 2
     start, end = offsets[series], offsets[series + 1]

@@ -30,6 +30,8 @@ class Timeline:
     """Each series' day of the month."""
     week: Ints | None = None
     """The steps of the week that occur, if not all do: business days, or opening hours."""
+    halves: Ints | None = None
+    """The two days of the month of twice-monthly rows."""
 
     @property
     def seasons(self) -> list[int]:
@@ -37,6 +39,8 @@ class Timeline:
         day = self.stamps.per_day
         if self.days is not None:
             cycles = [12 / self.step]
+        elif self.halves is not None:
+            cycles = [24]
         elif self.week is not None:
             open_days = len(np.unique(self.week * self.step // day))
             cycles = [len(self.week) / open_days, len(self.week)]
@@ -57,6 +61,15 @@ class Timeline:
         days = None if self.days is None else self.days[series]
         return replace(self, last=self.last[series], days=days)
 
+    def on_timetable_of(self, other: "Timeline") -> "Timeline":
+        """Takes the open days and hours of `other`, which a short history may not show."""
+        if other.week is None or (self.stamps, self.step) != (other.stamps, other.step):
+            return self
+        last = self.last if self.wall else self.stamps.to_wall(self.last)
+        slots = last % (7 * self.stamps.per_day) // self.step
+        is_open = np.isin(slots, other.week).all()
+        return replace(self, last=last, wall=True, week=other.week) if is_open else self
+
     def moved(self, steps: int) -> "Timeline":
         """The timeline of series that end this many rows later."""
         return replace(self, last=self._local_ticks(np.array([steps]))[:, 0])
@@ -72,6 +85,9 @@ class Timeline:
         if self.days is not None:
             months = _months(last // day) + steps * self.step
             return _day_in(months, self.days[:, None]) * day + last % day
+        if self.halves is not None:
+            months, half = np.divmod(_half_rank(last // day, self.halves) + steps, 2)
+            return _day_in(months, self.halves[half]) * day + last % day
         if self.week is not None:
             weeks, slot = np.divmod(self._week_rank(last) + steps, len(self.week))
             return weeks * 7 * day + self.week[slot] * self.step + last % self.step
@@ -108,6 +124,14 @@ def infer(ticks: Ints, offsets: Ints, stamps: Stamps) -> tuple[Timeline, Ints]:
         by_month = _infer_months(wall, offsets, follows, stamps, step)
         if by_month:
             return by_month
+
+    if stamps.dtype.startswith("datetime") and 13 * day <= step <= 17 * day:
+        dates = wall // day
+        for halves in np.array([[1, 15], [1, 16], [15, _MONTH_END]]):
+            ranks = _half_rank(dates, halves)
+            if len(dates) > 3 and (_day_in(ranks // 2, halves[ranks % 2]) == dates).all():
+                twice = Timeline(stamps, wall[ends], 15 * day, wall=True, halves=halves)
+                return twice, np.where(follows, _rises(ranks), 1)
 
     line = Timeline(stamps, ticks[ends], step)
     if stamps.zone:
@@ -192,6 +216,11 @@ def _open_steps(wall: Ints, step: int, day: int) -> Ints | None:
         week = (open_days[:, None] * (day // step) + hours).ravel()
         return week if len(wall) >= 3 * len(hours) else None
     return week if len(wall) >= 3 * len(week) else None
+
+
+def _half_rank(dates: Ints, halves: Ints) -> Ints:
+    months = _months(dates)
+    return 2 * months + (dates - _first_day(months) >= halves[0])
 
 
 def _months(dates: Ints) -> Ints:
