@@ -101,8 +101,8 @@ def error_by_horizon(backtest: Any, *, ax: Any = None) -> Any:
 def attractor(series: Any, forecast: Any = None, *, lag: int | None = None, ax: Any = None) -> Any:
     """The path through the first three channels, with that of `forecast` over it.
 
-    A single channel is drawn against itself `lag` and 2 `lag` rows earlier. The default lag is that
-    at which the autocorrelation first falls below 1 - 1/e. The last 20,000 rows are drawn.
+    A single channel is drawn against itself `lag` and 2 `lag` rows earlier. The default lag is half
+    that at which the autocorrelation first falls below 1 - 1/e. The last 20,000 rows are drawn.
     """
     panel = frames.read(series)
     if len(panel) > 1:
@@ -140,7 +140,7 @@ def attractor(series: Any, forecast: Any = None, *, lag: int | None = None, ax: 
 def _lag(series: Array) -> int:
     centred = (series - series.mean()) / (np.ptp(series) or 1)
     acf = np.fft.irfft(np.abs(np.fft.rfft(centred, 2 * len(series))) ** 2)[: len(series) // 4 + 1]
-    return max(1, int(np.argmax(acf < (1 - 1 / math.e) * acf[0])))
+    return max(1, int(np.argmax(acf < (1 - 1 / math.e) * acf[0])) // 2)
 
 
 def _curves(result: Any) -> dict[str, dict[str, Array]]:

@@ -103,6 +103,12 @@ def test_filling_follows_the_season():
     np.testing.assert_allclose(panel.values.ravel(), true, atol=0.3)
 
 
+def test_most_series_set_the_frequency():
+    daily = pd.DataFrame({"unique_id": "daily", "ds": pd.date_range("2020", periods=900), "y": 1})
+    monthly = long_frame(**dict.fromkeys("abcdefghijkl", 20))
+    assert list(frames.read(pd.concat([daily, monthly])).report.skipped) == ["daily"]
+
+
 def test_unusable_series_are_left_out_by_name():
     data = long_frame(good=30, empty=5, infinite=5, slow=18, fine=9)
     data.loc[data.unique_id == "empty", "y"] = np.nan

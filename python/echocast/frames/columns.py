@@ -87,7 +87,8 @@ def _as_frame(data: Any) -> tuple[nw.DataFrame[Any], list[Any]]:
     """`data` as a frame in memory, and the name in a list if it was a series."""
     if hasattr(data, "map_partitions"):
         data = data.compute()
-    if ID in getattr(getattr(data, "index", None), "names", ()):
+    levels = getattr(getattr(data, "index", None), "names", ())
+    if ID in levels or (TIME in levels and ID in getattr(data, "columns", ())):
         data = data.reset_index()
     frame = nw.from_native(data, allow_series=True)
     if isinstance(frame, nw.Series):
@@ -116,6 +117,8 @@ def _read_ids(ids: nw.Series[Any], layout: Layout) -> Ints:
             )
         numbers, names = native.factorize(sort=True)
         layout.ids = np.asarray(names)
+        if names.dtype == object and len(set(map(str, names))) < len(names):
+            raise ValueError("unique_id holds the same id both as a number and as text")
         return numbers.astype(np.int64)
     if isinstance(ids.dtype, nw.Enum):
         layout.id_categories, layout.id_ordered = np.array(ids.dtype.categories, object), True

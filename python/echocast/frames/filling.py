@@ -60,7 +60,7 @@ def _interpolate(column: Array, series: Ints, offsets: Ints) -> Array:
     first = known[np.searchsorted(known, offsets[:-1])]
     last = known[np.searchsorted(known, offsets[1:]) - 1]
     rows = np.clip(np.arange(len(column)), first[series], last[series])
-    return np.interp(rows, known, column[known])
+    return 2 * np.interp(rows, known, column[known] / 2)  # halves cannot overflow
 
 
 def _interpolate_seasonally(column: Array, series: Ints, offsets: Ints, season: int) -> Array:

@@ -119,9 +119,10 @@ def infer(ticks: Ints, offsets: Ints, stamps: Stamps) -> tuple[Timeline, Ints]:
     wall = stamps.to_wall(ticks)
     if day and not follows.any():
         raise ValueError("at least 2 dated rows are needed to find the frequency, but there is 1")
-    step = _usual_step(_rises(ticks)[follows]) if follows.any() else 10**stamps.digits
+    voters = _voters(offsets)
+    step = _usual_step(_rises(ticks)[voters]) if follows.any() else 10**stamps.digits
     if stamps.dtype.startswith("datetime") and step >= 27 * day:
-        by_month = _infer_months(wall, offsets, follows, stamps, step)
+        by_month = _infer_months(wall, offsets, follows, voters, stamps, step)
         if by_month:
             return by_month
 
@@ -136,9 +137,9 @@ def infer(ticks: Ints, offsets: Ints, stamps: Stamps) -> tuple[Timeline, Ints]:
     line = Timeline(stamps, ticks[ends], step)
     if stamps.zone:
         # Across a clock change, hours keep their length and days keep their time of day.
-        rises = _rises(wall)[follows]
+        rises = _rises(wall)[voters]
         wall_step = _usual_step(rises) if (rises > 0).all() else step
-        strays = np.count_nonzero(_rises(ticks)[follows] % step)
+        strays = np.count_nonzero(_rises(ticks)[voters] % step)
         wall_strays = np.count_nonzero(rises % wall_step)
         if wall_strays < strays or (wall_strays == strays and wall_step % day == 0):
             line = Timeline(stamps, wall[ends], wall_step, wall=True)
@@ -153,17 +154,24 @@ def infer(ticks: Ints, offsets: Ints, stamps: Stamps) -> tuple[Timeline, Ints]:
     return line, hops
 
 
+def _voters(offsets: Ints) -> Ints:
+    """The rows whose rises settle the frequency. Every series has as many, whatever its length."""
+    rises = np.diff(offsets) - 1
+    seconds, rises = offsets[:-1][rises > 0] + 1, rises[rises > 0]
+    each = min(int(rises.max(initial=1)), max(7, 100_003 // max(len(rises), 1)))
+    return (seconds[:, None] + np.arange(each) * rises[:, None] // each).ravel()
+
+
 def _rises(values: Ints) -> Ints:
     return np.diff(values, prepend=values[:1])
 
 
 def _usual_step(rises: Ints) -> int:
     """The commonest rise, or a common one that divides it; for jittered times, their mean."""
-    sample = rises[:: len(rises) // 100_003 + 1]
-    sizes, counts = np.unique(sample, return_counts=True)
+    sizes, counts = np.unique(rises, return_counts=True)
     mode = sizes[counts.argmax()]
     step = sizes[(mode % sizes == 0) & (counts >= 0.2 * counts.max())][0]
-    if np.mean(sample % step == 0) > 0.5:
+    if np.mean(rises % step == 0) > 0.5:
         return int(step)
     median = np.sort(rises)[len(rises) // 2]
     near = rises[np.abs(rises - median) <= 2 * _JITTER * median]
@@ -177,7 +185,7 @@ def _hops(rises: Ints, step: int, follows: Flags) -> Ints:
 
 
 def _infer_months(
-    wall: Ints, offsets: Ints, follows: Flags, stamps: Stamps, step: int
+    wall: Ints, offsets: Ints, follows: Flags, voters: Ints, stamps: Stamps, step: int
 ) -> tuple[Timeline, Ints] | None:
     dates, starts, ends = wall // stamps.per_day, offsets[:-1], offsets[1:] - 1
     months = _months(dates)
@@ -191,12 +199,12 @@ def _infer_months(
             fits = np.logical_and.reduceat(due == dates, starts) & ~settled
             days, settled = np.where(fits, tried, days), settled | fits
     rises = _rises(months)
-    forward = rises[follows & (rises > 0)]
+    forward = rises[voters][rises[voters] > 0]
     if not settled[np.diff(offsets) > 1].any():
         every_few_weeks = not (_rises(dates)[follows] % round(step / stamps.per_day)).any()
         if every_few_weeks:
             return None
-    if 2 * len(forward) < follows.sum():
+    if 2 * len(forward) < len(voters):
         return None
     step = _usual_step(forward)
     return Timeline(stamps, wall[ends], step, wall=True, days=days), _hops(rises, step, follows)
