@@ -1,0 +1,65 @@
+"""Divergence curves: the mean log distance of neighbours as they are followed in time."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import _core
+from .._checks import Array
+from .space import Space, spread
+
+GROUPS = 8
+
+
+@dataclass(frozen=True)
+class Divergence:
+    """One curve for each of several stretches of the series, and the level of unrelated points."""
+
+    space: Space
+    curves: Array
+    parted: Array
+    saturation: float
+
+    @property
+    def curve(self) -> Array:
+        return self.curves.mean(axis=0)
+
+    def scaling_region(self) -> slice:
+        """From when offsets have turned to the unstable direction until they begin to saturate.
+
+        That is when 30% of them near the size of the attractor, or when the curve nears a plateau
+        of its own, as it does where orbits keep their phase.
+        """
+        series, curve = self.space.series, self.curve
+        is_flow = series.autocorrelation[1] > 0.5 or series.period > 5
+        start = round(0.75 * series.period) if is_flow else self.space.window
+        saturated = self.parted > 0.3
+        half = len(curve) // 2
+        if curve[-1] - curve[half] < 0.5 * (curve[half] - curve[0]) and half > 2 * start:
+            saturated |= curve > curve[start] + 0.6 * (curve[-1] - curve[start])
+        stop = max(int(np.argmax(np.append(saturated, True))), 2)
+        return slice(start if stop - start >= max(3, stop // 4) else (stop - 1) // 2, stop)
+
+
+def long_horizon(space: Space) -> int:
+    """Long enough for weak chaos to show: 25 mean periods, if the series allows."""
+    return max(1, min(max(30, round(25 * space.series.period)), space.spare_rows() // 4))
+
+
+def follow(space: Space, horizon: int, neighbours: int, references: int) -> Divergence:
+    """Follows up to `references` points, each with its nearest `neighbours`."""
+    space.require_rows(horizon)
+    series = space.series
+    affordable = max(200, 20_000_000 // (horizon * neighbours))
+    times = spread(space.size - horizon, min(references, affordable))
+    nearest = space.neighbours(times, neighbours, horizon)
+
+    floor = series.resolution * math.sqrt(space.width)
+    pairs = space.points(np.random.default_rng(0).integers(space.size, size=(2, 2000)))
+    saturation = np.log(((pairs[:, 0] - pairs[:, 1]) ** 2).sum(axis=0) + floor**2).mean() / 2
+    far = math.exp(saturation - 1)
+    curves, parted = _core.measures.follow_neighbours(
+        space.embedding, times, nearest, horizon, floor, far, GROUPS, series.threads
+    )
+    return Divergence(space, curves, parted.mean(axis=0), float(saturation))

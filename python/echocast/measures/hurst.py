@@ -1,0 +1,132 @@
+"""The Hurst exponent, by Whittle's likelihood, detrended fluctuations or rescaled ranges."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .._checks import Array, as_series, check_choice
+from .results import Curve, Estimate, slope
+from .space import standardise
+
+NAME = "Hurst exponent"
+MIN_ROWS = 32
+
+
+def hurst_exponent(x: Any, method: str = "whittle") -> Estimate:
+    """H: 0.5 for values without memory, more for persistent ones and less for alternating ones.
+
+    - "whittle" fits the spectrum of fractional Gaussian noise (Whittle 1953), over as many of the
+      lowest frequencies as follow it. For a walk, such as a price, it gives H of the steps.
+    - "dfa" is the growth of detrended fluctuations with the window (Peng and others 1994).
+    - "rs" is the growth of the rescaled range, less its small-sample bias (Anis and Lloyd 1976).
+
+    Channels are pooled, each scaled to unit variance.
+    """
+    check_choice("method", method, ("whittle", "dfa", "rs"))
+    return hurst_of(standardise(as_series("x", x, MIN_ROWS)), method)
+
+
+def hurst_of(channels: Array, method: str = "whittle") -> Estimate:
+    if method != "whittle":
+        return _by_windows(channels, method)
+    estimate = _whittle(channels)
+    if estimate.value < 1 + min(2 * estimate.uncertainty, 0.25):
+        return replace(estimate, value=min(estimate.value, 1.0))
+    steps = _whittle(np.diff(channels))
+    note = "; ".join(filter(None, ["of the steps, as the series is a walk", steps.note]))
+    settings = {**steps.settings, "differenced": True}
+    return replace(steps, value=min(steps.value, 1.0), settings=settings, note=note)
+
+
+def _noise_spectrum(frequencies: Array, hurst: Array) -> Array:
+    """Of fractional Gaussian noise, up to a factor: seven aliases and an integral for the rest."""
+    power = -2 * hurst[:, None] - 1
+    near = sum(np.abs(frequencies + alias) ** power for alias in range(-3, 4))
+    far = sum((3.5 + sign * frequencies) ** (power + 1) for sign in (-1, 1)) / -(power + 1)
+    return np.sin(np.pi * frequencies) ** 2 * (near + far)
+
+
+def _whittle(channels: Array) -> Estimate:
+    rows = channels.shape[1]
+    spectrum = np.fft.rfft(channels)[:, 1 : rows // 2 + 1]
+    power = (spectrum.real**2 + spectrum.imag**2).mean(axis=0) / rows + 1e-24
+    # Bands a tenth of an octave wide lose nothing, and make the fit's cost independent of length.
+    edges = np.unique((2 ** np.arange(0, math.log2(len(power) + 0.5), 0.1)).astype(int)) - 1
+    sizes = np.diff(edges, append=len(power))
+    frequencies, power = (edges + (sizes + 1) / 2) / rows, np.add.reduceat(power, edges) / sizes
+    grid = np.linspace(0.005, 1.495, 150)  # past 1, the spectrum is that of a walk
+    model = _noise_spectrum(frequencies, grid)
+
+    # Short memory and cycles bend the spectrum; the top octave goes until they are out of it.
+    for bands in range(len(sizes), 0, -10):
+        weights, ratios = sizes[:bands], power[:bands] / model[:, :bands]
+        ratios /= np.average(ratios, axis=1, weights=weights)[:, None]
+        deviance = -2 * (np.log(ratios) * weights).sum(axis=1)
+        fits = _is_level(ratios[deviance.argmin()], weights)
+        if fits or weights.sum() < 64:
+            break
+    best = int(np.clip(deviance.argmin(), 1, len(grid) - 2))
+    before, at, after = deviance[best - 1 : best + 2]
+    step, bend = grid[1] - grid[0], max(before - 2 * at + after, 1e-12)
+    value = float(np.clip(grid[best] + step * (before - after) / (2 * bend), 0, 1.5))
+    return Estimate(
+        NAME,
+        value,
+        min(step * math.sqrt(2 / bend), 0.5),
+        Curve(np.log(frequencies), np.log(power), "log frequency", "log power", slice(0, bands)),
+        {"method": "whittle", "differenced": False},
+        "" if fits else "no scaling region: the spectrum follows no power law",
+    )
+
+
+def _is_level(ratios: Array, weights: Array) -> bool:
+    """Whether the ratios of power to model differ between octaves by no more than chance."""
+    octaves = np.unique(np.log2(np.cumsum(weights)).astype(int), return_index=True)[1]
+    sizes = np.add.reduceat(weights, octaves)
+    deviance = -2 * sizes @ np.log(np.add.reduceat(ratios * weights, octaves) / sizes)
+    return bool(deviance < len(sizes) + 5 * math.sqrt(2 * len(sizes)))
+
+
+def _by_windows(channels: Array, method: str) -> Estimate:
+    rows = channels.shape[1]
+    sizes = np.unique(np.geomspace(8, max(16, rows // 8), 16).round().astype(int))
+    measure = _fluctuation if method == "dfa" else _rescaled_range
+    windows = (channels[:, : rows // size * size].reshape(-1, size) for size in sizes)
+    log_size, log_y = np.log(sizes), np.log([max(measure(w), 1e-12) for w in windows])
+    value = float(slope(log_size, log_y))
+    residuals = log_y - log_y.mean() - value * (log_size - log_size.mean())
+    note = "no scaling region: the curve is not straight" if residuals.std() > 0.1 else ""
+    label = "log fluctuation" if method == "dfa" else "log corrected R/S"
+    return Estimate(
+        NAME,
+        value,
+        # Windows of different sizes share their data, so residuals alone understate the error.
+        math.hypot(residuals.std() / log_size.std() / 2, 1 / math.sqrt(rows)),
+        Curve(log_size, log_y, "log window", label, slice(0, len(sizes))),
+        {"method": method, "differenced": False},
+        note,
+    )
+
+
+def _profiles(windows: Array) -> Array:
+    return np.cumsum(windows - windows.mean(axis=1, keepdims=True), axis=1)
+
+
+def _fluctuation(windows: Array) -> float:
+    """The root mean square about a line, over 1 - 4 / size^2, its shortfall for white noise."""
+    size, profiles = windows.shape[1], _profiles(windows)
+    time = np.arange(size, dtype=float)
+    variance = profiles.var(axis=1).mean() - (slope(time, profiles) ** 2).mean() * time.var()
+    return math.sqrt(max(variance, 0) / (1 - 4 / size**2))
+
+
+def _rescaled_range(windows: Array) -> float:
+    """Mean R/S over its expectation for white noise, times the root of the window's size."""
+    size, deviations = windows.shape[1], windows.std(axis=1)
+    varies, steps = deviations > 1e-12, np.arange(1, size)
+    ratios = np.ptp(_profiles(windows[varies]), axis=1) / deviations[varies]
+    gammas = math.exp(math.lgamma((size - 1) / 2) - math.lgamma(size / 2))
+    expected = gammas / math.sqrt(math.pi) * np.sqrt((size - steps) / steps).sum()
+    return float(ratios.sum() / max(len(ratios), 1) / expected * math.sqrt(size))

@@ -1,0 +1,83 @@
+"""What a measure returns: a number, how far to trust it, and the curve behind it."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from .._checks import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """`y` against `x`. The value was read from the points in the slice `fitted`."""
+
+    x: Array
+    y: Array
+    x_label: str
+    y_label: str
+    fitted: slice | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Estimate:
+    """A measured `value`, with its `uncertainty`, its `curve` and the `settings` that were used.
+
+    The uncertainty is about one standard error. `note` is empty unless something limits the value,
+    such as a curve with no scaling region. The value is NaN if the series does not define it.
+    """
+
+    name: str
+    value: float
+    uncertainty: float
+    curve: Curve
+    settings: dict[str, Any] = field(default_factory=dict)
+    note: str = ""
+
+    @property
+    def fit_range(self) -> tuple[float, float] | None:
+        """The first and last `curve.x` of the fitted stretch, or None if there is none."""
+        if self.curve.fitted is None:
+            return None
+        first, last = self.curve.x[self.curve.fitted][[0, -1]]
+        return float(first), float(last)
+
+    def __float__(self) -> float:
+        return float(self.value)
+
+    def __repr__(self) -> str:
+        return f"{self.name}: {self.summary()}"
+
+    def summary(self) -> str:
+        """The value, its uncertainty and the note, as one line."""
+        text = "undefined" if math.isnan(self.value) else f"{self.value:.4g}"
+        if self.uncertainty > 0:
+            text += f" +/- {self.uncertainty:.2g}"
+        return f"{text} ({self.note})" if self.note else text
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draws the curve with its fitted stretch marked, and returns the Matplotlib axes."""
+        if ax is None:
+            from matplotlib import pyplot
+
+            ax = pyplot.subplots()[1]
+        curve = self.curve
+        ax.plot(curve.x, curve.y, marker="." if len(curve.x) <= 100 else None)
+        if curve.fitted is not None:
+            ax.plot(curve.x[curve.fitted], curve.y[curve.fitted], "o-", ms=4, label="fitted")
+            ax.legend()
+        ax.set(xlabel=curve.x_label, ylabel=curve.y_label)
+        ax.set_title(repr(self), wrap=True)
+        return ax
+
+
+def slope(x: Array, y: Array) -> Any:
+    """The least-squares slope of `y`, or of each of its rows, against `x`."""
+    centred = x - x.mean()
+    return ((y - y.mean(axis=-1, keepdims=True)) * centred).sum(axis=-1) / (centred**2).sum()
+
+
+def standard_error(values: Array) -> float:
+    """Of the mean of independent values."""
+    return float(np.std(values, ddof=1) / math.sqrt(len(values))) if len(values) > 1 else math.nan

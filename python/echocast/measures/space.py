@@ -1,0 +1,166 @@
+"""The state space of a series: standardised channels, their time scales and delay vectors."""
+
+import copy
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .._checks import Array, as_series, check_int, check_size
+from .._runtime import thread_count
+
+Times = NDArray[np.intp]
+
+MIN_ROWS = 50
+MAX_CHANNELS = 12
+MAX_INDEXED = 200_000
+"""Longer series are searched at this many times, spread over their whole length."""
+
+
+def standardise(rows: Array) -> Array:
+    """The channels that vary, one a row, with mean 0 and variance 1."""
+    channels = np.array(rows.T, order="C")
+    low, high = channels.min(axis=1, keepdims=True), channels.max(axis=1, keepdims=True)
+    # Halves and ratios first, as the squares of raw values can overflow or underflow.
+    half_range = high / 2 - low / 2
+    varies = half_range[:, 0] > 0
+    if not varies.any():
+        raise ValueError("the series is constant, so it has no dynamics to measure")
+    channels = (channels[varies] / 2 - low[varies] / 2) / half_range[varies]
+    channels -= channels.mean(axis=1, keepdims=True)
+    channels /= np.sqrt(np.mean(channels**2, axis=1, keepdims=True))
+    return channels
+
+
+def spread(size: int, most: int) -> Times:
+    """Up to `most` ascending times below `size`, evenly spread but in step with no period."""
+    if size <= most:
+        return np.arange(size)
+    edges = np.arange(most + 1) * size // most
+    return edges[:-1] + (np.random.default_rng(0).random(most) * np.diff(edges)).astype(np.intp)
+
+
+class Series:
+    """A checked series, and the time scales from which the default settings follow."""
+
+    def __init__(self, x: Any, n_jobs: int | None = None) -> None:
+        self.threads = thread_count(n_jobs)
+        self.channels = standardise(as_series("x", x, MIN_ROWS))
+        self.rows = self.channels.shape[1]
+        if len(self.channels) > MAX_CHANNELS:
+            sample = self.channels[:, spread(self.rows, 2000)]
+            axes = np.linalg.svd(sample, full_matrices=False).U[:, :MAX_CHANNELS]
+            self.channels = axes.T @ self.channels * math.sqrt(MAX_CHANNELS / len(self.channels))
+
+    @cached_property
+    def _power(self) -> Array:
+        """The periodogram, averaged over channels and over segments of a power of two rows."""
+        length = min(1 << 16, 1 << (self.rows - 1).bit_length())
+        starts = range(0, self.rows, length)
+        spectra = (
+            np.fft.rfft(self.channels[:, start : start + length], length) for start in starts
+        )
+        return np.sum([(s.real**2 + s.imag**2).sum(axis=0) for s in spectra], axis=0)
+
+    @cached_property
+    def period(self) -> float:
+        """The reciprocal of the power-weighted mean frequency, in rows."""
+        return float(self._power.sum() / (self._power @ np.linspace(0, 0.5, len(self._power))))
+
+    @cached_property
+    def autocorrelation(self) -> Array:
+        covariance = np.fft.irfft(self._power)
+        return covariance[: len(self._power)] / covariance[0]
+
+    @cached_property
+    def lag(self) -> int:
+        """Where the autocorrelation falls below 1 - 1/e, but a quarter of a period at most."""
+        fall = int(np.argmax(self.autocorrelation < 1 - 1 / math.e))
+        return max(1, min(fall, round(self.period / 4), self.rows // 50))
+
+    @cached_property
+    def resolution(self) -> float:
+        """The distance below which rounding, such as a recorder's, hides the dynamics."""
+        steps = np.diff(np.sort(self.channels[:, :20_000]))
+        return float(np.clip(0.4 * steps[steps > 0].min(initial=1), 1e-7, 0.03))
+
+    def smoothed(self, length: int) -> "Series":
+        """The moving average, which has the same exponents and less measurement noise."""
+        other = copy.copy(self)
+        if length > 1:
+            sums = np.cumsum(self.channels, axis=1)
+            other.channels = (sums[:, length:] - sums[:, :-length]) / length
+            other.rows -= length
+        return other
+
+    def embed(self, dim: int, lag: int | None = None, theiler: int | None = None) -> "Space":
+        dim = check_int("dim", dim)
+        lag = self.lag if lag is None else check_int("lag", lag)
+        if theiler is None:
+            theiler = min(max(round(self.period), 3 * lag), self.rows // 10)
+        return Space(self, dim, lag, check_int("theiler", theiler, 0))
+
+
+@dataclass(frozen=True)
+class Space:
+    """Delay vectors: point t holds every channel at t, t + lag, ..., t + (dim - 1) lag."""
+
+    series: Series
+    dim: int
+    lag: int
+    theiler: int
+
+    def __post_init__(self) -> None:
+        self.require_rows()
+        check_size("the delay vectors", 2 * min(self.size, MAX_INDEXED) * self.width)
+
+    @property
+    def window(self) -> int:
+        return (self.dim - 1) * self.lag
+
+    @property
+    def size(self) -> int:
+        return self.series.rows - self.window
+
+    @property
+    def width(self) -> int:
+        return self.dim * len(self.series.channels)
+
+    @property
+    def embedding(self) -> tuple[Array, int, int]:
+        return self.series.channels, self.dim, self.lag
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {"dim": self.dim, "lag": self.lag, "theiler": self.theiler}
+
+    def spare_rows(self, ahead: int = 0) -> int:
+        """The points that can be followed `ahead` steps, less those in one Theiler window."""
+        return self.size - ahead - 2 * self.theiler - 1
+
+    def require_rows(self, ahead: int = 0) -> None:
+        if (missing := 10 - self.spare_rows(ahead)) > 0:
+            rows, horizon = self.series.rows, f", horizon={ahead}" if ahead else ""
+            raise ValueError(
+                f"x has {rows} rows, but at least {rows + missing} are needed for "
+                f"dim={self.dim}, lag={self.lag}, theiler={self.theiler}{horizon}"
+            )
+
+    def points(self, times: Times) -> Array:
+        """The points at `times`, with their coordinates along a new first axis."""
+        delayed = [self.series.channels[:, times + k * self.lag] for k in range(self.dim)]
+        return np.concatenate(delayed)
+
+    def neighbours(
+        self, times: Times, count: int, ahead: int = 0, among: int = MAX_INDEXED
+    ) -> Times:
+        """For each time, the `count` nearest points that can be followed `ahead` steps."""
+        self.require_rows(ahead)
+        library = spread(self.size - ahead, among)
+        return _core.measures.nearest_neighbours(
+            self.embedding, library, times, count, self.theiler, self.series.threads
+        )
