@@ -96,15 +96,14 @@ void register_engine(py::module_ module) {
            })
       .def(
           "accumulate",
-          [](Sweep& self, const Parts& parts, const Scaling& scaling, bool factored,
+          [](Sweep& self, Moments& moments, const Parts& parts, const Scaling& scaling,
              Index increments, Index washout, double forgetting, double noise, std::uint64_t seed) {
             const Targets targets{tables_of(parts), scaling, increments, washout, forgetting};
             self.input.noise = noise, self.input.seed = seed;
-            return self([&](Team& team) {
-              return accumulate(self.features, self.input, targets, factored, team);
-            });
+            self(
+                [&](Team& team) { accumulate(self.features, self.input, targets, moments, team); });
           },
-          "targets"_a, "scaling"_a, "factored"_a, "increments"_a = 0, "washout"_a = 0,
+          "moments"_a, "targets"_a, "scaling"_a, "increments"_a = 0, "washout"_a = 0,
           "forgetting"_a = 1.0, "noise"_a = 0.0, "seed"_a = 0);
 
   module.def("forecast", [](const Features& features, const std::vector<Readout>& readouts,

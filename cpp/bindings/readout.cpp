@@ -10,6 +10,7 @@ void echocast::bindings::register_readout(py::module_ module) {
       .def(py::init<Matrix, Vector, Scaling, Vector, Vector, Index>());
 
   py::class_<Moments>(module, "Moments", py::module_local())
+      .def(py::init<Index, bool>())
       .def(py::init([](bool factored, double weight, const Vector& mean,
                        const Eigen::Ref<const Matrix>& scatter) {
         require(scatter.rows() == mean.size() && scatter.cols() == mean.size(),

@@ -91,3 +91,12 @@ def is_several(data: Any) -> bool:
     if isinstance(data, list | tuple):
         return len(data) > 0 and np.ndim(data[0]) == 2
     return getattr(data, "ndim", None) == 3
+
+
+def is_auto(value: Any) -> bool:
+    return isinstance(value, str) and value == "auto"
+
+
+def is_dask(data: Any) -> bool:
+    """Whether `data` is a Dask array. Does not import Dask."""
+    return hasattr(data, "map_blocks") and hasattr(data, "to_delayed")

@@ -24,15 +24,15 @@ class Sweep:
     def predict(self, readout: Readout, /) -> Array: ...
     def accumulate(
         self,
+        moments: Moments,
         targets: _Parts,
         scaling: Scaling,
-        factored: bool,
         increments: int = 0,
         washout: int = 0,
         forgetting: float = 1.0,
         noise: float = 0.0,
         seed: int = 0,
-    ) -> Moments: ...
+    ) -> None: ...
 
 class Stepper:
     def __init__(

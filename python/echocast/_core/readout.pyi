@@ -1,3 +1,5 @@
+from typing import overload
+
 from .._checks import Array
 
 class Scaling:
@@ -20,6 +22,9 @@ class Moments:
     weight: float
     mean: Array
     scatter: Array
+    @overload
+    def __init__(self, size: int, factored: bool, /) -> None: ...
+    @overload
     def __init__(self, factored: bool, weight: float, mean: Array, scatter: Array, /) -> None: ...
     def merge(self, other: Moments, /) -> None: ...
     def discount(self, factor: float, /) -> None: ...

@@ -14,12 +14,13 @@ struct Targets {
   double forgetting = 1;  // a row weighs this much less than the next
 };
 
-// The moments of [features, targets].
-inline Moments accumulate(const Features& features, Input& input, const Targets& targets,
-                          bool factored, Team& team) {
+// Adds the rows' [features, targets] to `total`.
+inline void accumulate(const Features& features, Input& input, const Targets& targets,
+                       Moments& total, Team& team) {
+  const bool factored = total.factored;
   const Index outputs = targets.scaling.size(), size = features.size + outputs;
-  require(targets.sequences.size() == input.sequences.size() && targets.increments >= 0 &&
-              targets.increments <= std::min(outputs, features.inputs),
+  require(total.size() == size && targets.sequences.size() == input.sequences.size() &&
+              targets.increments >= 0 && targets.increments <= std::min(outputs, features.inputs),
           "the targets do not match the inputs");
   for (Index i = 0; const Table& table : targets.sequences)
     require(!input.sequences[i].empty() && has_shape(table, input.length(i++), outputs),
@@ -52,17 +53,19 @@ inline Moments accumulate(const Features& features, Input& input, const Targets&
   };
 
   const Index columns = factored ? (size < 320 ? 256 : 192) : 384;
-  Moments total(size, factored);
-  sweep(
-      features, input,
-      {columns, outputs, size * size / (factored ? 1 : 2), factored ? 2 * size : 256},
-      [&] { return Sink{input, targets, team, Moments(size, factored), Vector(columns)}; },
-      [&](Sink& sink) {
-        total.weight == 0 ? void(total = std::move(sink.moments)) : total.merge(sink.moments);
-      },
-      team);
+  // A task that is alone cannot fail at a seam, so it adds to the total directly.
+  const auto open = [&](bool alone) {
+    return Sink{input, targets, team, alone ? std::move(total) : Moments(size, factored),
+                Vector(columns)};
+  };
+  const auto close = [&](Sink& sink) {
+    total.size() == 0 || total.weight == 0 ? void(total = std::move(sink.moments))
+                                           : total.merge(sink.moments);
+  };
+  const Appetite appetite{columns, outputs, size * size / (factored ? 1 : 2),
+                          factored ? 2 * size : 256};
+  sweep(features, input, appetite, open, close, team);
   total.scatter.triangularView<Eigen::StrictlyLower>().setZero();
-  return total;
 }
 
 }  // namespace echocast

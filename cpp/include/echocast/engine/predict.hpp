@@ -13,8 +13,8 @@ void sweep_each(const Features& features, Input& input, Index spare_rows, Consum
   const Index rows = features.size + spare_rows;
   const Index columns = std::clamp<Index>(3000 / rows / 16 * 16, 48, 256);
   sweep(
-      features, input, {columns, spare_rows, rows * (spare_rows + 4)}, [&] { return consume; },
-      [](auto&) {}, team);
+      features, input, {columns, spare_rows, rows * (spare_rows + 4)},
+      [&](bool) { return consume; }, [](auto&) {}, team);
 }
 
 // Writes each tile column whose place is not null as a contiguous row.

@@ -140,7 +140,7 @@ inline bool seam_holds(const Eigen::Ref<const Vector>& warmed,
          ((warmed - truth).array().abs() <= 2e-13 * truth.cwiseAbs().maxCoeff()).all();
 }
 
-// open() makes a task's sink, which is called with each Slab. close(sink) is called in a fixed
+// open(alone) makes a task's sink, which is called with each Slab. close(sink) is called in a fixed
 // order for the tasks whose seams hold; the rows of the others come again.
 template <class Open, class Close>
 void sweep(const Features& features, Input& input, const Appetite& appetite, Open&& open,
@@ -158,7 +158,7 @@ void sweep(const Features& features, Input& input, const Appetite& appetite, Ope
 
   const auto run = [&](const std::vector<Task>& plan) {
     const auto work = [&](Index i) {
-      auto sink = open();
+      auto sink = open(plan.size() == 1 && std::ranges::all_of(plan[0], &Segment::exact));
       auto ends = detail::run_task(features, input, plan[i], appetite, sink, team);
       return std::pair(std::move(sink), std::move(ends));
     };

@@ -1,0 +1,37 @@
+"""How a closed loop that runs away is reported."""
+
+import warnings
+
+import numpy as np
+
+from ._checks import Array
+
+_MARGIN = 2  # widths of the data's range
+
+
+class DivergenceWarning(RuntimeWarning):
+    """A forecast went far outside the range of the data."""
+
+
+class DivergenceError(ValueError, ArithmeticError):
+    """A forecast overflowed."""
+
+
+def is_astray(forecasts: Array, low: Array, high: Array) -> Array:
+    """Marks the values that lie far outside [low, high], NaN included."""
+    reach = (_MARGIN + 0.5) * (high - low) + 1e-12 * np.abs(high)
+    return ~(np.abs(forecasts - (low + high) / 2) <= reach)
+
+
+def check_forecast(forecasts: Array, low: Array, high: Array) -> None:
+    """Reports the first step at which (origins, steps, channels) forecasts go astray."""
+    astray = is_astray(forecasts, low, high)
+    if not astray.any():
+        return
+    step, origin, _ = np.argwhere(astray.swapaxes(0, 1))[0]
+    which = f"the forecast from history {origin}" if len(forecasts) > 1 else "the forecast"
+    advice = "try a larger ridge_alpha or noise, or set output_bounds"
+    if not np.isfinite(forecasts).all():
+        raise DivergenceError(f"{which} diverges at step {step} and overflows; {advice}")
+    message = f"{which} diverges: from step {step} it is far outside the data's range; {advice}"
+    warnings.warn(message, DivergenceWarning, stacklevel=5)

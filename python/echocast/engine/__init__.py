@@ -1,0 +1,1 @@
+"""Training and running on checked arrays. The estimators in `models` are built on this."""

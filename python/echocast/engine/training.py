@@ -1,0 +1,177 @@
+"""What a model has learned and where it stands, and how more rows change that."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from .._checks import Array
+from .examples import Examples
+from .moments import Moments
+from .network import Data, Fit, Network, Report
+
+_MATCH_ROWS = 32  # kept from each end of the data, to recognise it again
+_LONG_MATCH = 8
+_COPIED_ROWS = 4096
+
+
+@dataclass
+class Training:
+    """The last row seen is always still to be fed: its regressors and its successor come later."""
+
+    moments: Moments
+    state: Array
+    """Before the last row."""
+    recent: Array
+    """The last rows."""
+    heads: Array
+    """The first rows of the sequences, (sequences, rows, channels)."""
+    last_samples: Array
+    """After fit(X, y): each sequence's [state, last row, y], which has no next row to learn."""
+    position: int
+    """Rows of the current sequence that have been fed."""
+    extent: Array
+    """The outputs' least and greatest values."""
+    forgetting: float = 1.0
+    fits: dict[str, Fit] = field(default_factory=dict)
+
+    def pending_target(self) -> Array | None:
+        """The y that came with the last row, if one did."""
+        key = np.concatenate([self.state, self.recent[-1]])
+        if len(self.last_samples) and np.array_equal(self.last_samples[-1, : len(key)], key):
+            return self.last_samples[-1, len(key) :]
+        return None
+
+    def is_replay(self, rows: Any) -> bool:
+        """Whether `rows` open as a training sequence did."""
+        count = min(len(rows), self.heads.shape[1])
+        return count >= _LONG_MATCH and bool(
+            (self.heads[:, :count] == rows[:count]).all(axis=(1, 2)).any()
+        )
+
+    def is_tail(self, rows: Any) -> bool:
+        count = min(len(rows), len(self.recent))
+        return count > 0 and np.array_equal(rows[-count:], self.recent[-count:])
+
+    def moved(self, state: Array, rows: Any) -> "Training":
+        recent = np.concatenate([self.recent, rows[-_MATCH_ROWS:]])[-_MATCH_ROWS:]
+        return replace(self, state=state, recent=recent, position=self.position + len(rows))
+
+    def fit(self, network: Network, threads: int, closed_loop: bool = False) -> Fit:
+        """The readout, solved on first use."""
+        # The last samples say nothing about next rows, so these are fitted apart.
+        name = "next rows" if closed_loop and network.has_targets else "outputs"
+        if name not in self.fits:
+            if self.moments.weight == 0:
+                raise ValueError(
+                    f"the model has seen {self.position + 1} rows, but needs at least "
+                    f"{network.washout + 2} with a washout of {network.washout}"
+                )
+            if name == "outputs":
+                (self.fits[name],) = network.solve(
+                    self._all_moments(network), [network.ridge], threads
+                )
+            else:
+                ((weights, intercept),) = network.solve(
+                    self.moments.kernel(), [network.ridge], threads
+                )
+                shown, outputs = network.shown, self.fit(network, threads)
+                weights[shown], intercept[shown] = outputs[0][shown], outputs[1][shown]
+                self.fits[name] = weights, intercept
+        return self.fits[name]
+
+    def _all_moments(self, network: Network) -> Any:
+        if not len(self.last_samples):
+            return self.moments.kernel()
+        edge = len(self.state) + network.channels
+        rows, targets = (
+            self.last_samples[:, None, len(self.state) : edge],
+            self.last_samples[:, None, edge:],
+        )
+        sweep = network.sweep([list(rows)], self.last_samples[:, : len(self.state)], 1)
+        outputs = [list(rows), list(targets)] if network.has_targets else [list(targets)]
+        moments = self.moments.kernel(self.forgetting)
+        network.accumulate(sweep, outputs, moments, network.washout + self.position)
+        return moments
+
+
+def train(
+    network: Network,
+    examples: Examples,
+    before: Training | None,
+    factored: bool,
+    forgetting: float,
+    threads: int,
+    report: Report,
+) -> Training:
+    """Adds examples to what was learned `before`. One sequence continues it; several are new."""
+    data, last_targets, extent = examples.data, examples.last_targets, examples.outputs[2:]
+    continues = not examples.several
+    moments = before.moments.kernel() if before else network.no_moments(factored)
+    samples = before.last_samples if before else np.empty((0, 0))
+    if before and continues:
+        states, position = before.state[None], before.position
+        pending = before.pending_target()
+        samples = samples if pending is None else samples[:-1]
+        pieces = _joined(data, before.recent[-1], pending)
+        if network.has_targets and pending is None:  # that row came without its y
+            states, position = network.advance([[before.recent[-1:]]], states, 1), position + 1
+            pieces = [data]
+    else:
+        states, position, pieces = network.zero_states(len(data.rows)), 0, [data]
+
+    for piece in pieces:
+        fed = len(piece.rows[-1]) - 1
+        if forgetting < 1:
+            moments.discount(forgetting**fed)
+        sweep = network.sweep(piece.inputs(), states, threads, report)
+        network.accumulate(sweep, piece.outputs(), moments, position, forgetting)
+        # Forecasts must start from the state of the rows as they are.
+        states = network.advance(piece.inputs(), states, threads) if network.noise else sweep.states
+        position += fed
+
+    if last_targets:
+        fresh = np.hstack([states, [rows[-1] for rows in data.rows], last_targets])
+        samples = np.vstack([samples, fresh]) if len(samples) else fresh
+    recent, heads = _ends(data.rows, before if continues else None)
+    if before:
+        extent = np.array(
+            [np.minimum(extent[0], before.extent[0]), np.maximum(extent[1], before.extent[1])]
+        )
+    return Training(
+        Moments.of(moments), states[-1].copy(), recent, heads, samples, position, extent, forgetting
+    )
+
+
+def _joined(data: Data, row: Array, target: Array | None) -> list[Data]:
+    """`data` with one row before it, in pieces that overlap by a row, so that little is copied."""
+    lead = data.cut(None, _COPIED_ROWS).map(
+        lambda arrays: [np.vstack([arrays[0][:1], arrays[0]], dtype=float)]
+    )
+    lead.rows[0][0] = row
+    if lead.targets and target is not None:
+        lead.targets[0][0] = target
+    return [lead, data.cut(_COPIED_ROWS - 1, None)] if len(data.rows[0]) > _COPIED_ROWS else [lead]
+
+
+def _ends(sequences: list[Any], before: Training | None) -> tuple[Array, Array]:
+    """The rows by which `is_tail` and `is_replay` know the training data."""
+    if before:
+        heads = before.heads
+        if heads.shape[:2] == (1, before.position + 1):
+            heads = np.hstack([heads, sequences[0][None, :_MATCH_ROWS]])[:, :_MATCH_ROWS]
+        return before.moved(before.state, sequences[0]).recent, heads
+    recent = np.array(sequences[-1][-_MATCH_ROWS:], dtype=float, order="C")
+    count = min(_MATCH_ROWS, *map(len, sequences[:1024]))
+    heads = np.array([rows[:count] for rows in sequences[:1024]], dtype=float)
+    # In an exactly periodic series, the rows that follow the end may be the opening ones again.
+    return recent, heads[:0] if _occurs(np.vstack([recent, heads[-1]]), sequences[-1]) else heads
+
+
+def _occurs(pattern: Array, rows: Any) -> bool:
+    places = np.flatnonzero(rows[: -len(pattern) + 1, 0][:65536] == pattern[0, 0])
+    for offset, row in enumerate(pattern):
+        if not len(places):
+            break
+        places = places[(rows[places + offset] == row).all(axis=1)]
+    return len(places) > 0

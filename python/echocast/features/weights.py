@@ -1,0 +1,63 @@
+"""Random recurrent weights, and their size."""
+
+import math
+
+import numpy as np
+from scipy import sparse
+
+from .. import _core
+from .._checks import check_size
+
+_HEIGHT = 8  # rows that the kernels treat together
+_DENSE_LIMIT = 4096
+
+
+def draw_links(units: int, density: float, random: np.random.Generator) -> sparse.csr_array:
+    """A random matrix with this share of links, and at least one into each unit.
+
+    Eight neighbouring units draw their sources together, as eight neighbouring units, so that the
+    kernels load them in one go. Every weight is drawn alone, and none is near zero: scaling a
+    matrix whose only cycle has such a weight would blow the others up.
+    """
+    per_unit = max(1.0, density * units)
+    most, slices = math.ceil(per_unit - 1e-9), math.ceil(units / _HEIGHT)
+    check_size(f"{units * most:,} links", 8 * units * most)
+    # One source from each of `most` stretches, so that a unit's sources differ.
+    edges = np.arange(most + 1) * units // most
+    sources = edges[:-1] + (random.random((slices, most)) * np.diff(edges)).astype(np.int64)
+    sources += random.integers(units, size=(slices, 1))
+    counts = np.diff(np.round(np.arange(slices + 1) * per_unit).astype(np.int64))
+
+    slice_of, rank = np.divmod(np.arange(units), _HEIGHT)
+    counts = np.minimum(counts, most)[slice_of]
+    columns = (sources[slice_of] + rank[:, None])[np.arange(most) < counts[:, None]] % units
+    values = random.uniform(-0.8, 0.8, len(columns))
+    values += np.copysign(0.2, values)
+    offsets = np.concatenate([[0], np.cumsum(counts)])
+    return sparse.csr_array((values, columns, offsets), shape=(units, units))
+
+
+def spectral_radius(links: sparse.csr_array) -> float:
+    radius = _core.features.spectral_radius(links.indptr, links.indices, links.data)
+    if radius > 0 or links.nnz == 0:
+        return radius
+    # Long cycles have many eigenvalues of one size. Each lies within a connected part.
+    from scipy.sparse.csgraph import connected_components
+
+    _, labels = connected_components(links, connection="strong")
+    radius = float(np.abs(links.diagonal()[np.bincount(labels)[labels] == 1]).max(initial=0))
+    for label in np.flatnonzero(np.bincount(labels) > 1):
+        members = np.flatnonzero(labels == label)
+        part = links[members][:, members]
+        if part.nnz == len(members):
+            own = np.exp(np.log(np.abs(part.data)).mean())
+        elif len(members) <= _DENSE_LIMIT:
+            own = np.abs(np.linalg.eigvals(part.toarray())).max()
+        else:
+            raise ValueError("the spectral radius did not converge; try normalization='infinity'")
+        radius = max(radius, float(own))
+    return radius
+
+
+def infinity_norm(links: sparse.csr_array) -> float:
+    return float(abs(links).sum(axis=1).max())

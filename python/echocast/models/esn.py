@@ -1,0 +1,110 @@
+"""The echo state network."""
+
+from typing import Any
+
+from .._checks import is_auto
+from ..engine.network import Network
+from ..features import Block, Polynomial, Reservoir
+from ..features.reservoir import seed_of
+from .learning import EngineModel
+
+# (spectral radius, leaking rate, input scaling)
+_REGIMES = [(0.9, 1.0, 0.5), (0.3, 1.0, 0.5), (0.9, 0.3, 0.5)]
+
+
+class ESN(EngineModel):
+    """A `Reservoir` under a linear readout of [state, input, 1] (Jaeger 2001).
+
+    The arguments are those of `Reservoir` and of `FeatureModel`. While `ridge_alpha` is "auto",
+    so may `spectral_radius`, `leaking_rate` and `input_scaling` be: they are then chosen with it,
+    from a few regimes of short and long memory. With a fixed ridge, "auto" is 0.9, 1 and 0.5.
+
+    Attributes
+    ----------
+    W_, W_in_, bias_
+        The reservoir's weights. They act on standardised inputs.
+    """
+
+    def __init__(
+        self,
+        reservoir_size: int = 500,
+        spectral_radius: float | str = "auto",
+        density: float | None = None,
+        leaking_rate: float | str = "auto",
+        input_scaling: float | str = "auto",
+        ridge_alpha: float | str = "auto",
+        washout: int | str = "auto",
+        output_bounds: Any = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        *,
+        noise: float | str = "auto",
+        bias_scaling: float = 1.0,
+        normalization: str = "spectral",
+        W: Any = None,
+        W_in: Any = None,
+        bias: Any = None,
+        input_stats: Any = None,
+        progress: bool = True,
+    ) -> None:
+        self.reservoir_size = reservoir_size
+        self.spectral_radius = spectral_radius
+        self.density = density
+        self.leaking_rate = leaking_rate
+        self.input_scaling = input_scaling
+        self.ridge_alpha = ridge_alpha
+        self.washout = washout
+        self.output_bounds = output_bounds
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.noise = noise
+        self.bias_scaling = bias_scaling
+        self.normalization = normalization
+        self.W = W
+        self.W_in = W_in
+        self.bias = bias
+        self.input_stats = input_stats
+        self.progress = progress
+
+    @property
+    def W_(self) -> Any:
+        return self.blocks_[0].W_
+
+    @property
+    def W_in_(self) -> Any:
+        return self.blocks_[0].W_in_
+
+    @property
+    def bias_(self) -> Any:
+        return self.blocks_[0].bias_
+
+    def _designs(self, channels: int) -> list[list[Block]]:
+        given = (self.spectral_radius, self.leaking_rate, self.input_scaling)
+        settings: list[list[Any]] = []
+        for regime in _REGIMES if self.W is None else [("auto", *_REGIMES[0][1:])]:
+            setting = [
+                usual if is_auto(own) else own for own, usual in zip(given, regime, strict=True)
+            ]
+            if not any(all(a is b for a, b in zip(setting, old, strict=True)) for old in settings):
+                settings.append(setting)
+        shared = {
+            "bias_scaling": self.bias_scaling,
+            "normalization": self.normalization,
+            "W": self.W,
+            "W_in": self.W_in,
+            "bias": self.bias,
+            "random_state": seed_of(self.random_state),
+        }
+        return [
+            [
+                Reservoir(self.reservoir_size, radius, self.density, leak, gain, **shared),
+                Polynomial(1),
+            ]
+            for radius, leak, gain in settings
+        ]
+
+    def _describe(self, network: Network) -> dict[str, Any]:
+        names = ("spectral_radius", "leaking_rate", "input_scaling")
+        return {name: getattr(network.blocks[0], name) for name in names} | super()._describe(
+            network
+        )

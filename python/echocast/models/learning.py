@@ -1,0 +1,253 @@
+"""Fitting, at once or chunk by chunk."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import RegressorMixin
+from sklearn.metrics import r2_score
+
+from .._checks import Array, check_int, check_real, is_auto, is_dask
+from .._progress import Progress
+from .._runtime import thread_count
+from ..engine.examples import Examples
+from ..engine.moments import needs_qr
+from ..engine.network import Network
+from ..engine.training import Training, train
+from ..engine.tuning import Trial, tune
+from ..features import Block
+from ..features.block import check_columns
+from .running import RunningModel
+from .units import bounds_of, units_of
+
+_MIN_ROWS = 10
+_LONGEST_WASHOUT = 1000
+_MAX_FEATURES = 1 << 14
+
+
+class EngineModel(RegressorMixin, RunningModel):
+    """A subclass names its blocks in `_designs`. `FeatureModel` documents the arguments."""
+
+    ridge_alpha: float | str
+    noise: float | str = 0.0
+    washout: int | str = 0
+    output_bounds: Any = None
+    input_stats: Any
+
+    def fit(self, X: Any, y: Any = None, *, exog: Any = None) -> Self:
+        """Learns y from X or, without y, each next row of X.
+
+        X is (rows,) or (rows, channels); a list of 2-D arrays or a 3-D array is several sequences.
+        `exog` holds regressors that are known in advance, row for row with X.
+        """
+        if y is None and self._fit_in_groups(X, exog):
+            return self
+        return self._start(X, y, exog, 1.0, whole=True)
+
+    def partial_fit(
+        self, X: Any, y: Any = None, *, exog: Any = None, forgetting: float = 1.0
+    ) -> Self:
+        """Goes on training with the rows that follow those seen, or with several new sequences.
+
+        The first chunk fixes the scaling and any setting left at "auto". Each row weighs
+        `forgetting` times as much as the next. The readout is solved when it is next needed.
+        """
+        forgetting = check_real("forgetting", forgetting, 0, 1, above=True)
+        if "_training" not in vars(self):
+            return self._start(X, y, exog, forgetting, whole=False)
+        network, threads = self._fitted(), thread_count(self.n_jobs)
+        if self._layout:
+            X, exog = self._read_more(X, exog)
+        check_columns(self, X)
+        examples = Examples.read(X, y, exog, threads, separate=network.has_targets)
+        self._check_matches(examples)
+        self._training = self._train(network, examples, self._training, forgetting, threads)
+        self._step = None
+        self._rows_appended += examples.lengths[-1]
+        return self
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """R² of `predict(X)` against y or, without y, against the next rows of X."""
+        if y is None:
+            (rows,) = self._rows("X", X, 1).arrays
+            X, y = rows[:-1], rows[1:]
+        return float(r2_score(y, self.predict(X), sample_weight=sample_weight))
+
+    @property
+    def coef_(self) -> Array:
+        """The readout's weights, (outputs, features), from scaled inputs to scaled outputs."""
+        return self._readout()[0]
+
+    @property
+    def intercept_(self) -> Array:
+        return self._readout()[1]
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        """The names of the columns of `coef_`."""
+        inputs = self._input_names(input_features)
+        return np.array([name for block in self.blocks_ for name in block._names(inputs)], object)
+
+    @property
+    def blocks_(self) -> list[Block]:
+        return self._fitted().blocks
+
+    @property
+    def ridge_alpha_(self) -> float:
+        return self._fitted().ridge
+
+    @property
+    def noise_(self) -> float:
+        return self._fitted().noise
+
+    @property
+    def washout_(self) -> int:
+        return self._fitted().washout
+
+    @property
+    def solver_(self) -> str:
+        self._fitted()
+        return "qr" if self._training.moments.factored else "cholesky"
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = False
+        tags.target_tags.multi_output = True
+        tags.input_tags.three_d_array = True
+        return tags
+
+    def _designs(self, channels: int) -> list[list[Block]]:
+        """Lists of blocks to choose from. With a fixed ridge, the first is taken."""
+        raise NotImplementedError
+
+    def _options(self) -> dict[str, Any]:
+        """Fields of `Network` that differ from their defaults."""
+        return {}
+
+    def _describe(self, network: Network) -> dict[str, Any]:
+        """The settings of one trial, for `tuning_`."""
+        return {"ridge_alpha": network.ridge, "noise": network.noise, "washout": network.washout}
+
+    def _start(self, X: Any, y: Any, exog: Any, forgetting: float, whole: bool) -> Self:
+        threads = thread_count(self.n_jobs)
+        rows, exog, layout = self._read(X, exog) if y is None else (X, exog, None)
+        if is_dask(rows):
+            from ..engine import distributed
+
+            examples: Examples = distributed.read(rows, y, exog)
+        else:
+            examples = Examples.read(rows, y, exog, threads)
+            if y is not None and max(examples.lengths) == 1:  # too few rows to tell what y is
+                examples = Examples.read(rows, y, exog, threads, separate=True)
+
+        networks = self._networks(examples, whole)
+        trials: list[Trial] = []
+        if is_auto(self.ridge_alpha):
+            trials = tune(networks, is_auto(self.noise), examples, threads)
+        network = trials[0].network if trials else networks[0]
+        training = self._train(network, examples, None, forgetting, threads)
+        if whole:
+            training.fit(network, threads)
+
+        check_columns(self, None if layout else X, reset=True)
+        self._network, self._training, self._step = network, training, None
+        self._flat, self._flat_series = None if y is None else examples.flat, examples.flat
+        self.n_features_in_ = network.channels
+        self.tuning_ = [self._describe(trial.network) | {"error": trial.error} for trial in trials]
+        data = examples.data
+        self._remember(layout, None if data.targets else data.rows[-1], data.exog and data.exog[-1])
+        return self
+
+    def _networks(self, examples: Examples, whole: bool) -> list[Network]:
+        channels, inputs = examples.data.rows[0].shape[1], examples.inputs.shape[1]
+        tuned, options = is_auto(self.ridge_alpha), self._options()
+        options["increments"] = options.get("increments", False) and not examples.data.targets
+        if not tuned:
+            options["ridge"] = check_real("ridge_alpha", self.ridge_alpha)
+        if not is_auto(self.noise):
+            options["noise"] = check_real("noise", self.noise, 0, 10)
+        units = units_of(examples, self.input_stats, options.get("standardize", True))
+        bounds = bounds_of(self.output_bounds, examples)
+
+        networks = []
+        for design in self._designs(inputs)[: None if tuned else 1]:
+            features = sum(block._size(inputs) for block in design)
+            size = features + examples.outputs.shape[1]
+            if size > _MAX_FEATURES:
+                raise ValueError(
+                    f"{features:,} features would need {8 * size**2:,} bytes for their Gram "
+                    f"matrix; the limit is {_MAX_FEATURES:,} features and outputs"
+                )
+            network = Network(
+                [block.prepared(inputs) for block in design], channels, *units, bounds, **options
+            )
+            network.washout = self._washout(network, examples.lengths, whole or tuned)
+            if whole or tuned or examples.several:
+                _check_lengths(examples.lengths, network.washout, tuned)
+            networks.append(network)
+        return networks
+
+    def _washout(self, network: Network, lengths: list[int], complete: bool) -> int:
+        if not is_auto(self.washout):
+            return max(check_int("washout", self.washout, 0), network.warmup_length)
+        washout = min(network.features.memory, _LONGEST_WASHOUT)
+        if complete:
+            washout = min(washout, sorted(lengths)[len(lengths) // 2] // 5, min(lengths) // 2)
+        return max(washout, network.warmup_length)
+
+    def _train(
+        self,
+        network: Network,
+        examples: Examples,
+        before: Training | None,
+        forgetting: float,
+        threads: int,
+    ) -> Training:
+        rows = sum(examples.lengths)
+        factored = needs_qr(network.ridge, rows)
+        if hasattr(examples, "chunks"):
+            from ..engine import distributed
+
+            return distributed.train(network, examples, factored, forgetting, self.n_jobs)
+        with Progress("fit", rows, self.progress) as report:
+            return train(network, examples, before, factored, forgetting, threads, report)
+
+    def _check_matches(self, examples: Examples) -> None:
+        network, given = self._network, examples.data.rows[0].shape[1]
+        if given != network.channels:
+            raise ValueError(
+                f"X has {given} features, but {type(self).__name__} is expecting {network.channels} features as input"
+            )
+        if examples.inputs.shape[1] != network.input_units.shape[1]:
+            raise ValueError(f"the model was fitted with {network.regressors} columns of exog")
+        if examples.outputs.shape[1] != network.output_units.shape[1]:
+            count = network.output_units.shape[1] - network.channels
+            raise ValueError(
+                f"y must have {count} columns, as in the first chunk"
+                if count
+                else "y must be the next row of X, or None, as in the first chunk"
+            )
+        if examples.several:
+            _check_lengths(examples.lengths, network.washout, tuned=False)
+
+    def _readout(self) -> tuple[Array, Array]:
+        network = self._fitted()
+        weights, intercept = self._training.fit(network, thread_count(self.n_jobs))
+        return weights[network.shown], intercept[network.shown]
+
+    def _input_names(self, given: Any) -> list[str]:
+        network = self._fitted()
+        if given is None:
+            given = self._layout.names if self._layout else getattr(self, "feature_names_in_", [])
+            if len(given) != network.channels or not all(isinstance(name, str) for name in given):
+                given = [f"x{i}" for i in range(network.channels)]
+        if len(given) != network.channels:
+            raise ValueError(f"input_features must hold {network.channels} names, got {len(given)}")
+        return [*map(str, given), *(f"exog{i}" for i in range(network.regressors))]
+
+
+def _check_lengths(lengths: list[int], washout: int, tuned: bool) -> None:
+    need = (washout + 2) * 5 // 4 + 1 if tuned else washout + 2  # tuning holds a fifth out
+    need, shortest = max(need, -(-_MIN_ROWS // len(lengths))), min(lengths)
+    if shortest < need:
+        which = "X" if len(lengths) == 1 else f"sequence {lengths.index(shortest)} of X"
+        why = f" with a washout of {washout}" if washout > 1 else ""
+        raise ValueError(f"{which} has {shortest} sample rows, but at least {need} are needed{why}")
