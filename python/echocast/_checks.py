@@ -64,7 +64,7 @@ def as_numbers(name: str, data: Any) -> NDArray[np.floating]:
     return array
 
 
-def check_finite(name: str, array: NDArray[np.floating]) -> None:
+def check_finite(name: str, array: NDArray[np.floating], first_row: int = 0) -> None:
     """Names the first NaN or infinity of a 1-D or 2-D array."""
     step = 1 << 16
     for start in range(0, len(array), step):
@@ -72,7 +72,7 @@ def check_finite(name: str, array: NDArray[np.floating]) -> None:
         if not finite.all():
             row, column = np.argwhere(~finite.reshape(len(finite), -1))[0] + (start, 0)
             kind = "NaN" if np.isnan(np.atleast_1d(array[row])[column]) else "infinity"
-            raise ValueError(f"{name} contains {kind} at row {row}, column {column}")
+            raise ValueError(f"{name} contains {kind} at row {first_row + row}, column {column}")
 
 
 def as_series(name: str, data: Any, min_rows: int = 1) -> Array:

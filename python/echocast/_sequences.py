@@ -62,12 +62,8 @@ class Sequences:
         return list(map(len, self.arrays))
 
     def expect(self, name: str, channels: int, reader: object) -> "Sequences":
-        if self.channels != channels:
-            hint = ". Reshape your data to (rows, channels)" if self.kind == "flat" else ""
-            raise ValueError(
-                f"{name} has {self.channels} features, but {type(reader).__name__} is expecting "
-                f"{channels} features as input{hint}"
-            )
+        hint = ". Reshape your data to (rows, channels)" if self.kind == "flat" else ""
+        check_channels(name, self.channels, channels, reader, hint)
         return self
 
     def split(self, rows: Array) -> Any:
@@ -78,3 +74,11 @@ class Sequences:
             ends = np.cumsum(self.lengths).tolist()
             return [rows[start:end] for start, end in zip([0, *ends], ends, strict=False)]
         return rows
+
+
+def check_channels(name: str, given: int, expected: int, reader: object, hint: str = "") -> None:
+    if given != expected:  # in scikit-learn's words
+        raise ValueError(
+            f"{name} has {given} features, but {type(reader).__name__} is expecting {expected} "
+            f"features as input{hint}"
+        )

@@ -83,7 +83,7 @@ def mackey_glass(
     max_step: float = 0.1,
     random_state: Seed = 0,
 ) -> Array:
-    """(n,) samples of x' = 0.2 x(t - delay) / (1 + x(t - delay)^10) - 0.1 x, from a constant past."""
+    """(n,) samples of x' = 0.2 x(t - delay) / (1 + x(t - delay)^10) - 0.1 x, from a flat past."""
     dt, delay = check_real("dt", dt, 1e-3, 1e3), check_real("delay", delay, 0, 1e4, above=True)
     lag = max(2, math.ceil(delay / check_real("max_step", max_step, 1e-3)))
     begin = _Begin(start, [1.1], random_state)

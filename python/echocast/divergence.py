@@ -3,6 +3,7 @@
 import warnings
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ._checks import Array
 
@@ -17,7 +18,7 @@ class DivergenceError(ValueError, ArithmeticError):
     """A forecast overflowed."""
 
 
-def is_astray(forecasts: Array, low: Array, high: Array) -> Array:
+def is_astray(forecasts: Array, low: Array, high: Array) -> NDArray[np.bool_]:
     """Marks the values that lie far outside [low, high], NaN included."""
     reach = (_MARGIN + 0.5) * (high - low) + 1e-12 * np.abs(high)
     return ~(np.abs(forecasts - (low + high) / 2) <= reach)

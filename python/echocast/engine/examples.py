@@ -40,7 +40,7 @@ class Examples:
             targets = read_beside(rows, "y", y, threads)
             last_targets = [array[-1] for array in targets.arrays]
             flat = np.ndim(y[0]) == 1 if rows.several else targets.kind == "flat"
-            if separate or not all(map(_is_next, rows.arrays, targets.arrays)):
+            if separate or not all(map(is_next, rows.arrays, targets.arrays)):
                 data.targets, outputs = targets.arrays, np.hstack([outputs, targets.summary])
         return cls(data, last_targets, inputs, outputs, rows.lengths, rows.several, flat)
 
@@ -64,7 +64,7 @@ def read_beside(rows: Sequences, name: str, other: Any, threads: int, extra: int
     return beside
 
 
-def _is_next(rows: Any, targets: Any) -> bool:
+def is_next(rows: Any, targets: Any) -> bool:
     step = 1 << 15
     return rows.shape == targets.shape and all(
         np.array_equal(rows[1:][start : start + step], targets[:-1][start : start + step])

@@ -28,6 +28,9 @@ class Data:
         exog, targets = self.exog and change(self.exog), self.targets and change(self.targets)
         return Data(change(self.rows), exog, targets)
 
+    def parts(self) -> tuple[Any, Any, Any]:
+        return self.rows, self.exog, self.targets
+
     def cut(self, start: int | None, stop: int | None) -> "Data":
         return self.map(lambda arrays: [array[start:stop] for array in arrays])
 

@@ -113,27 +113,19 @@ def train(
         states, position = before.state[None], before.position
         pending = before.pending_target()
         samples = samples if pending is None else samples[:-1]
-        pieces = _joined(data, before.recent[-1], pending)
+        pieces = joined(data, before.recent[-1], pending)
         if network.has_targets and pending is None:  # that row came without its y
             states, position = network.advance([[before.recent[-1:]]], states, 1), position + 1
             pieces = [data]
     else:
         states, position, pieces = network.zero_states(len(data.rows)), 0, [data]
 
-    for piece in pieces:
-        fed = len(piece.rows[-1]) - 1
-        if forgetting < 1:
-            moments.discount(forgetting**fed)
-        sweep = network.sweep(piece.inputs(), states, threads, report)
-        network.accumulate(sweep, piece.outputs(), moments, position, forgetting)
-        # Forecasts must start from the state of the rows as they are.
-        states = network.advance(piece.inputs(), states, threads) if network.noise else sweep.states
-        position += fed
+    states, position = feed(network, pieces, moments, states, position, forgetting, threads, report)
 
     if last_targets:
         fresh = np.hstack([states, [rows[-1] for rows in data.rows], last_targets])
         samples = np.vstack([samples, fresh]) if len(samples) else fresh
-    recent, heads = _ends(data.rows, before if continues else None)
+    recent, heads = ends(data.rows, before if continues else None)
     if before:
         extent = np.array(
             [np.minimum(extent[0], before.extent[0]), np.maximum(extent[1], before.extent[1])]
@@ -143,7 +135,30 @@ def train(
     )
 
 
-def _joined(data: Data, row: Array, target: Array | None) -> list[Data]:
+def feed(
+    network: Network,
+    pieces: list[Data],
+    moments: Any,
+    states: Array,
+    position: int,
+    forgetting: float,
+    threads: int,
+    report: Report,
+) -> tuple[Array, int]:
+    """Adds consecutive pieces to `moments`. Returns the states and the position after them."""
+    for piece in pieces:
+        fed = len(piece.rows[-1]) - 1
+        if forgetting < 1:
+            moments.discount(forgetting**fed)
+        sweep = network.sweep(piece.inputs(), states, threads, report)
+        network.accumulate(sweep, piece.outputs(), moments, position, forgetting)
+        # Forecasts must start from the state of the rows as they are.
+        states = network.advance(piece.inputs(), states, threads) if network.noise else sweep.states
+        position += fed
+    return states, position
+
+
+def joined(data: Data, row: Array, target: Array | None) -> list[Data]:
     """`data` with one row before it, in pieces that overlap by a row, so that little is copied."""
     lead = data.cut(None, _COPIED_ROWS).map(
         lambda arrays: [np.vstack([arrays[0][:1], arrays[0]], dtype=float)]
@@ -154,7 +169,7 @@ def _joined(data: Data, row: Array, target: Array | None) -> list[Data]:
     return [lead, data.cut(_COPIED_ROWS - 1, None)] if len(data.rows[0]) > _COPIED_ROWS else [lead]
 
 
-def _ends(sequences: list[Any], before: Training | None) -> tuple[Array, Array]:
+def ends(sequences: list[Any], before: Training | None) -> tuple[Array, Array]:
     """The rows by which `is_tail` and `is_replay` know the training data."""
     if before:
         heads = before.heads

@@ -28,7 +28,7 @@ def tune(
 ) -> list[Trial]:
     """The trials, best first."""
     holdout = _Holdout(examples.data, sum(examples.lengths))
-    trials = []
+    trials: list[Trial] = []
     for network in networks:
         for level in _NOISES if choose_noise and not network.has_targets else [network.noise]:
             trials += holdout.trials(network.with_settings(noise=level), _RIDGES, threads)

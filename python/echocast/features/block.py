@@ -30,7 +30,7 @@ class Block(Saveable, TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Sets the block up for the channels of X. Its values do not matter."""
         channels = Sequences.read("X", X, thread_count(self.n_jobs)).channels
-        vars(self).update(vars(self.prepared(channels)))
+        self.__dict__.update(vars(self.prepared(channels)))
         check_columns(self, X, reset=True)
         return self
 

@@ -155,17 +155,20 @@ class NGReservoir(_Monomials):
 
     def __call__(self, x: Any) -> Array:
         """(batch, time, input_dim) to (batch, time, feature_dim), continuing the last call."""
-        x = as_numbers("x", x)
+        return self._run(as_numbers("x", x), thread_count(self.n_jobs))[0]
+
+    def _run(self, x: Any, threads: int) -> tuple[Array, Array, "_core.features.Monomials"]:
+        """The features, the buffer that they started from, and the kernel."""
         if x.ndim != 3:
             raise ValueError(f"x must have shape (batch, time, input_dim), got {x.shape}")
-        basis, threads = self._basis(x.shape[2]), thread_count(self.n_jobs)
+        basis = self._basis(x.shape[2])
         kernel, buffer = basis.kernel(), self._buffer_for(len(x), basis)
         if x.size == 0:
-            return np.empty((*x.shape[:2], basis.size))
+            return np.empty((*x.shape[:2], basis.size)), buffer, kernel
         rows = Sequences.read("x", x, threads)
         features, states = run_block(kernel, rows.arrays, buffer.reshape(len(x), -1), threads)
         self._buffer, self._buffer_was_set = states.reshape(buffer.shape), False
-        return rows.split(features)
+        return rows.split(features), buffer, kernel
 
     def get_state(self) -> Array | None:
         """A copy of the delay buffer, (batch, warmup_length, input_dim), oldest row first."""

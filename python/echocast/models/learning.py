@@ -9,6 +9,7 @@ from sklearn.metrics import r2_score
 from .._checks import Array, check_int, check_real, is_auto, is_dask
 from .._progress import Progress
 from .._runtime import thread_count
+from .._sequences import check_channels
 from ..engine.examples import Examples
 from ..engine.moments import needs_qr
 from ..engine.network import Network
@@ -129,7 +130,7 @@ class EngineModel(RegressorMixin, RunningModel):
     def _start(self, X: Any, y: Any, exog: Any, forgetting: float, whole: bool) -> Self:
         threads = thread_count(self.n_jobs)
         rows, exog, layout = self._read(X, exog) if y is None else (X, exog, None)
-        if is_dask(rows):
+        if whole and is_dask(rows):
             from ..engine import distributed
 
             examples: Examples = distributed.read(rows, y, exog)
@@ -203,19 +204,16 @@ class EngineModel(RegressorMixin, RunningModel):
     ) -> Training:
         rows = sum(examples.lengths)
         factored = needs_qr(network.ridge, rows)
-        if hasattr(examples, "chunks"):
+        if chunks := getattr(examples, "chunks", None):
             from ..engine import distributed
 
-            return distributed.train(network, examples, factored, forgetting, self.n_jobs)
+            return distributed.train(network, examples, chunks, factored)
         with Progress("fit", rows, self.progress) as report:
             return train(network, examples, before, factored, forgetting, threads, report)
 
     def _check_matches(self, examples: Examples) -> None:
-        network, given = self._network, examples.data.rows[0].shape[1]
-        if given != network.channels:
-            raise ValueError(
-                f"X has {given} features, but {type(self).__name__} is expecting {network.channels} features as input"
-            )
+        network = self._network
+        check_channels("X", examples.data.rows[0].shape[1], network.channels, self)
         if examples.inputs.shape[1] != network.input_units.shape[1]:
             raise ValueError(f"the model was fitted with {network.regressors} columns of exog")
         if examples.outputs.shape[1] != network.output_units.shape[1]:

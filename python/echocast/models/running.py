@@ -51,7 +51,7 @@ class RunningModel(Forecaster):
             if (
                 generative_steps
                 and not rows.several
-                and (start := self._tail_start(rows.arrays[0], data.exog))
+                and (start := self._tail_start(rows.arrays[0]))
             ):
                 future = data.cut(-steps, None).exog
                 return self._shaped(self._generate(*start, future, steps, threads), rows)
@@ -148,15 +148,16 @@ class RunningModel(Forecaster):
             return training.state[None], training.recent[-1:]
         return self._state_after_last(None), following[None]
 
-    def _tail_start(self, seed: Any, exog: Any) -> tuple[Array, Array] | None:
+    def _tail_start(self, seed: Any) -> tuple[Array, Array] | None:
         """Where to generate from, if the seed is the end of the training data."""
         training = self._training
         if training.is_tail(seed):
             return training.state[None], training.recent[-1:]
+        following = training.pending_target()
         if (
-            exog is None
+            following is not None
             and training.is_tail(seed[:-1])
-            and np.array_equal(seed[-1], training.pending_target())
+            and np.array_equal(seed[-1], following)
         ):
             return self._origin()
         return None

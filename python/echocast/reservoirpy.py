@@ -1,0 +1,101 @@
+"""reservoirpy's `Reservoir`, `NVAR` and `Ridge` on echocast's kernels.
+
+They are subclasses that draw the same weights and give the same numbers. Whatever the kernels do
+not cover (another activation or dtype, a leak for each unit, other solvers, NaN) runs the parent's
+code.
+"""
+
+from typing import Any
+
+import numpy as np
+from reservoirpy import activationsfunc, nodes
+from scipy import sparse
+
+from . import _core
+from ._checks import Array
+from ._runtime import thread_count
+from .features.block import run_block, unscaled
+from .features.monomials import Basis
+from .features.reservoir import as_links, reservoir_kernel
+
+State = dict[str, Any]
+
+__all__ = ["NVAR", "Reservoir", "Ridge"]
+
+
+class Reservoir(nodes.Reservoir):
+    __doc__ = nodes.Reservoir.__doc__
+
+    def _run(self, state: State, x: Any) -> tuple[State, Array]:
+        linear = self.activation is activationsfunc.identity
+        if not (
+            (linear or self.activation in (activationsfunc.tanh, np.tanh))
+            and type(self)._step is nodes.Reservoir._step
+            and self.dtype == np.float64
+            and np.ndim(self.lr) == 0
+            and _is_plain(x)
+            and all(map(_is_real, [self.W, self.Win, self.bias, state["out"]]))
+        ):
+            return super()._run(state, x)
+        # Built anew each time, since reservoirpy's users change weights in place.
+        input_weights = self.Win.toarray() if sparse.issparse(self.Win) else self.Win
+        bias = np.broadcast_to(self.bias, self.units)
+        links = as_links("W", self.W, self.units)
+        kernel = reservoir_kernel(links, input_weights, bias, self.lr, linear)
+        states, last = run_block(
+            kernel, [_floats(x)], np.reshape(state["out"], (1, -1)), thread_count(None)
+        )
+        return {"out": last[0]}, states
+
+
+class NVAR(nodes.NVAR):
+    __doc__ = nodes.NVAR.__doc__
+
+    def _run(self, state: State, x: Any) -> tuple[State, Array]:
+        # At order 1 the parent gives the taps twice.
+        if self.order < 2 or not _is_plain(x):
+            return super()._run(state, x)
+        basis = Basis(self.input_dim, self.delay, self.strides, self.order, False, False, True)
+        store = state["store"]  # newest row first
+        buffer = store[: basis.depth][::-1].reshape(1, -1)
+        features, _ = run_block(basis.kernel(), [_floats(x)], buffer, thread_count(None))
+        store = np.concatenate([x[::-1][: len(store)], store])[: len(store)]
+        return {"out": features[-1].copy(), "store": store}, features
+
+
+class Ridge(nodes.Ridge):
+    __doc__ = nodes.Ridge.__doc__
+
+    def worker(self, x: Any, y: Any) -> Any:
+        if getattr(self, "solver", "normal") != "normal" or not (_is_plain(x) and _is_plain(y)):
+            return super().worker(x, y)
+        size = x.shape[1]
+        features = _core.features.Features([Basis(size, 1, 1, 1, False, False, True).kernel()])
+        moments = _core.readout.Moments(size + y.shape[1], False)
+        sweep = _core.engine.Sweep(
+            features, [[_floats(x)]], unscaled(size), np.zeros((1, 0)), thread_count(None)
+        )
+        sweep.accumulate(moments, [[_floats(y)]], unscaled(y.shape[1]))
+        sums = len(x) * moments.mean
+        moments.uncentre()
+        upper = moments.scatter[:size, :size]
+        return (
+            upper + np.triu(upper, 1).T,
+            moments.scatter[:size, size:].copy(),
+            sums[:size],
+            sums[size:],
+            len(x),
+        )
+
+
+def _is_plain(rows: Any) -> bool:
+    return isinstance(rows, np.ndarray) and rows.ndim == 2 and rows.size > 0 and _is_real(rows)
+
+
+def _is_real(values: Any) -> bool:
+    values = np.asarray(values.tocsr().data if sparse.issparse(values) else values)
+    return values.dtype.kind in "fiub" and bool(np.isfinite(values.sum()))
+
+
+def _floats(rows: Any) -> Any:
+    return rows if rows.dtype == np.float32 else rows.astype(float, copy=False)
