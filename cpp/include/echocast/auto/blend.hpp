@@ -1,0 +1,197 @@
+// The model of one series: a scale, drivers, seasons, and a weighted set of members.
+#pragma once
+
+#include <numeric>
+
+#include "echocast/auto/ensemble.hpp"
+#include "echocast/auto/scale.hpp"
+#include "echocast/auto/seasons.hpp"
+#include "echocast/auto/smoothing.hpp"
+
+namespace echocast::automatic {
+
+inline constexpr Index min_rows = 3;
+
+// Rows of one series. `exog` may run on past them, into the future.
+struct Rows {
+  Eigen::Map<const Vector> y;
+  ConstView exog;
+  Index start = 0;  // where the first row lies in the seasons, counted from the first fitted row
+
+  Index size() const { return y.size(); }
+  Rows head(Index count) const { return {{y.data(), count}, exog, start}; }
+  Rows tail(Index count) const {
+    const Index skip = size() - std::min(count, size());
+    return {
+        {y.data() + skip, size() - skip}, view(exog.bottomRows(exog.rows() - skip)), start + skip};
+  }
+};
+
+enum class Method : Index { level, theta, damped_trend, autoregression };
+
+// What a member sees: the series on the model's scale, the same less its seasons, or that without
+// the logarithm, so that trends are straight lines.
+enum class Input : Index { unadjusted, adjusted, linear };
+
+struct Member {
+  Method method = Method::level;
+  Input input = Input::linear;
+  Ensemble ensemble = {};
+  Smoother smoother = {};
+  double weight = 1;
+  double error = 0;  // mean squared, one step ahead
+
+  bool smooths() const { return method != Method::autoregression; }
+  void fields(auto& visit) {
+    visit(method, input, weight);
+    smooths() ? visit(smoother) : visit(ensemble);
+  }
+};
+
+struct Blend {
+  Scale scale;
+  Drivers drivers;
+  std::vector<Season> seasons;
+  std::vector<Member> members;
+  bool despike = false;
+  Index window = 0;  // the most rows that it fits on or looks back over
+
+  void fields(auto& visit) { visit(scale, drivers, seasons, members, despike, window); }
+
+  bool is_sound(Index width) const {
+    const auto sound = [&](const Member& m) { return m.smooths() || m.ensemble.is_sound(width); };
+    return drivers.centres.size() == width && drivers.gains.size() == width &&
+           drivers.effects.size() == width && !members.empty() &&
+           std::ranges::all_of(members, sound) && window >= rows_needed() &&
+           std::ranges::all_of(seasons, &Season::period);
+  }
+
+  Index rows_needed() const {
+    Index rows = min_rows;
+    for (const Member& member : members)
+      if (!member.smooths()) rows = std::max(rows, member.ensemble.rows_needed());
+    return rows;
+  }
+
+  // Estimates the drivers' effects and the seasons. One that lacks two cycles is left flat.
+  void fit_pattern(Rows all) {
+    const Rows rows = all.tail(window);
+    Vector x = cleaned(rows);
+    const ConstView exog = view(rows.exog.topRows(rows.size()));
+    const Index shortest = seasons.empty() ? 0 : seasons[0].period();
+    drivers = Drivers::fit(x, exog, 2 * shortest <= x.size() ? shortest : 0);
+    x -= drivers.standardize(exog).lazyProduct(drivers.effects);
+    for (Season& season : seasons) {
+      const Index period = season.period();
+      season = 2 * period <= x.size() ? Season::fit(x, period) : Season{Vector::Zero(period)};
+      season.add_to(x, 0, -1);
+      Vector& profile = season.profile;
+      std::rotate(profile.begin(), profile.end() - rows.start % period, profile.end());
+    }
+  }
+
+  void fit_members(Rows rows, const Draws& draws) {
+    const Parts parts(*this, rows.tail(window), 0);
+    // Puts errors on the linear scale in the units of the others.
+    const double exchange = (differences(parts.adjusted).squaredNorm() + 1e-24) /
+                            (differences(parts.linear).squaredNorm() + 1e-24);
+    for (Member& member : members) {
+      const Vector& x = parts.input(member);
+      if (member.smooths()) {
+        member.smoother = member.method == Method::level   ? Smoother::level(x, 0)
+                          : member.method == Method::theta ? Smoother::theta(x)
+                                                           : Smoother::damped_trend(x);
+        member.error = member.smoother.error(x);
+      } else {
+        member.error = member.ensemble.fit(x, view(parts.exog), draws);
+      }
+      if (member.input == Input::linear) member.error *= exchange;
+    }
+  }
+
+  // One row a member, in the units of the series.
+  Matrix member_forecasts(Rows rows, Index horizon, const Draws& draws) const {
+    const Parts parts(*this, rows.tail(window), horizon);
+    Matrix paths(members.size(), horizon);
+    for (Index i = 0; const Member& member : members) {
+      Vector path = member.smooths() ? member.smoother.forecast(parts.linear, horizon)
+                                     : member.ensemble.forecast(parts.input(member),
+                                                                view(parts.exog), horizon, draws);
+      if (member.input == Input::linear && scale.log) path = path.array().max(1e-300).log();
+      path += parts.effect.tail(horizon);
+      if (member.input != Input::unadjusted) path += parts.seasonal.tail(horizon);
+      paths.row(i++) = scale.undo(path).cwiseMax(scale.floor);
+    }
+    return paths;
+  }
+
+  Vector forecast(Rows rows, Index horizon, const Draws& draws) const {
+    const Matrix paths = member_forecasts(rows, horizon, draws);
+    std::vector<std::pair<double, double>> votes(members.size());
+    Vector path(horizon);
+    for (Index h = 0; h < horizon; ++h) {
+      for (Index i = 0; i < paths.rows(); ++i) votes[i] = {paths(i, h), members[i].weight};
+      path[h] = interquartile_mean(votes);
+    }
+    return path;
+  }
+
+  Vector adjusted(Rows rows) const { return Parts(*this, rows.tail(window), 0).adjusted; }
+
+  // The `start` at which the seasons fit the changes in these rows best.
+  Index align(Rows rows) const {
+    const Vector changes = differences(Parts(*this, rows.tail(window), 0).unadjusted);
+    const Index skipped = rows.size() - changes.size() - 1;
+    Index cycle = 1;
+    std::vector<Vector> scores;
+    for (const Season& season : seasons) {
+      const Index period = season.period();
+      const Vector twice = season.profile.replicate(2, 1), steps = differences(twice);
+      const Fold fold(changes, period);
+      const Index seen = std::min({period, changes.size(), Index{2000}});
+      Vector& score = scores.emplace_back(period);
+      for (Index shift = 0; shift < period; ++shift)
+        score[shift] = -fold.cycles * double(period) / double(seen) *
+                       (fold.means.head(seen) - steps.segment(shift, seen)).squaredNorm();
+      cycle = std::min<Index>(std::lcm(cycle, period), 1 << 20);
+    }
+    Vector total = Vector::Zero(cycle);
+    for (const Vector& score : scores) Season{score}.add_to(total, skipped);
+    return std::ranges::max_element(total) - total.begin();
+  }
+
+ private:
+  Vector cleaned(Rows rows) const {
+    Index period = 1;
+    for (const Season& season : seasons) {
+      // With few cycles, a seasonal peak cannot be told from a spike.
+      if (period == 1 && 3 * season.period() + 2 > rows.size()) return scale.apply(rows.y);
+      if (3 * season.period() + 2 <= rows.size()) period = season.period();
+    }
+    return despike ? without_spikes(scale.apply(rows.y), period) : scale.apply(rows.y);
+  }
+
+  // A series on the model's scale, taken apart. The pattern runs on through the horizon.
+  struct Parts {
+    Matrix exog;
+    Vector effect, seasonal, unadjusted, adjusted, linear;
+
+    Parts(const Blend& blend, Rows rows, Index horizon)
+        : exog(blend.drivers.standardize(view(rows.exog.topRows(rows.size() + horizon)))),
+          effect(exog.lazyProduct(blend.drivers.effects)),
+          seasonal(Vector::Zero(effect.size())),
+          unadjusted(blend.cleaned(rows) - effect.head(rows.size())) {
+      for (const Season& season : blend.seasons) season.add_to(seasonal, rows.start);
+      adjusted = unadjusted - seasonal.head(rows.size());
+      linear = blend.scale.log ? Vector(adjusted.array().exp()) : adjusted;
+    }
+
+    const Vector& input(const Member& member) const {
+      return member.input == Input::linear     ? linear
+             : member.input == Input::adjusted ? adjusted
+                                               : unadjusted;
+    }
+  };
+};
+
+}  // namespace echocast::automatic

@@ -1,0 +1,88 @@
+// Small statistics of one series.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "echocast/support/types.hpp"
+
+namespace echocast::automatic {
+
+using Values = Eigen::Ref<const Vector>;
+
+inline double square(double x) { return x * x; }
+
+inline double deviation(Values x) { return std::sqrt((x.array() - x.mean()).square().mean()); }
+
+// x[t] - x[t - lag], or x itself for lag 0.
+inline Vector differences(Values x, Index lag = 1) {
+  if (lag == 0) return x;
+  const Index count = std::max<Index>(x.size() - lag, 0);
+  return x.tail(count) - x.head(count);
+}
+
+// NaN counts as the largest value, because sorting needs a total order.
+inline bool less(double a, double b) { return a < b || (std::isnan(b) && !std::isnan(a)); }
+
+// The mean of the middle half of (value, weight) pairs whose weights sum to one. Sorts them.
+inline double interquartile_mean(std::vector<std::pair<double, double>>& votes) {
+  std::ranges::sort(votes, less, &std::pair<double, double>::first);
+  // Summing departures from one value keeps a constant exact.
+  const double middle = votes[votes.size() / 2].first;
+  double below = 0, sum = 0;
+  for (const auto& [value, weight] : votes) {
+    const double inside = std::min(below + weight, 0.75) - std::max(below, 0.25);
+    if (inside > 0) sum += inside * (value - middle);
+    below += weight;
+  }
+  return middle + 2 * sum;
+}
+
+inline double quantile(Vector x, double share) {
+  const double position = share * double(x.size() - 1);
+  const auto below = x.begin() + Index(position);
+  std::nth_element(x.begin(), below, x.end(), less);
+  if (below + 1 == x.end()) return *below;
+  return std::lerp(*below, *std::min_element(below + 1, x.end(), less),
+                   position - std::floor(position));
+}
+
+inline double median(Vector x) { return quantile(std::move(x), 0.5); }
+
+inline Vector centred_time(Index size) {
+  return Vector::LinSpaced(size, -0.5 * double(size - 1), 0.5 * double(size - 1));
+}
+
+// The slope of the least-squares line.
+inline double slope(Values x) {
+  const Vector time = centred_time(x.size());
+  return x.size() < 2 ? 0 : time.dot(x) / time.squaredNorm();
+}
+
+inline double autocorrelation(Values x, Index lag) {
+  const Vector centred = x.array() - x.mean();
+  const double total = centred.squaredNorm();
+  const Index count = x.size() - lag;
+  return total > 0 && count > 0 ? centred.head(count).dot(centred.tail(count)) / total : 0;
+}
+
+// Weights that sum to one, in proportion to the Gaussian likelihood of each squared error.
+template <class Errors>
+Errors likelihoods(const Errors& errors, Index rows) {
+  const Errors weights = (-0.5 * double(rows) * (errors / errors.minCoeff()).log()).max(-200).exp();
+  return weights / weights.sum();
+}
+
+// Whether the test of Kwiatkowski, Phillips, Schmidt and Shin (1992) rejects a steady level at 5%.
+inline bool wanders(Values x) {
+  const double size = double(x.size()), mean = x.mean();
+  double sum = 0, sums = 0, inflation = 1;
+  for (const double value : x) sums += square(sum += value - mean);
+  const Index lags = Index(3 * std::sqrt(size) / 13);
+  for (Index lag = 1; lag <= lags; ++lag)
+    inflation += 2 * (1 - double(lag) / double(lags + 1)) * autocorrelation(x, lag);
+  return sums > 0.463 * square(size * deviation(x)) * inflation;
+}
+
+}  // namespace echocast::automatic

@@ -1,0 +1,99 @@
+"""What was chosen for a series, and why."""
+
+from dataclasses import dataclass
+from typing import Any
+
+KINDS = ("constant", "short", "intermittent", "noisy", "regular", "long")
+"""In the order of `Kind` in cpp/include/echocast/auto/selection.hpp."""
+
+_MEMBERS = ("smoothed level", "theta line", "damped trend", "linear autoregression", "reservoirs")
+_REASONS = {
+    "constant": "every value is the same",
+    "short": "under 12 rows are too few to train a readout",
+    "intermittent": "at least 30% of the values are zero, in no clear pattern",
+    "noisy": "under 200 rows cannot rank close methods, so they share the weight",
+    "regular": "its past predicts it at least twice as closely as smoothing does",
+    "long": "there are rows to spare, so errors on the last fifth set the weights",
+    "chaotic": "it follows a nonlinear rule under which nearby states part exponentially",
+}
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The model of one channel of one series. `str` puts it in words."""
+
+    series: str
+    """The `unique_id` as text, the position in a list, or "y" for a single series."""
+    channel: Any
+    """The column's name or number; None if there is only one."""
+    kind: str
+    """The class: constant, short, intermittent, noisy, regular, long or chaotic."""
+    rows: int
+    seasons: dict[int, float]
+    """Each season length, with the share of the variance about the local level that it explains."""
+    season_source: str
+    """given, dates or spectrum."""
+    dropped_seasons: list[int]
+    """Lengths that were given or suggested by the dates, but not used."""
+    log: bool
+    log_evidence: float
+    """The log-likelihood by which a log scale beats a linear one; 0 if logs do not apply."""
+    noise: float
+    """The least one-step squared error of any member, as a share of the series' variance."""
+    nonlinearity: float
+    """The one-step error of a linear autoregression over that of reservoirs; 1 if not long."""
+    weights: dict[str, float]
+
+    @classmethod
+    def of(
+        cls,
+        summary: Any,
+        names: tuple[str, Any],
+        rows: int,
+        offered: list[int],
+        given: bool,
+        chaotic: bool,
+    ) -> "Choice":
+        """From a `Summary` record of the kernel."""
+        pairs = zip(summary["periods"].tolist(), summary["strengths"].tolist(), strict=True)
+        seasons = {period: strength for period, strength in pairs if period and not chaotic}
+        weights = zip(_MEMBERS, summary["weights"].tolist(), strict=True)
+        return cls(
+            *names,
+            kind="chaotic" if chaotic else KINDS[summary["kind"]],
+            rows=rows,
+            seasons=seasons,
+            season_source="given" if given else "dates" if seasons.keys() & offered else "spectrum",
+            dropped_seasons=[period for period in offered if period not in seasons],
+            log=bool(summary["log"]) and not chaotic,
+            log_evidence=float(summary["log_evidence"]),
+            noise=float(summary["noise"]),
+            nonlinearity=float(summary["nonlinearity"]),
+            weights={"closed-loop ESN": 1.0} if chaotic else {k: w for k, w in weights if w},
+        )
+
+    def __str__(self) -> str:
+        name = self.series if self.channel is None else f"{self.series}, column {self.channel}"
+        lines = [f"{name}: {self.rows:,} rows, class {self.kind} ({_REASONS[self.kind]})"]
+        if self.kind not in ("constant", "chaotic"):
+            lines += [f"seasons: {self._season_words()}", f"scale: {self._scale_words()}"]
+        if self.kind != "constant":
+            lines.append(f"one-step error: {100 * self.noise:.2g}% of the variance")
+        shares = (f"{member} {weight:.0%}" for member, weight in self.weights.items())
+        return "\n  ".join([*lines, f"forecast: {', '.join(shares)}"])
+
+    def _season_words(self) -> str:
+        source = "as given" if self.season_source == "given" else f"from the {self.season_source}"
+        used = [f"{period} (explains {share:.0%})" for period, share in self.seasons.items()]
+        words = [f"{' and '.join(used)}, {source}" if used else "none"]
+        for period in self.dropped_seasons:
+            why = (
+                "needs two whole cycles" if 2 * period > self.rows else "does not show in the data"
+            )
+            words.append(f"{period} {why}")
+        return "; ".join(words)
+
+    def _scale_words(self) -> str:
+        if self.log:
+            return f"log, as changes grow with the level (log-likelihood +{self.log_evidence:.1f})"
+        return "linear, as a log scale fits no better or does not apply"
