@@ -1,0 +1,97 @@
+"""The training data as the search sees it, and what a set of blocks costs on it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .._checks import Array
+from .._core import lrnn as core
+from .blocks import LEVEL, Block, count_states
+
+
+class Fit(NamedTuple):
+    blocks: list[Block]
+    error: float
+    """The sum of squared errors with the best readout."""
+
+
+class Problem:
+    """Scaled sequences. With `has_level`, every list of blocks starts with the level's chain."""
+
+    def __init__(self, sequences: list[Array], has_level: bool, resolution: float) -> None:
+        self.sequences, self.has_level, self.resolution = sequences, has_level, resolution
+        self.base = [LEVEL] if has_level else []
+        self.values = sum(sequence.size for sequence in sequences)
+        self.columns = sum(sequence.shape[1] for sequence in sequences)
+        self.longest = max(map(len, sequences))
+        # Rounding in the data, in the fit, and in phases that grow with time.
+        noise = resolution + 2e-13 + self.longest * np.finfo(float).eps
+        self.rounding = self.values * noise**2
+        """A squared error this low is an exact fit."""
+
+    def head(self, rows: int) -> "Problem":
+        return Problem([each[:rows] for each in self.sequences], self.has_level, self.resolution)
+
+    def fit(self, blocks: list[Block]) -> Fit:
+        return Fit(blocks, float(core.prefix_errors(blocks, self.sequences)[-1]))
+
+    def refine(self, blocks: list[Block], goal: float = 0, steps: int = 50) -> Fit:
+        """Moves the eigenvalues to lower the error; with a `goal`, only as far as that."""
+        values, error = core.refine(blocks, self.sequences, steps, self.rounding, goal)
+        moved = [Block(value, b.size, b.freedom) for value, b in zip(values, blocks, strict=True)]
+        return Fit(moved, error)
+
+    def residuals(self, blocks: list[Block]) -> list[Array]:
+        return [each - project(blocks, each) for each in self.sequences]
+
+    def ranked(self, blocks: list[Block]) -> list[Block]:
+        """By falling error on omission, the paper's order. The level stays in front."""
+        losses = core.omission_losses(blocks, self.sequences, self._ridge(blocks))
+        losses[: self.has_level] = np.inf
+        return [blocks[i] for i in np.argsort(-losses, kind="stable")]
+
+    def eliminated(self, blocks: list[Block]) -> list[Block]:
+        """By how long each survives backward elimination. The level stays in front."""
+        order = core.elimination_order(blocks, self.sequences, self.has_level, self._ridge(blocks))
+        return [blocks[i] for i in order]
+
+    def prefixes(self, blocks: list[Block]) -> list[Fit]:
+        """The fit of every leading part of `blocks`, shortest first."""
+        errors = core.prefix_errors(blocks, self.sequences).tolist()
+        return [Fit(blocks[:end], errors[end]) for end in range(self.has_level, len(blocks) + 1)]
+
+    def penalty(self, weights: int, eigenvalues: int = 0) -> float:
+        """Schwarz's penalty with a small-sample correction.
+
+        An eigenvalue's parameters count twice, since a search over them finds more in noise.
+        """
+        spare = self.values - weights - eigenvalues - 0.5
+        if spare < 0:
+            return math.inf
+        return (weights + 2 * eigenvalues) * math.log(self.values) * self.values / spare
+
+    def block_penalty(self, blocks: list[Block]) -> float:
+        return self.penalty(count_states(blocks) * self.columns, sum(b.parameters for b in blocks))
+
+    def misfit(self, error: float) -> float:
+        return self.values * math.log(max(error, self.rounding))
+
+    def cost(self, fit: Fit) -> float:
+        """The information criterion that picks the order when no tolerance is given."""
+        return self.misfit(fit.error) + self.block_penalty(fit.blocks)
+
+    def break_even(self, fit: Fit, blocks: list[Block]) -> float:
+        """The error at which `blocks` cost as much as `fit`."""
+        saved = self.block_penalty(fit.blocks) - self.block_penalty(blocks)
+        return max(fit.error, self.rounding) * math.exp(min(100, saved / self.values))
+
+    def _ridge(self, blocks: list[Block]) -> float:
+        # With more states than rows every block is redundant, and the ridge decides the order.
+        return 1e-8 if count_states(blocks) > self.longest else 1e-12
+
+
+def project(blocks: list[Block], series: Array) -> Array:
+    """The trajectory of `blocks` that is closest to `series`."""
+    readout = core.solve(blocks, series, core.rounding_ridge)
+    return core.roll_out(blocks, len(series), readout, 0, len(series))

@@ -1,0 +1,154 @@
+"""Finds the order of a series with no tolerance given, by an information criterion."""
+
+import cmath
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from .blocks import FIXED, FREE, LEVEL, UNDAMPED, Block, cluster, count_states, spectrum
+from .problem import Fit, Problem
+from .reduction import descend, removals
+from .windows import Autoregression, Hankel, autoregression
+
+_FIRST_STAGE_ROWS = 2048
+_STAGE_GROWTH = 8
+_MOST_ADDITIONS = 12
+_LONGEST_TREND = 16
+
+
+def select(problem: Problem, distance: float = 0) -> Fit | Autoregression:
+    """Blocks that explain the series up to white noise, or else an autoregression.
+
+    A long series is searched on its first rows, then on eight times as many, and so on. Each
+    stage leaves the frequencies precise enough for the next to converge.
+    """
+    lengths = [problem.longest]
+    while lengths[0] > _FIRST_STAGE_ROWS:
+        lengths.insert(0, max(lengths[0] // _STAGE_GROWTH, _FIRST_STAGE_ROWS // 2))
+    fit = None
+    for rows in lengths:
+        stage = problem.head(rows)
+        fit = _start(stage, distance) if fit is None else stage.refine(_released(stage, fit))
+        fit = _grow(stage, fit)
+        if fit.error <= stage.rounding:
+            fit = simplify(stage, fit)
+            continue
+        rival = autoregression(stage)
+        # Simplifying saves at most the penalty, so a fit that loses without one is dropped now.
+        if stage.misfit(fit.error) < rival.cost:
+            fit = simplify(stage, fit)
+        if rival.cost < stage.cost(fit) or not _is_tame(stage, fit):
+            return rival if rows == problem.longest else autoregression(problem)
+    assert fit
+    return fit
+
+
+def cheapest_prefix(problem: Problem, blocks: list[Block]) -> Fit:
+    return min(problem.prefixes(problem.eliminated(blocks)), key=problem.cost)
+
+
+def simplify(problem: Problem, fit: Fit) -> Fit:
+    """Drops, merges and pins blocks for as long as that lowers the cost."""
+    fit = cheapest_prefix(problem, fit.blocks)
+    while True:
+        fit = problem.refine(fit.blocks)
+        simpler = descend(problem, fit, _simplifications, problem.break_even)
+        if simpler is fit:
+            return fit
+        fit = simpler
+
+
+def _start(problem: Problem, distance: float) -> Fit:
+    hankel = Hankel(problem, widest=128)
+    fit = problem.refine(problem.base + hankel.blocks(hankel.order, distance))
+    if fit.error > problem.rounding and problem.longest > 256:
+        hankel = Hankel(problem)
+        wider = problem.refine(problem.base + hankel.blocks(hankel.order, distance))
+        fit = min(fit, wider, key=problem.cost)
+    # Rounding scatters a polynomial's repeated root too widely for clustering to find it.
+    sizes = range(1, min(_LONGEST_TREND, problem.longest))
+    trends = [problem.fit([LEVEL._replace(size=size)]) for size in sizes]
+    return min(*trends, cheapest_prefix(problem, fit.blocks), key=problem.cost)
+
+
+def _released(problem: Problem, fit: Fit) -> list[Block]:
+    """The blocks unpinned, since more rows may show damping that fewer could not."""
+    level, others = fit.blocks[: problem.has_level], fit.blocks[problem.has_level :]
+    return level + [block._replace(freedom=FREE) for block in others]
+
+
+def _grow(problem: Problem, fit: Fit) -> Fit:
+    """Adds what the residual still holds: weak, slow or close modes that the start missed."""
+    for _ in range(_MOST_ADDITIONS):
+        if fit.error <= problem.rounding:
+            break
+        for blocks in _additions(problem, fit):
+            goal = problem.break_even(fit, blocks)
+            trial = problem.refine(blocks, goal, 20)
+            if trial.error < goal:
+                fit = problem.refine(trial.blocks)
+                break
+        else:
+            break
+    return fit
+
+
+def _additions(problem: Problem, fit: Fit) -> Iterator[list[Block]]:
+    from scipy import fft
+
+    size = fft.next_fast_len(2 * problem.longest, real=True)
+    power = sum(
+        (np.abs(fft.rfft(each, size, axis=0)) ** 2).sum(axis=1)
+        for each in problem.residuals(fit.blocks)
+    )
+    peak = 1 + int(np.argmax(np.asarray(power)[1:-1]))
+    if problem.has_level and peak <= 4:
+        yield [fit.blocks[0]._replace(size=fit.blocks[0].size + 1), *fit.blocks[1:]]
+    if peak <= 4 or peak >= size // 2 - 2:
+        yield [*fit.blocks, Block(math.copysign(1 - 2 / problem.longest, 4.5 - peak) + 0j)]
+    for freedom in (UNDAMPED, FREE):
+        yield [*fit.blocks, Block(cmath.exp(2j * math.pi * peak / size), 1, freedom)]
+
+
+def _simplifications(problem: Problem, fit: Fit) -> Iterator[list[Block]]:
+    yield from _merges(problem, fit)
+    yield from removals(problem, fit)
+    yield from _pins(problem, fit)
+
+
+def _merges(problem: Problem, fit: Fit) -> Iterator[list[Block]]:
+    """Close eigenvalues as one chain, which is how a repeated root shows in rounded data."""
+    values, seen = spectrum(fit.blocks), {len(fit.blocks)}
+    for cycles in (3, 0.3, 0.03):
+        blocks = cluster(values, cycles / problem.longest)
+        if len(blocks) in seen or count_states(blocks) != len(values):
+            continue
+        seen.add(len(blocks))
+        unchanged = {(block.value, block.size): block for block in fit.blocks}
+        blocks = [unchanged.get((block.value, block.size), block) for block in blocks]
+        if problem.has_level:
+            blocks[0] = LEVEL._replace(size=blocks[0].states)
+        if problem.block_penalty(blocks) < problem.block_penalty(fit.blocks):
+            yield blocks
+
+
+def _pins(problem: Problem, fit: Fit) -> Iterator[list[Block]]:
+    """Barely damped modes on the unit circle: all at once, then each alone."""
+    pinned = {}
+    for i, block in enumerate(fit.blocks):
+        # A second block at 1 would repeat the level; merging tries that case.
+        at_level = problem.has_level and block.parts == 1 and block.value.real > 0
+        if block.freedom == FREE and not at_level and block.value:
+            growth = abs(math.log(abs(block.value))) * problem.longest
+            if growth < 3:
+                freedom = UNDAMPED if block.parts == 2 else FIXED
+                pinned[i] = growth, Block(block.value / abs(block.value), block.size, freedom)
+    order = sorted(pinned, key=lambda i: pinned[i][0])
+    groups = [order, order[: len(order) // 2]] * (len(order) > 3) + [[i] for i in order[:3]]
+    for group in groups:
+        yield [pinned[i][1] if i in group else block for i, block in enumerate(fit.blocks)]
+
+
+def _is_tame(problem: Problem, fit: Fit) -> bool:
+    return True

@@ -1,0 +1,111 @@
+"""What sliding windows reveal: the Hankel start, and the autoregression that rivals it."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from .._checks import Array
+from .._core import lrnn as core
+from .blocks import LEVEL, Block, cluster
+from .problem import Problem
+
+WIDEST = 256
+_MOST_WINDOWS = 16384
+_MOST_NOISY_STATES = 64
+
+
+def window_factor(sequences: list[Array], width: int, centre: bool = False) -> tuple[Array, int]:
+    """The triangular factor of the matrix whose rows are windows, and how many it holds.
+
+    Any windows span the same signal, so a fixed sample stands in for a long series. With `centre`
+    each channel's mean window is subtracted, which removes a constant and nothing else.
+    """
+    usable = [each for each in sequences if len(each) >= width]
+    total = sum((len(each) - width + 1) * each.shape[1] for each in usable)
+    factor, count = np.zeros((width, width)), 0
+    for each in usable:
+        windows = sliding_window_view(each, width, axis=0)
+        if total > _MOST_WINDOWS:
+            # Golden-ratio steps cover the series evenly without locking onto a period.
+            steps = np.arange(len(windows) * _MOST_WINDOWS // total + 2) * 0.6180339887498949
+            windows = windows[(steps % 1 * len(windows)).astype(int)]
+        rows = (windows - windows.mean(axis=0) if centre else windows).reshape(-1, width)
+        factor, count = core.absorb(factor, rows), count + len(rows)
+    return factor, count
+
+
+class Hankel:
+    """ESPRIT: the leading singular vectors of the windows are a shifted copy of themselves."""
+
+    def __init__(self, problem: Problem, widest: int = WIDEST) -> None:
+        # More channels or sequences give more windows, so each can be longer.
+        columns = min(problem.columns, 3)
+        width = min(problem.longest * columns // (columns + 1) + 1, widest)
+        factor, count = window_factor(problem.sequences, width, problem.has_level)
+        _, singular, self._vectors = np.linalg.svd(factor)
+        singular = singular[: max(count - problem.has_level * problem.columns, 1)]
+        self.highest_order = min(len(singular), width - 1)
+
+        noise = np.sqrt(problem.rounding / problem.values) * (np.sqrt(count) + np.sqrt(width))
+        self.order = int(np.sum(singular > noise))
+        """The number of states that the singular values suggest."""
+        if self.order == len(singular):
+            above_noise = int(np.sum(singular > 3 * np.median(singular)))
+            # When the signal fills over half the spectrum, a cliff marks its end.
+            drops = singular[:-1] / singular[1:]
+            cliffs = np.flatnonzero(drops[:-2] > 30) + 1
+            self.order = min(max([above_noise, *cliffs]), _MOST_NOISY_STATES)
+
+    def blocks(self, order: int, distance: float = 0) -> list[Block]:
+        if order == 0:
+            return []
+        basis = self._vectors[:order].T
+        shift = np.linalg.lstsq(basis[:-1], basis[1:])[0]
+        return cluster(np.linalg.eigvals(shift), distance)
+
+
+class Autoregression(NamedTuple):
+    """A recurrence driven by noise. Its state is set by as many past rows as it has states."""
+
+    coefficients: Array
+    integrated: bool
+    error: float
+    cost: float
+
+    def blocks(self) -> list[Block]:
+        roots = np.roots([1, *-self.coefficients]).astype(complex)
+        # Noise can push a root outside the unit circle, where the forecast would explode.
+        return [LEVEL] * self.integrated + cluster(roots / np.maximum(np.abs(roots), 1))
+
+
+def autoregression(problem: Problem, highest_order: int = 200) -> Autoregression:
+    """The better of two least-squares recurrences: of the series, and of its differences."""
+    highest_order = min(highest_order, problem.longest // 3)
+    return min(
+        (_recurrence(problem, highest_order, integrated) for integrated in (False, True)),
+        key=lambda model: model.cost,
+    )
+
+
+def _recurrence(problem: Problem, highest_order: int, integrated: bool) -> Autoregression:
+    sequences = [np.diff(each, int(integrated), axis=0) for each in problem.sequences]
+
+    def regress(order: int) -> tuple[Array, int]:
+        """The factor of the columns lag 1, ..., lag `order`, target."""
+        factor, count = window_factor(sequences, order + 1)
+        columns = np.roll(factor[:, ::-1], -1, axis=1)
+        return core.absorb(np.zeros_like(factor), columns), count
+
+    factor, count = regress(highest_order)
+    orders = np.arange(min(highest_order + 1, max(count - 2, 1)))
+    errors = np.cumsum(factor[::-1, -1] ** 2)[::-1][orders] + problem.rounding
+    # Akaike's criterion, which suits forecasting, with its small-sample correction.
+    order = int(np.argmin(np.log(errors) + 2 * (orders + 1) / np.maximum(count - orders - 2, 0.5)))
+    factor, count = regress(order)
+    coefficients = np.linalg.lstsq(factor[:order, :order], factor[:order, -1])[0]
+    error = problem.values * factor[-1, -1] ** 2 / max(count - order, 1)
+    # Differencing pays for no mean, and gains the benefit of the doubt as in a unit-root test.
+    weights = order + (0 if integrated else problem.columns + 1)
+    cost = problem.misfit(error) + problem.penalty(weights)
+    return Autoregression(coefficients, integrated, float(error), cost)
