@@ -19,8 +19,11 @@ class Fit(NamedTuple):
 class Problem:
     """Scaled sequences. With `has_level`, every list of blocks starts with the level's chain."""
 
-    def __init__(self, sequences: list[Array], has_level: bool, resolution: float) -> None:
-        self.sequences, self.has_level, self.resolution = sequences, has_level, resolution
+    def __init__(
+        self, sequences: list[Array], has_level: bool, resolution: float, most_states: int
+    ) -> None:
+        self.sequences, self.has_level = sequences, has_level
+        self.resolution, self.most_states = resolution, most_states
         self.base = [LEVEL] if has_level else []
         self.values = sum(sequence.size for sequence in sequences)
         self.columns = sum(sequence.shape[1] for sequence in sequences)
@@ -31,7 +34,8 @@ class Problem:
         """A squared error this low is an exact fit."""
 
     def head(self, rows: int) -> "Problem":
-        return Problem([each[:rows] for each in self.sequences], self.has_level, self.resolution)
+        sequences = [each[:rows] for each in self.sequences]
+        return Problem(sequences, self.has_level, self.resolution, self.most_states)
 
     def fit(self, blocks: list[Block]) -> Fit:
         return Fit(blocks, float(core.prefix_errors(blocks, self.sequences)[-1]))
@@ -72,7 +76,10 @@ class Problem:
         return (weights + 2 * eigenvalues) * math.log(self.values) * self.values / spare
 
     def block_penalty(self, blocks: list[Block]) -> float:
-        return self.penalty(count_states(blocks) * self.columns, sum(b.parameters for b in blocks))
+        states = count_states(blocks)
+        if states - self.has_level > self.most_states:
+            return math.inf
+        return self.penalty(states * self.columns, sum(block.parameters for block in blocks))
 
     def misfit(self, error: float) -> float:
         return self.values * math.log(max(error, self.rounding))
@@ -93,5 +100,10 @@ class Problem:
 
 def project(blocks: list[Block], series: Array) -> Array:
     """The trajectory of `blocks` that is closest to `series`."""
+    return extend(blocks, series, len(series), 0)
+
+
+def extend(blocks: list[Block], series: Array, steps: int, first: int | None = None) -> Array:
+    """That trajectory from row `first` on, which by default is the row after the series."""
     readout = core.solve(blocks, series, core.rounding_ridge)
-    return core.roll_out(blocks, len(series), readout, 0, len(series))
+    return core.roll_out(blocks, len(series), readout, len(series) if first is None else first, steps)

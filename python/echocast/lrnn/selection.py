@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .blocks import FIXED, FREE, LEVEL, UNDAMPED, Block, cluster, count_states, spectrum
-from .problem import Fit, Problem
+from .problem import Fit, Problem, extend
 from .reduction import descend, removals
 from .windows import Autoregression, Hankel, autoregression
 
@@ -15,9 +15,10 @@ _FIRST_STAGE_ROWS = 2048
 _STAGE_GROWTH = 8
 _MOST_ADDITIONS = 12
 _LONGEST_TREND = 16
+_DOUBT_WEIGHT = 8
 
 
-def select(problem: Problem, distance: float = 0) -> Fit | Autoregression:
+def select(problem: Problem, distance: float, start: list[Block] | None) -> Fit | Autoregression:
     """Blocks that explain the series up to white noise, or else an autoregression.
 
     A long series is searched on its first rows, then on eight times as many, and so on. Each
@@ -29,7 +30,7 @@ def select(problem: Problem, distance: float = 0) -> Fit | Autoregression:
     fit = None
     for rows in lengths:
         stage = problem.head(rows)
-        fit = _start(stage, distance) if fit is None else stage.refine(_released(stage, fit))
+        fit = _start(stage, distance, start) if fit is None else stage.refine(fit.blocks)
         fit = _grow(stage, fit)
         if fit.error <= stage.rounding:
             fit = simplify(stage, fit)
@@ -38,7 +39,7 @@ def select(problem: Problem, distance: float = 0) -> Fit | Autoregression:
         # Simplifying saves at most the penalty, so a fit that loses without one is dropped now.
         if stage.misfit(fit.error) < rival.cost:
             fit = simplify(stage, fit)
-        if rival.cost < stage.cost(fit) or not _is_tame(stage, fit):
+        if rival.cost < stage.cost(fit) + _doubt(stage, fit):
             return rival if rows == problem.longest else autoregression(problem)
     assert fit
     return fit
@@ -49,33 +50,36 @@ def cheapest_prefix(problem: Problem, blocks: list[Block]) -> Fit:
 
 
 def simplify(problem: Problem, fit: Fit) -> Fit:
-    """Drops, merges and pins blocks for as long as that lowers the cost."""
-    fit = cheapest_prefix(problem, fit.blocks)
-    while True:
-        fit = problem.refine(fit.blocks)
-        simpler = descend(problem, fit, _simplifications, problem.break_even)
-        if simpler is fit:
-            return fit
-        fit = simpler
+    """Drops, merges and pins refined blocks for as long as that lowers the cost."""
+    simpler = cheapest_prefix(problem, fit.blocks)
+    if len(simpler.blocks) < len(fit.blocks):
+        fit = problem.refine(simpler.blocks)
+    while (simpler := descend(problem, fit, _simplifications, problem.break_even)) is not fit:
+        fit = problem.refine(simpler.blocks)
+    return fit
 
 
-def _start(problem: Problem, distance: float) -> Fit:
-    hankel = Hankel(problem, widest=128)
-    fit = problem.refine(problem.base + hankel.blocks(hankel.order, distance))
-    if fit.error > problem.rounding and problem.longest > 256:
-        hankel = Hankel(problem)
-        wider = problem.refine(problem.base + hankel.blocks(hankel.order, distance))
-        fit = min(fit, wider, key=problem.cost)
+def _start(problem: Problem, distance: float, blocks: list[Block] | None) -> Fit:
     # Rounding scatters a polynomial's repeated root too widely for clustering to find it.
     sizes = range(1, min(_LONGEST_TREND, problem.longest))
     trends = [problem.fit([LEVEL._replace(size=size)]) for size in sizes]
-    return min(*trends, cheapest_prefix(problem, fit.blocks), key=problem.cost)
+    # A smooth series can carry more rounding than its values suggest, left by cancellation.
+    if trends[-1].error < 1e-18 * problem.values:
+        problem.rounding = max(problem.rounding, 16 * trends[-1].error)
+
+    if blocks is not None:
+        fit = problem.refine(cheapest_prefix(problem, blocks).blocks)
+    else:
+        fit = _hankel_fit(problem, distance, 128)
+        if fit.error > problem.rounding and problem.longest > 256:
+            fit = min(fit, _hankel_fit(problem, distance, 256), key=problem.cost)
+    fit = descend(problem, cheapest_prefix(problem, fit.blocks), _merges, problem.break_even)
+    return min(*trends, problem.refine(fit.blocks), key=problem.cost)
 
 
-def _released(problem: Problem, fit: Fit) -> list[Block]:
-    """The blocks unpinned, since more rows may show damping that fewer could not."""
-    level, others = fit.blocks[: problem.has_level], fit.blocks[problem.has_level :]
-    return level + [block._replace(freedom=FREE) for block in others]
+def _hankel_fit(problem: Problem, distance: float, widest: int) -> Fit:
+    hankel = Hankel(problem, widest)
+    return problem.refine(problem.base + hankel.blocks(hankel.order, distance))
 
 
 def _grow(problem: Problem, fit: Fit) -> Fit:
@@ -97,6 +101,10 @@ def _grow(problem: Problem, fit: Fit) -> Fit:
 def _additions(problem: Problem, fit: Fit) -> Iterator[list[Block]]:
     from scipy import fft
 
+    # More rows may show damping that fewer could not.
+    level, others = fit.blocks[: problem.has_level], fit.blocks[problem.has_level :]
+    if any(block.freedom != FREE for block in others):
+        yield level + [block._replace(freedom=FREE) for block in others]
     size = fft.next_fast_len(2 * problem.longest, real=True)
     power = sum(
         (np.abs(fft.rfft(each, size, axis=0)) ** 2).sum(axis=1)
@@ -150,5 +158,13 @@ def _pins(problem: Problem, fit: Fit) -> Iterator[list[Block]]:
         yield [pinned[i][1] if i in group else block for i, block in enumerate(fit.blocks)]
 
 
-def _is_tame(problem: Problem, fit: Fit) -> bool:
-    return True
+def _doubt(problem: Problem, fit: Fit) -> float:
+    """Extra cost for blocks that would soon leave the series' range, by how far they would.
+
+    Modes that grow or cancel fit the end of a noisy series closely, and forecast it badly.
+    """
+    reach = 1.0
+    for each in problem.sequences:
+        far = np.abs(extend(fit.blocks, each, len(each))).max()
+        reach = max(reach, np.nan_to_num(far, nan=np.inf) / max(np.ptp(each), 1))
+    return _DOUBT_WEIGHT * math.log(reach)

@@ -10,9 +10,10 @@ from .._core import lrnn as core
 from .blocks import LEVEL, Block, cluster
 from .problem import Problem
 
-WIDEST = 256
+_WIDEST = 256
 _MOST_WINDOWS = 16384
 _MOST_NOISY_STATES = 64
+_HIGHEST_LAG = 200
 
 
 def window_factor(sequences: list[Array], width: int, centre: bool = False) -> tuple[Array, int]:
@@ -38,14 +39,14 @@ def window_factor(sequences: list[Array], width: int, centre: bool = False) -> t
 class Hankel:
     """ESPRIT: the leading singular vectors of the windows are a shifted copy of themselves."""
 
-    def __init__(self, problem: Problem, widest: int = WIDEST) -> None:
+    def __init__(self, problem: Problem, widest: int = _WIDEST) -> None:
         # More channels or sequences give more windows, so each can be longer.
         columns = min(problem.columns, 3)
         width = min(problem.longest * columns // (columns + 1) + 1, widest)
         factor, count = window_factor(problem.sequences, width, problem.has_level)
         _, singular, self._vectors = np.linalg.svd(factor)
         singular = singular[: max(count - problem.has_level * problem.columns, 1)]
-        self.highest_order = min(len(singular), width - 1)
+        self.highest_order = min(len(singular), width - 1, problem.most_states)
 
         noise = np.sqrt(problem.rounding / problem.values) * (np.sqrt(count) + np.sqrt(width))
         self.order = int(np.sum(singular > noise))
@@ -56,6 +57,7 @@ class Hankel:
             drops = singular[:-1] / singular[1:]
             cliffs = np.flatnonzero(drops[:-2] > 30) + 1
             self.order = min(max([above_noise, *cliffs]), _MOST_NOISY_STATES)
+        self.order = min(self.order, self.highest_order)
 
     def blocks(self, order: int, distance: float = 0) -> list[Block]:
         if order == 0:
@@ -73,15 +75,19 @@ class Autoregression(NamedTuple):
     error: float
     cost: float
 
+    @property
+    def window(self) -> int:
+        return max(len(self.coefficients) + self.integrated, 1)
+
     def blocks(self) -> list[Block]:
         roots = np.roots([1, *-self.coefficients]).astype(complex)
         # Noise can push a root outside the unit circle, where the forecast would explode.
         return [LEVEL] * self.integrated + cluster(roots / np.maximum(np.abs(roots), 1))
 
 
-def autoregression(problem: Problem, highest_order: int = 200) -> Autoregression:
+def autoregression(problem: Problem) -> Autoregression:
     """The better of two least-squares recurrences: of the series, and of its differences."""
-    highest_order = min(highest_order, problem.longest // 3)
+    highest_order = min(_HIGHEST_LAG, problem.longest // 3, problem.most_states)
     return min(
         (_recurrence(problem, highest_order, integrated) for integrated in (False, True)),
         key=lambda model: model.cost,

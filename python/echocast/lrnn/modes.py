@@ -1,0 +1,106 @@
+"""A reduced network, and how its state is read from the rows before a forecast."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._checks import Array
+from .._core import lrnn as core
+from .blocks import Block, Spectrum, count_states
+
+
+@dataclass
+class Modes:
+    """Blocks in scaled units. The state is the least-squares fit to the last `window` rows."""
+
+    values: Spectrum
+    sizes: NDArray[np.int64]
+    window: int
+    noise: float
+    has_level: bool
+    """Whether the first block is the chain at 1."""
+    hidden: int
+    """1 if that block is a constant too small to count as a state, and else 0."""
+
+    @property
+    def blocks(self) -> list[Block]:
+        return list(map(Block, self.values.tolist(), self.sizes.tolist()))
+
+    @property
+    def states(self) -> int:
+        return count_states(self.blocks)
+
+    def readout(self, rows: Array) -> tuple[int, Array]:
+        """How many of the last `rows` set the state, and the weights that fit them."""
+        length = self._rows_used(len(rows))
+        return length, core.solve(self.blocks, rows[-length:], self._ridge(length))
+
+    def next_steps(self, rows: Array, count: int) -> Array:
+        """The prediction made after each of the last `count` rows.
+
+        It is linear in the window, so one filter serves all the rows that have a window that long.
+        """
+        from scipy.signal import convolve
+
+        parts, seen = [], len(rows) - count + 1
+        while seen <= len(rows):
+            length = self._rows_used(seen)
+            step = self._step(seen)
+            last = len(rows) if length == self.window else length + step - 1
+            last = min(last, len(rows), self.window - 1 if length < self.window else last)
+            taps = core.next_step_filter(self.blocks, length, self._ridge(length))
+            parts.append(convolve(rows[seen - length : last], taps[::-1, None], "valid"))
+            seen = last + 1
+        return np.vstack(parts)
+
+    def _rows_used(self, seen: int) -> int:
+        return self.window if seen >= self.window else seen - seen % self._step(seen)
+
+    def _step(self, seen: int) -> int:
+        """Short windows come in eight lengths an octave, which keeps `next_steps` linear."""
+        octave = 1 << (seen.bit_length() - 1)
+        return octave // 8 if octave > max(32, self.states) else 1
+
+    def _ridge(self, length: int) -> float:
+        """With few rows, no mode is taken to be much larger than the training signal."""
+        prior = self.noise / math.sqrt(length) if length < self.window else 0
+        return max(prior, core.rounding_ridge)
+
+    def jordan_readout(self, length: int, readout: Array, origin: int, mean: Array) -> Array:
+        """The A for which row `origin` + h is A J^h y, with `mean` added to the level."""
+        weights = core.jordan_readout(self.blocks, length, readout, origin)
+        if self.has_level:
+            weights[:, self.sizes[0] - 1] += mean
+        return weights
+
+    def components(self, rows: Array, mean: Array, scale: Array) -> NDArray[np.void]:
+        """One record for each block and channel; see `LRNN.components_`."""
+        blocks = self.blocks
+        length, readout = self.readout(rows)
+        weights = self.jordan_readout(length, readout, 0, mean / scale) * scale[:, None]
+        ends = np.cumsum([block.states for block in blocks])
+        records = []
+        for channel, column in enumerate(rows[-length:].T[:, :, None]):
+            column = column + self.has_level * mean[channel] / scale[channel]
+            errors = core.omission_losses(blocks, [column], core.rounding_ridge)
+            errors += core.prefix_errors(blocks, [column])[-1]
+            for i, block in list(enumerate(blocks))[self.hidden :]:
+                weight = complex(*weights[channel, ends[i] - block.parts : ends[i]])
+                angle = abs(np.angle(block.value))
+                records.append(
+                    (
+                        i - self.hidden,
+                        channel,
+                        block.states,
+                        2 * math.pi / angle if angle else math.inf,
+                        abs(block.value),
+                        abs(weight),
+                        np.angle(weight),
+                        math.sqrt(errors[i] / length) * abs(scale[channel]),
+                    )
+                )
+        fields = [(name, int) for name in ("block", "channel", "states")]
+        measures = ("period", "growth", "amplitude", "phase", "importance")
+        return np.array(sorted(records), dtype=[*fields, *((name, float) for name in measures)])
