@@ -101,12 +101,11 @@ void register_lrnn(py::module_ module) {
                return out;
              });
 
-  module.def("jordan_readout",
-             [](const BlockList& list, Index length, const Array<>& weights, Index origin) {
-               const Blocks blocks = as_blocks(list);
-               return jordan_readout(blocks, as_steps(length), as_readout(weights, blocks),
-                                     as_steps(origin));
-             });
+  module.def("jordan_readout", [](const BlockList& list, Index length, const Array<>& weights,
+                                  Index origin) {
+    const Blocks blocks = as_blocks(list);
+    return jordan_readout(blocks, as_steps(length), as_readout(weights, blocks), as_steps(origin));
+  });
 
   module.def("next_step_filter", [](const BlockList& list, Index length, double ridge) {
     return run(1, [&](Team& team) {
@@ -121,8 +120,8 @@ void register_lrnn(py::module_ module) {
 
   module.def("omission_losses", [](const BlockList& list, const Arrays& arrays, double ridge) {
     const Sequences sequences = as_sequences(arrays);
-    return run(1,
-               [&](Team& team) { return omission_losses(as_blocks(list), sequences, ridge, team); });
+    return run(
+        1, [&](Team& team) { return omission_losses(as_blocks(list), sequences, ridge, team); });
   });
 
   module.def("elimination_order",

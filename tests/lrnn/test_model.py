@@ -80,7 +80,7 @@ def test_batches():
     batch = np.stack([WAVES[100:150], WAVES[200:250]])[..., None]
     expected = np.stack([WAVES[150:160], WAVES[250:260]])
     assert_allclose(model.forecast(10, history=batch), expected[..., None], atol=1e-9)
-    assert_allclose(model.predict(batch[:, 30:], history=batch[:, :30])[:, -1], expected[:, 0])
+    assert_allclose(model.predict(batch[:, 30:], history=batch[:, :30])[:, -1], expected[:, :1])
     with pytest.raises(ValueError, match="history has 2 rows, but at least 5"):
         model.forecast(1, history=WAVES[:2])
 
@@ -88,6 +88,8 @@ def test_batches():
 def test_targets():
     shifted = ec.LRNN().fit(WAVES[:199], WAVES[1:200])
     assert_allclose(shifted.predict(WAVES[199:299]), WAVES[200:], atol=1e-9)
+    assert_allclose(shifted.forecast(100), WAVES[200:], atol=1e-9)
+    assert_allclose(shifted.predict(WAVES[190:200], 100), WAVES[200:], atol=1e-9)
     target = 5 + 2 * NOISE - np.r_[0, 0, 0, NOISE[:-3]]
     model = ec.LRNN().fit(NOISE[:200], target[:200])
     assert (model.kind_, model.window_) == ("delay line", 4)
@@ -165,7 +167,7 @@ def test_bad_input_leaves_the_model_as_it_was():
     for call in (model.fit, model.predict, model.update, lambda x: model.forecast(1, history=x)):
         with pytest.raises(ValueError, match="NaN at row 7, column 0"):
             call(holed)
-    with pytest.raises(ValueError, match="5 rows, but at least 6"):
+    with pytest.raises(ValueError, match="at least 6 rows"):
         model.fit(WAVES[:5])
     with pytest.raises(ValueError, match="no exog"):
         model.fit(WAVES, exog=T)
@@ -183,7 +185,7 @@ def test_bad_input_leaves_the_model_as_it_was():
         ("init", "svd"),
         ("cluster_distance", -1),
         ("channels", [1]),
-        ("random_state", "x"),
+        ("random_state", -1),
     ],
 )
 def test_bad_settings_are_named(name, value):
@@ -194,4 +196,5 @@ def test_bad_settings_are_named(name, value):
 def test_scikit_learn_checks():
     unordered = ["check_methods_sample_order_invariance", "check_methods_subset_invariance"]
     expected = dict.fromkeys(unordered, "rows are in time order")
+    expected["check_fit1d"] = "a 1-D array is a series"
     check_estimator(ec.LRNN(), expected_failed_checks=expected, on_skip=None)

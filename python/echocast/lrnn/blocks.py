@@ -72,7 +72,9 @@ def transition_matrix(blocks: list[Block]) -> Any:
     def real_form(block: Block) -> Any:
         a, b = block.value.real, block.value.imag
         link = np.array([[a, b], [-b, a]])[: block.parts, : block.parts]
-        return sparse.csr_array(np.kron(np.eye(block.size), link) + np.eye(block.states, k=len(link)))
+        return sparse.csr_array(
+            np.kron(np.eye(block.size), link) + np.eye(block.states, k=len(link))
+        )
 
     if not blocks:
         return sparse.csr_array((0, 0))

@@ -4,24 +4,27 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._checks import Array, as_series, is_several
+from .._checks import Array
+from .._sequences import Sequences
 
-_MOST_CHANNELS = 4096
+_MIN_ROWS, _MOST_CHANNELS = 6, 4096
 
 
-def as_sequences(name: str, data: Any, min_rows: int = 1) -> tuple[list[Array], bool]:
-    """The sequences in `data`, and whether it was one 1-D series."""
-    if not is_several(data):
-        sequences, flat = [as_series(name, data, min_rows)], np.asarray(data).ndim == 1
-    else:
-        sequences = [as_series(f"{name}[{i}]", each, min_rows) for i, each in enumerate(data)]
-        flat = False
-    widths = sorted({each.shape[1] for each in sequences})
-    if len(widths) != 1:
-        raise ValueError(f"{name} needs sequences with one number of channels, got {widths}")
-    if widths[0] > _MOST_CHANNELS:
-        raise ValueError(f"{name} has {widths[0]:,} channels; the limit is {_MOST_CHANNELS:,}")
-    return sequences, flat
+def read_training(name: str, data: Any) -> Sequences:
+    sequences = Sequences.read(name, data, 1)
+    if (rows := min(sequences.lengths)) < _MIN_ROWS:
+        raise ValueError(f"{name} has {rows} sample(s), but at least {_MIN_ROWS} rows are needed")
+    if sequences.channels > _MOST_CHANNELS:
+        raise ValueError(
+            f"{name} has {sequences.channels:,} channels; the limit is {_MOST_CHANNELS:,}"
+        )
+    sequences.arrays = [np.ascontiguousarray(each, dtype=float) for each in sequences.arrays]
+    return sequences
+
+
+def refuse_exog(exog: Any) -> None:
+    if exog is not None:
+        raise ValueError("LRNN takes no exog, as it runs without input; ESN and NGRC do")
 
 
 class Units(NamedTuple):

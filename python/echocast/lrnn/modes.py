@@ -47,9 +47,9 @@ class Modes:
         parts, seen = [], len(rows) - count + 1
         while seen <= len(rows):
             length = self._rows_used(seen)
-            step = self._step(seen)
-            last = len(rows) if length == self.window else length + step - 1
-            last = min(last, len(rows), self.window - 1 if length < self.window else last)
+            last = len(rows)
+            if length < self.window:
+                last = min(last, length + self._step(seen) - 1, self.window - 1)
             taps = core.next_step_filter(self.blocks, length, self._ridge(length))
             parts.append(convolve(rows[seen - length : last], taps[::-1, None], "valid"))
             seen = last + 1
@@ -65,8 +65,11 @@ class Modes:
 
     def _ridge(self, length: int) -> float:
         """With few rows, no mode is taken to be much larger than the training signal."""
-        prior = self.noise / math.sqrt(length) if length < self.window else 0
-        return max(prior, core.rounding_ridge)
+        if length == self.window:
+            return core.rounding_ridge
+        # Rows that barely fix the state would let rounding swamp the filter of `next_steps`.
+        least = 1e-6 if length < 2 * self.states else core.rounding_ridge
+        return max(self.noise / math.sqrt(length), least)
 
     def jordan_readout(self, length: int, readout: Array, origin: int, mean: Array) -> Array:
         """The A for which row `origin` + h is A J^h y, with `mean` added to the level."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from .. import _core
 from .._checks import Array
+from ..features.block import run_block
 from .blocks import Spectrum
 
 _CHUNK_ROWS = 8192
@@ -59,14 +60,11 @@ def train_network(
 
 def _states(sequence: Array, inputs: Array, recurrent: Array) -> Iterator[tuple[int, Array]]:
     """The reservoir's state before each row, in chunks, each with its first row's number."""
-    units, channels = inputs.shape
+    units = len(inputs)
     links = np.arange(units + 1) * units, np.tile(np.arange(units), units), recurrent.ravel()
     reservoir = _core.features.Reservoir(*links, inputs, np.zeros(units), 1.0, True)
-    features = _core.features.Features([reservoir])
-    unscaled = _core.readout.Scaling(np.zeros(channels), np.ones(channels), np.inf)
     state = np.full((1, units), units**-0.5)
     for first in range(0, len(sequence), _CHUNK_ROWS):
-        rows = sequence[first : first + _CHUNK_ROWS]
-        after = _core.engine.Sweep(features, [[rows]], unscaled, state, 1).transform()
+        after, last = run_block(reservoir, [sequence[first : first + _CHUNK_ROWS]], state, 1)
         yield first, np.vstack([state, after[:-1]])
-        state = after[-1:]
+        state = last

@@ -29,7 +29,7 @@ class Problem:
         self.columns = sum(sequence.shape[1] for sequence in sequences)
         self.longest = max(map(len, sequences))
         # Rounding in the data, in the fit, and in phases that grow with time.
-        noise = resolution + 2e-13 + self.longest * np.finfo(float).eps
+        noise = resolution + 2e-13 + self.longest * math.ulp(1)
         self.rounding = self.values * noise**2
         """A squared error this low is an exact fit."""
 
@@ -106,4 +106,6 @@ def project(blocks: list[Block], series: Array) -> Array:
 def extend(blocks: list[Block], series: Array, steps: int, first: int | None = None) -> Array:
     """That trajectory from row `first` on, which by default is the row after the series."""
     readout = core.solve(blocks, series, core.rounding_ridge)
-    return core.roll_out(blocks, len(series), readout, len(series) if first is None else first, steps)
+    return core.roll_out(
+        blocks, len(series), readout, len(series) if first is None else first, steps
+    )

@@ -5,26 +5,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._checks import Array
+from .._checks import Array, check_int, check_size
 from .blocks import Block, Spectrum, count_states, spectrum, transition_matrix
-from .modes import Modes
 from .network import Network
+from .running import Running
 
 
-class Report:
+class Report(Running):
     """Row h of the forecast is `readout_ @ transition_**h @ state_ + intercept_`."""
 
-    _mean: Array
-    _scale: Array
-    _recent: Array
-    _solution: tuple[int, Array]
     _network: Network | None
 
-    def _series_modes(self) -> Modes:
-        raise NotImplementedError
-
     def _blocks(self) -> list[Block]:
-        modes = self._series_modes()
+        modes = self._modes()
         return modes.blocks[modes.hidden :]
 
     @property
@@ -50,12 +43,12 @@ class Report:
     @property
     def readout_(self) -> Array:
         """Shape (channels, states), in the signal's units."""
-        return self._weights()[:, self._series_modes().hidden :]
+        return self._weights()[:, self._modes().hidden :]
 
     @property
     def intercept_(self) -> Array:
         """The part of the level that no state carries, for each channel."""
-        modes = self._series_modes()
+        modes = self._modes()
         if modes.has_level:
             return self._weights()[:, : modes.hidden].sum(axis=1)
         return self._mean.copy()
@@ -68,12 +61,18 @@ class Report:
         t = 0 is the first row of the window; a chain adds such terms times powers of t as well.
         `importance` is the channel's RMSE on the window if the block is left out.
         """
-        return self._series_modes().components(self._recent, self._mean, self._scale)
+        return self._modes().components(self._origin, self._mean, self._scale)
 
     @property
     def unreduced_weights_(self) -> Array:
         """The paper's dense matrix W, which acts on scaled rows. Needs `init="reservoir"`."""
         return self._dense().weights
+
+    def forecast_unreduced(self, horizon: int) -> Array:
+        """The rows after the training data, from the dense network of `init="reservoir"`."""
+        network = self._dense()
+        check_size("the forecast", check_int("horizon", horizon) * self.n_features_in_)
+        return self._shaped(self._in_units(network.forecast(horizon)))
 
     def plot_spectrum(self, ax: Any = None) -> Any:
         """Draws the eigenvalues, and the unreduced network's, and returns the figure."""
@@ -92,13 +91,13 @@ class Report:
         return ax.figure
 
     def _weights(self) -> Array:
-        modes = self._series_modes()
+        modes = self._modes()
         length, readout = self._solution
         weights = modes.jordan_readout(length, readout, length, self._mean / self._scale)
         return weights * self._scale[:, None]
 
     def _dense(self) -> Network:
-        self._series_modes()
+        self._modes()
         if self._network is None:
             raise AttributeError('the unreduced network exists only with init="reservoir"')
         return self._network

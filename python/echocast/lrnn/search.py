@@ -57,7 +57,9 @@ class Search:
     def _reservoir_starts(self) -> Iterator[list[Block]]:
         assert self.units
         for _ in range(_MOST_DRAWS):
-            self.network = train_network(self.drive, self.units, self.problem.has_level, self.random)
+            self.network = train_network(
+                self.drive, self.units, self.problem.has_level, self.random
+            )
             yield self.problem.base + cluster(self.network.eigenvalues(), self.distance)
 
     def _hankel_starts(self) -> Iterator[list[Block]]:

@@ -64,7 +64,7 @@ class Hankel:
             return []
         basis = self._vectors[:order].T
         shift = np.linalg.lstsq(basis[:-1], basis[1:])[0]
-        return cluster(np.linalg.eigvals(shift), distance)
+        return cluster(np.linalg.eigvals(shift).astype(complex), distance)
 
 
 class Autoregression(NamedTuple):
@@ -109,7 +109,7 @@ def _recurrence(problem: Problem, highest_order: int, integrated: bool) -> Autor
     # Akaike's criterion, which suits forecasting, with its small-sample correction.
     order = int(np.argmin(np.log(errors) + 2 * (orders + 1) / np.maximum(count - orders - 2, 0.5)))
     factor, count = regress(order)
-    coefficients = np.linalg.lstsq(factor[:order, :order], factor[:order, -1])[0]
+    coefficients = np.linalg.lstsq(factor[:order, :order], factor[:order, -1])[0].astype(float)
     error = problem.values * factor[-1, -1] ** 2 / max(count - order, 1)
     # Differencing pays for no mean, and gains the benefit of the doubt as in a unit-root test.
     weights = order + (0 if integrated else problem.columns + 1)

@@ -45,7 +45,7 @@ struct Linearisation : Fit {
     add_ridge(damped, parameters, std::sqrt(damping));
     const Matrix step = back_substitute(damped, damped.topRightCorner(parameters, 1));
     Blocks moved = blocks;
-    for (Index next = 0; Block & block : moved) {
+    for (Index next = 0; Block& block : moved) {
       if (!block.parameters()) continue;
       // The limit keeps a mode with almost no weight from leaping to zero or infinity.
       const auto take = [&] { return std::clamp(step(next++), -1.0, 1.0); };
@@ -92,7 +92,8 @@ inline Fit refine(const Blocks& blocks, const Sequences& sequences, Stopping sto
     // A gain far below the variance of one value cannot be told from noise.
     const double negligible = 1e-4 * best.squared_error / values, promised = best.promised_gain();
     const double excess = best.squared_error - stop.goal;
-    if (!(promised > negligible) || (stop.goal > 0 && (excess <= 0 || 4 * promised < excess))) break;
+    if (!(promised > negligible) || (stop.goal > 0 && (excess <= 0 || 4 * promised < excess)))
+      break;
     Linearisation trial(best.stepped(damping), sequences, team);
     const double gain = best.squared_error - trial.squared_error;
     if (gain > 0) {
