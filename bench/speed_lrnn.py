@@ -13,9 +13,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from harness import Job, main
 
 import echocast as ec
+from harness import Job, main
 
 Array = np.ndarray
 PAPER = {"fit_intercept": False, "refine": False, "prune": False}

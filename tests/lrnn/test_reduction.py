@@ -175,3 +175,24 @@ def test_overflow_is_an_error():
     assert model.forecast(900)[-1] == pytest.approx(2.0**919)
     with pytest.raises(ValueError, match="overflows near step"):
         model.forecast(2000)
+
+
+@pytest.mark.parametrize(
+    "series",
+    [np.sin(T) + 5 * (T == 120), 1.0 * (T > 117), 1.0 * (T > 106), np.sin(T**2 / 121)],
+    ids=["outlier", "late step", "step", "chirp"],
+)
+def test_a_surprising_end_is_not_taken_for_growth(series):
+    assert np.abs(ec.LRNN().fit(series).forecast(60)).max() < 5 * np.ptp(series)
+
+
+def test_smooth_chaos_is_predicted_as_well_as_it_was_fitted():
+    series = ec.datasets.lorenz63(3000)[:, 0]
+    model = ec.LRNN().fit(series[:2000])
+    assert rmse(model.predict(series[2000:-1]), series[2001:]) < 3 * model.rmse_ < 0.01
+
+
+def test_many_noisy_channels_share_one_mode():
+    random = np.random.default_rng(0)
+    series = np.sin(0.3 * T[:, None] + 7 * random.random(60)) + 0.1 * random.normal(size=(121, 60))
+    assert ec.LRNN().fit(series).n_states_ == 2

@@ -12,13 +12,13 @@ from .._checks import Array, as_numbers, check_choice, check_int, check_real
 from .._sequences import Sequences
 from ..features.block import check_columns
 from ..features.reservoir import seed_of
+from .autoregression import Autoregression
 from .inputs import Units, chosen_channels, find_units, read_training, refuse_exog
 from .modes import Modes
 from .problem import Problem, project
 from .report import Report
 from .search import OutOfReach, Search
 from .taps import train_delay_line
-from .windows import Autoregression
 
 _HEAD_ROWS, _MOST_UNITS = 32, 2000
 

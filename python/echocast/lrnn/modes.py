@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .._checks import Array
 from .._core import lrnn as core
-from .blocks import Block, Spectrum, count_states
+from .blocks import Block, Spectrum, count_states, spectrum
 
 
 @dataclass
@@ -50,10 +50,18 @@ class Modes:
             last = len(rows)
             if length < self.window:
                 last = min(last, length + self._step(seen) - 1, self.window - 1)
-            taps = core.next_step_filter(self.blocks, length, self._ridge(length))
-            parts.append(convolve(rows[seen - length : last], taps[::-1, None], "valid"))
+            taps = self._filter(length)
+            parts.append(convolve(rows[seen - length : last], taps[:, None], "valid"))
             seen = last + 1
         return np.vstack(parts)
+
+    def _filter(self, length: int) -> Array:
+        """The weight of each row of a window in the next step, the newest first."""
+        if not length == self.window == self.states:
+            return core.next_step_filter(self.blocks, length, self._ridge(length))[::-1]
+        # The characteristic polynomial, multiplied out on the unit circle to keep its digits.
+        circle = np.exp(-2j * np.pi * np.arange(length + 1) / (length + 1))
+        return -np.fft.ifft(np.prod(1 - np.outer(circle, spectrum(self.blocks)), axis=1)).real[1:]
 
     def _rows_used(self, seen: int) -> int:
         return self.window if seen >= self.window else seen - seen % self._step(seen)

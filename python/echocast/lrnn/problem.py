@@ -65,21 +65,30 @@ class Problem:
         errors = core.prefix_errors(blocks, self.sequences).tolist()
         return [Fit(blocks[:end], errors[end]) for end in range(self.has_level, len(blocks) + 1)]
 
-    def penalty(self, weights: int, eigenvalues: int = 0) -> float:
-        """Schwarz's penalty with a small-sample correction.
+    def reach(self, blocks: list[Block], window: int) -> float:
+        """How far the forecast gets in as many steps as there are rows, in ranges of the series."""
+        ratios = [
+            np.abs(extend(blocks, each[-window:], len(each))).max() / max(np.ptp(each), 1)
+            for each in self.sequences
+        ]
+        return float(np.nan_to_num(np.max(ratios), nan=np.inf))
 
-        An eigenvalue's parameters count twice, since a search over them finds more in noise.
+    def penalty(self, own: int, shared: int, searched: int = 0) -> float:
+        """Schwarz's penalty, corrected for small samples, for three kinds of parameter.
+
+        Each column has its `own`. The `searched` ones count twice, as a search finds more in noise.
         """
-        spare = self.values - weights - eigenvalues - 0.5
+        spare = self.values - own * self.columns - shared - searched - 0.5
         if spare < 0:
             return math.inf
-        return (weights + 2 * eigenvalues) * math.log(self.values) * self.values / spare
+        local = own * self.columns * math.log(self.values / self.columns)
+        return (local + (shared + 2 * searched) * math.log(self.values)) * self.values / spare
 
     def block_penalty(self, blocks: list[Block]) -> float:
         states = count_states(blocks)
         if states - self.has_level > self.most_states:
             return math.inf
-        return self.penalty(states * self.columns, sum(block.parameters for block in blocks))
+        return self.penalty(states, 0, sum(block.parameters for block in blocks))
 
     def misfit(self, error: float) -> float:
         return self.values * math.log(max(error, self.rounding))

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._checks import Array
+from .autoregression import Autoregression
 from .blocks import Block, cluster
 from .modes import Modes
 from .network import Network, train_network
 from .problem import Fit, Problem
 from .reduction import reduce_to
 from .selection import cheapest_prefix, select
-from .windows import Autoregression, Hankel
+from .windows import Hankel
 
 _MOST_DRAWS = 10
 
@@ -78,7 +79,7 @@ class Search:
         """`level` is the mean that was taken out of the problem's channels."""
         problem = self.problem
         if isinstance(found, Autoregression):
-            blocks, has_level, hidden = found.blocks(), found.integrated, False
+            blocks, has_level, hidden = found.blocks, found.integrated, False
             window = found.window
         else:
             blocks, has_level = problem.ranked(found.blocks), problem.has_level

@@ -6,16 +6,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from .autoregression import Autoregression, autoregression
 from .blocks import FIXED, FREE, LEVEL, UNDAMPED, Block, cluster, count_states, spectrum
-from .problem import Fit, Problem, extend
+from .problem import Fit, Problem
 from .reduction import descend, removals
-from .windows import Autoregression, Hankel, autoregression
+from .windows import Hankel
 
 _FIRST_STAGE_ROWS = 2048
 _STAGE_GROWTH = 8
 _MOST_ADDITIONS = 12
 _LONGEST_TREND = 16
-_DOUBT_WEIGHT = 8
+_DOUBT_WEIGHT = 4
 
 
 def select(problem: Problem, distance: float, start: list[Block] | None) -> Fit | Autoregression:
@@ -32,15 +33,13 @@ def select(problem: Problem, distance: float, start: list[Block] | None) -> Fit 
         stage = problem.head(rows)
         fit = _start(stage, distance, start) if fit is None else stage.refine(fit.blocks)
         fit = _grow(stage, fit)
-        if fit.error <= stage.rounding:
-            fit = simplify(stage, fit)
-            continue
-        rival = autoregression(stage)
+        rival = None if fit.error <= stage.rounding else autoregression(stage)
         # Simplifying saves at most the penalty, so a fit that loses without one is dropped now.
-        if stage.misfit(fit.error) < rival.cost:
+        if rival is None or stage.misfit(fit.error) < rival.cost:
             fit = simplify(stage, fit)
-        if rival.cost < stage.cost(fit) + _doubt(stage, fit):
-            return rival if rows == problem.longest else autoregression(problem)
+        loses = rival and rival.cost < stage.cost(fit) + _doubt(stage, fit)
+        if loses or not _is_witnessed(stage, fit):
+            return rival if rival and rows == problem.longest else autoregression(problem)
     assert fit
     return fit
 
@@ -163,8 +162,15 @@ def _doubt(problem: Problem, fit: Fit) -> float:
 
     Modes that grow or cancel fit the end of a noisy series closely, and forecast it badly.
     """
-    reach = 1.0
-    for each in problem.sequences:
-        far = np.abs(extend(fit.blocks, each, len(each))).max()
-        reach = max(reach, np.nan_to_num(far, nan=np.inf) / max(np.ptp(each), 1))
-    return _DOUBT_WEIGHT * math.log(reach)
+    reach = max(problem.reach(fit.blocks, problem.longest), 1)
+    return _DOUBT_WEIGHT * max(count_states(fit.blocks), 2) * math.log(reach)
+
+
+def _is_witnessed(problem: Problem, fit: Fit) -> bool:
+    """Whether growing modes stand above the noise in more rows than they have parameters.
+
+    Any last k rows, an outlier among them, are fitted exactly by k modes that grow fast enough.
+    """
+    span = 0.5 * math.log(problem.values / max(fit.error, problem.rounding)) + 2
+    rates = np.sort(np.log(np.maximum(np.abs(spectrum(fit.blocks)), 1)))[::-1]
+    return bool(np.all(rates * (2 * np.arange(len(rates)) + 3) <= max(span, 0)))

@@ -1,19 +1,16 @@
-"""What sliding windows reveal: the Hankel start, and the autoregression that rivals it."""
-
-from typing import NamedTuple
+"""The matrix of sliding windows, and the eigenvalues that it reveals."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from .._checks import Array
 from .._core import lrnn as core
-from .blocks import LEVEL, Block, cluster
+from .blocks import Block, cluster
 from .problem import Problem
 
 _WIDEST = 256
 _MOST_WINDOWS = 16384
 _MOST_NOISY_STATES = 64
-_HIGHEST_LAG = 200
 
 
 def window_factor(sequences: list[Array], width: int, centre: bool = False) -> tuple[Array, int]:
@@ -65,53 +62,3 @@ class Hankel:
         basis = self._vectors[:order].T
         shift = np.linalg.lstsq(basis[:-1], basis[1:])[0]
         return cluster(np.linalg.eigvals(shift).astype(complex), distance)
-
-
-class Autoregression(NamedTuple):
-    """A recurrence driven by noise. Its state is set by as many past rows as it has states."""
-
-    coefficients: Array
-    integrated: bool
-    error: float
-    cost: float
-
-    @property
-    def window(self) -> int:
-        return max(len(self.coefficients) + self.integrated, 1)
-
-    def blocks(self) -> list[Block]:
-        roots = np.roots([1, *-self.coefficients]).astype(complex)
-        # Noise can push a root outside the unit circle, where the forecast would explode.
-        return [LEVEL] * self.integrated + cluster(roots / np.maximum(np.abs(roots), 1))
-
-
-def autoregression(problem: Problem) -> Autoregression:
-    """The better of two least-squares recurrences: of the series, and of its differences."""
-    highest_order = min(_HIGHEST_LAG, problem.longest // 3, problem.most_states)
-    return min(
-        (_recurrence(problem, highest_order, integrated) for integrated in (False, True)),
-        key=lambda model: model.cost,
-    )
-
-
-def _recurrence(problem: Problem, highest_order: int, integrated: bool) -> Autoregression:
-    sequences = [np.diff(each, int(integrated), axis=0) for each in problem.sequences]
-
-    def regress(order: int) -> tuple[Array, int]:
-        """The factor of the columns lag 1, ..., lag `order`, target."""
-        factor, count = window_factor(sequences, order + 1)
-        columns = np.roll(factor[:, ::-1], -1, axis=1)
-        return core.absorb(np.zeros_like(factor), columns), count
-
-    factor, count = regress(highest_order)
-    orders = np.arange(min(highest_order + 1, max(count - 2, 1)))
-    errors = np.cumsum(factor[::-1, -1] ** 2)[::-1][orders] + problem.rounding
-    # Akaike's criterion, which suits forecasting, with its small-sample correction.
-    order = int(np.argmin(np.log(errors) + 2 * (orders + 1) / np.maximum(count - orders - 2, 0.5)))
-    factor, count = regress(order)
-    coefficients = np.linalg.lstsq(factor[:order, :order], factor[:order, -1])[0].astype(float)
-    error = problem.values * factor[-1, -1] ** 2 / max(count - order, 1)
-    # Differencing pays for no mean, and gains the benefit of the doubt as in a unit-root test.
-    weights = order + (0 if integrated else problem.columns + 1)
-    cost = problem.misfit(error) + problem.penalty(weights)
-    return Autoregression(coefficients, integrated, float(error), cost)

@@ -1,0 +1,71 @@
+"""The linear network for a series that noise keeps driving, which no sum of modes explains."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._checks import Array
+from .._core import lrnn as core
+from .blocks import LEVEL, Block, cluster, count_states
+from .problem import Problem
+from .windows import window_factor
+
+_HIGHEST_LAG = 200
+_LONGEST_REACH = 4
+
+
+class Autoregression(NamedTuple):
+    """The state is set by as many past rows as there are states."""
+
+    blocks: list[Block]
+    integrated: bool
+    """Whether it was fitted to the differences, which makes the level its first block."""
+    error: float
+    cost: float
+
+    @property
+    def window(self) -> int:
+        return max(count_states(self.blocks), 1)
+
+
+def autoregression(problem: Problem) -> Autoregression:
+    """The better of two least-squares recurrences: of the series, and of its differences.
+
+    A smooth series can give one that amplifies any surprise hugely. Fitting as if the series held
+    some white noise tames it, so that noise is raised until the forecast stays near the data.
+    """
+    for noise in (1e-6, 1e-4, 1e-2, 0.1):
+        candidates = (_recurrence(problem, integrated, noise) for integrated in (False, True))
+        best = min(candidates, key=lambda model: model.cost)
+        if problem.reach(best.blocks, best.window) < _LONGEST_REACH:
+            break
+    return best
+
+
+def _recurrence(problem: Problem, integrated: bool, noise: float) -> Autoregression:
+    sequences = [np.diff(each, int(integrated), axis=0) for each in problem.sequences]
+
+    def regress(order: int) -> tuple[Array, int]:
+        """The factor of the columns lag 1, ..., lag `order`, target."""
+        factor, count = window_factor(sequences, order + 1)
+        columns = np.roll(factor[:, ::-1], -1, axis=1)
+        return core.absorb(noise * np.sqrt(count) * np.eye(order + 1), columns), count
+
+    highest = min(_HIGHEST_LAG, problem.longest // 3, problem.most_states)
+    factor, count = regress(highest)
+    orders = np.arange(min(highest + 1, max(count - 2, 1)))
+    errors = np.log(np.cumsum(factor[::-1, -1] ** 2)[::-1][orders])
+    # Akaike's criterion, which suits forecasting, with its small-sample correction.
+    order = int(np.argmin(errors + 2 * (orders + 1) / np.maximum(count - orders - 2, 0.5)))
+    factor, count = regress(order)
+    coefficients = np.linalg.solve(factor[:order, :order], factor[:order, -1])
+    roots = np.roots([1, *-coefficients]).astype(complex)
+    # Noise can push a root outside the unit circle, where the forecast would explode.
+    blocks = [LEVEL] * integrated + cluster(roots / np.maximum(np.abs(roots), 1))
+
+    error = float(problem.values * factor[-1, -1] ** 2 / max(count - order, 1))
+    # Each column's first rows have fewer lags to go on. One column is let off, in favour of the
+    # safer model, and differencing gets the benefit of the doubt, as in a unit-root test.
+    start_up = (problem.columns - 1) * np.sum(errors[:order] - errors[order])
+    penalty = problem.penalty(1, order - 1 if integrated else order + 1)
+    return Autoregression(blocks, integrated, error, problem.misfit(error) + start_up + penalty)
