@@ -91,6 +91,9 @@ def test_a_date_beside_a_time_of_day(read):
     dates = pd.date_range("2004-03-10", periods=40, freq="7h")
     frame = read(sheet("{:%d/%m/%Y;%H.%M.%S}", german, ";", "Date;Time;CO;;\n", dates) + ";;;;\n")
     assert list(frame.ds) == list(dates)
+    assert list(read(sheet("{0:%Y-%m-%d},{0.hour}", top="day,hour,v\n", dates=dates)).ds) == list(
+        dates
+    )
 
 
 def test_offsets_that_change_give_even_instants(read):
@@ -108,6 +111,17 @@ def test_counters_are_times_and_not_values(read):
     assert read(",v\n0,5\n1,3\n2,4\n").to_numpy().tolist() == [[0, 5], [1, 3], [2, 4]]
     assert read("t,v\n0,5\n0.1,3\n0.2,4\n").ds.tolist() == [0, 0.1, 0.2]
     assert read("v,Year\n5,2001\n3,2002\n4,2003\n").ds.tolist() == [2001, 2002, 2003]
+
+
+def test_what_pandas_and_numpy_write_by_default(read):
+    series = pd.Series(VALUES)
+    for text in (
+        series.to_csv(),
+        series.to_csv(index=False),
+        series.set_axis(DAYS).reset_index().to_csv(),
+    ):
+        assert list(read(text).y) == list(VALUES)
+    assert list(read("# a b\n1.5 2.5\n3.5 4.5\n", "--column", "b").y) == [2.5, 4.5]
 
 
 def test_a_total_is_left_out_with_a_note(read):

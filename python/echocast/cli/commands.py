@@ -13,6 +13,7 @@ from .. import frames
 from ..frames.layout import FORECAST, ID, TIME
 from .output import as_csv, check_targets, write
 from .series import Series, read_series
+from .times import BY_ORDER
 
 
 def forecast(options: Namespace) -> None:
@@ -70,7 +71,7 @@ def _panel(series: Series) -> frames.Panel:
     except ValueError as error:
         if "dates are" not in str(error):
             raise
-        raise ValueError(f"{error}; pass --time none to go by the order of the rows") from None
+        raise ValueError(f"{error}; {BY_ORDER}") from None
 
 
 def _model(options: Namespace) -> Any:

@@ -21,6 +21,7 @@ _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
     r"(\d{1,4}([-/.]) ?\d\d?\2 ?\d{1,4}([T\s,].*)?|\d{4}[-/M]\d\d?|\d\d?[-/]\d{4}|\d{4}年.*"
     rf"|\d{{4}}-?W\d\d|\d{{4}}[- ]?Q[1-4]|Q[1-4][- /]?\d{{4}}|\d{{8}}T\d.*"
+    r"|\d\d?\.? [^\W\d]{3,}\.? \d{4}"
     rf"|([a-z]+,? )?(\d{{1,4}}(st|nd|rd|th)?[-/. ]*)?{_MONTH}[-/, ]*\d.*|\d{{2,4}}[- ]{_MONTH})",
     re.I,
 )
@@ -50,7 +51,7 @@ def read_dates(cells: pd.Series, options: Namespace) -> pd.Series:
         best = max(readings.values(), key=lambda dates: dates.notna().sum())
         raise ValueError(
             f"{place(cells, int(best.isna().to_numpy()[rows].argmax()))} is not a date like the "
-            "others; correct it, or pass --date-format or --time"
+            "others; correct it, or pass --date-format, or --time none to ignore the dates"
         )
     # Day and month may be swapped only if one way gives the more even steps.
     ranked = sorted(complete, key=lambda name: _unevenness(complete[name]))

@@ -40,6 +40,8 @@ def find_table(grid: pd.DataFrame, options: Namespace) -> pd.DataFrame:
         return looks_like_date(date) or (numeric and _has_digit(date))
 
     header = options.header_row
+    if header is None and _is_numbered_header(grid):
+        header = grid.index[0]
     if header is None:
         top = grid.iloc[:_TOP_ROWS]
         start = next((i for i, cells in enumerate(top.to_numpy()) if is_data(cells)), len(top))
@@ -58,13 +60,24 @@ def find_table(grid: pd.DataFrame, options: Namespace) -> pd.DataFrame:
     names = grid.loc[header].tolist() if header else [""] * grid.shape[1]
     if header:
         # Files that were joined repeat their header.
-        rows = rows[(rows != names).any(axis=1)]
+        rows = rows[(rows != names).any(axis=1) | all(map(str.isdecimal, filter(None, names)))]
+        # NumPy writes the header as a comment.
+        comment = names[0] == "#" and options.delimiter == " "
+        names = [*names[1:], ""] if comment else [names[0].removeprefix("# "), *names[1:]]
     rows = _without_footer(rows, kinds, options)
     _check_width(rows, names)
     used = [bool(name) or bool((rows.iloc[:, i] != "").any()) for i, name in enumerate(names)]
     labels = [name or f"column {i + 1}" for i, name in enumerate(names)]
     last = max((i for i, use in enumerate(used) if use), default=0)
     return rows.set_axis(labels, axis=1).iloc[:, : last + 1]
+
+
+def _is_numbered_header(grid: pd.DataFrame) -> bool:
+    """Whether the first row is the 0, 1, 2 that pandas writes for columns without names."""
+    first, second = grid.iloc[0].tolist(), grid.iloc[1].tolist()
+    names = list(filter(None, first))
+    numbered = names == [str(number) for number in range(len(names))]
+    return numbered and (not first[0] or "." in second[0])
 
 
 def _has_digit(text: str) -> bool:

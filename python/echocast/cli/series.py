@@ -1,6 +1,5 @@
-"""Which columns of a file hold the times, the ids and the values."""
+"""A file as a long frame of ids, times and values."""
 
-import re
 import unicodedata
 from argparse import Namespace
 from dataclasses import dataclass
@@ -10,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from ..frames.layout import ID, TARGET, TIME
-from .dates import CLOCK, TIME_NAME, from_numbers, looks_like_date, read_dates
+from .columns import find, listed, mostly, named, refuse_empty
 from .files import read_cells
-from .numbers import decimal_mark, is_missing, looks_like_number, place, read_numbers
+from .numbers import decimal_mark, looks_like_number, place, read_numbers
+from .times import BY_ORDER, counts_rows, read_times, time_columns
 
 
 @dataclass
@@ -30,26 +30,34 @@ def read_series(options: Namespace) -> Series:
     if not len(table):
         raise ValueError("it has no rows of data")
     table.columns = _distinct([unicodedata.normalize("NFC", str(name)) for name in table.columns])
-    owner = _find(table, options.id) if options.id else _named(table, ID)
-    asked = list(dict.fromkeys(_find(table, name) for name in options.column or ()))
+    owner = find(table, options.id) if options.id else named(table, ID)
+    asked = list(dict.fromkeys(find(table, name) for name in options.column or ()))
     if options.time:
-        clocks = [] if options.time == ["none"] else [_find(table, name) for name in options.time]
+        clocks = [] if options.time == ["none"] else [find(table, name) for name in options.time]
+    elif table.shape[1] == 1:
+        clocks = []
     else:
-        clocks = _time_columns(table.drop(columns=[*asked, *filter(None, [owner])]), bool(owner))
+        clocks = time_columns(table.drop(columns=[*asked, *filter(None, [owner])]))
 
     rest = table.drop(columns=[*clocks, *filter(None, [owner])])
-    target = _named(rest, TARGET) if owner or _named(table, TIME) else None
-    columns = asked or ([target] if target else [key for key in rest if _is_numeric(rest[key])])
+    if clocks and rest.shape[1] > 1:
+        rest = rest.drop(columns=[key for key in rest if counts_rows(rest[key])])
+    target = named(rest, TARGET) if owner or named(table, TIME) else None
+    columns = asked or (
+        [target] if target else [key for key in rest if mostly(rest[key], looks_like_number)]
+    )
     if not columns:
-        raise ValueError(f"it has no column of numbers; pass --column, one of {_listed(table)}")
+        raise ValueError(
+            f"it has no column of numbers among {listed(table)}; pass --column or --delimiter"
+        )
     if owner and len(columns) > 1:
         raise ValueError(
-            f"a panel takes one column of values; pass --column, one of {_listed(rest)}"
+            f"a panel takes one column of values; pass --column, one of {listed(rest)}"
         )
 
     ids = _read_ids(table[owner]) if owner else None
     if clocks:
-        times = _read_times(table[clocks], options)
+        times = read_times(table[clocks], options)
         _refuse_duplicates(table, clocks[0], times, ids)
     else:
         times = np.arange(1, len(table) + 1) if ids is None else ids.groupby(ids).cumcount() + 1
@@ -71,142 +79,8 @@ def _distinct(names: list[str]) -> list[str]:
     return [f"{name} ({i + 1})" if repeats[i] else name for i, name in enumerate(names)]
 
 
-def _listed(table: pd.DataFrame) -> str:
-    return ", ".join(repr(name[:70]) for name in table.columns[:20]) + ", ..." * (
-        table.shape[1] > 20
-    )
-
-
-def _named(table: pd.DataFrame, name: str) -> str | None:
-    def plain(text: str) -> str:
-        return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", text)).strip().casefold()
-
-    if name in table:
-        return name
-    return next((key for key in table if plain(key) == plain(name)), None)
-
-
-def _find(table: pd.DataFrame, name: str) -> str:
-    if found := _named(table, name):
-        return found
-    if name.isdecimal() and 1 <= int(name) <= table.shape[1]:
-        return table.columns[int(name) - 1]
-    raise ValueError(f"it has no column {name!r}; its columns are {_listed(table)}")
-
-
-def _mostly(cells: pd.Series, test: Any) -> bool:
-    given = cells.dropna()
-    given = given[given != ""] if given.dtype == object else given
-    sample = [str(cell) for cell in given.iloc[:: len(given) // 100 + 1]]
-    sample = [cell for cell in sample if not is_missing(cell)]
-    return bool(sample) and 2 * sum(map(bool, map(test, sample))) >= len(sample)
-
-
-def _is_numeric(cells: pd.Series) -> bool:
-    return _mostly(cells, looks_like_number)
-
-
-def _time_columns(table: pd.DataFrame, panel: bool) -> list[str]:
-    """A date and perhaps its time of day; a year, month and day; or a counter."""
-    dated = [key for key in table if _mostly(table[key], looks_like_date)]
-    clocks = [key for key in table if _mostly(table[key], CLOCK.fullmatch)]
-    days = [key for key in dated if key not in clocks] or dated
-    if ds := _named(table, TIME):
-        return [ds]
-    if days:
-        first = days[0]
-        timed = _mostly(table[first], lambda cell: re.search(r"\d:\d\d(?<!00:00)", cell))
-        return [first, *[key for key in clocks if key != first and not timed][:1]]
-    if clocks:
-        return clocks[:1]
-
-    numbers = {key: pd.to_numeric(table[key], errors="coerce") for key in table.columns[:8]}
-    parts = []
-    for name in ("year", "month", "day", "hour", "minute"):
-        if not (key := _named(table, name) or (name == "month" and _named(table, "quarter"))):
-            break
-        parts.append(key)
-    if not parts and all(key.startswith("column ") for key in numbers):
-        limits = [(1500, 2200), (1, 12), (1, 31)]
-        for (key, column), (low, high) in zip(numbers.items(), limits, strict=False):
-            if not (column.between(low, high).all() and (column % 1 == 0).all()):
-                break
-            parts.append(key)
-            if not table.duplicated(parts).any():
-                break
-        steps = numbers[parts[0]].diff().dropna() if parts else None
-        if steps is None or table.duplicated(parts).any() or not steps.isin([0, 1]).all():
-            parts = []
-    if parts:
-        return parts
-    for position, key in enumerate(table):
-        column = pd.to_numeric(table[key].astype(str).str.replace(",", "."), errors="coerce")
-        counts = position == 0 and key == "column 1" and (column.diff().dropna() == 1).all()
-        rising = column.dropna().is_monotonic_increasing or column.dropna().is_monotonic_decreasing
-        if column.notna().mean() > 0.5 and (
-            (TIME_NAME.search(key) and (rising or panel or column.min() > 10_000))
-            or (counts and table.shape[1] > 1)
-        ):
-            return [key]
-        if TIME_NAME.fullmatch(key) and column.notna().mean() <= 0.5:
-            return [key]  # unreadable dates must not pass for a series without dates
-    return []
-
-
-def _read_times(table: pd.DataFrame, options: Namespace) -> Any:
-    first = table.iloc[:, 0]
-    for _, cells in table.items():
-        if (empty := (cells.isna() | (cells.astype(object) == "")).to_numpy()).any():
-            raise ValueError(
-                f"{place(cells, int(empty.argmax()))} is not a date; fill it in, "
-                "or pass --time none to go by the order of the rows"
-            )
-    if table.shape[1] == 1 and first.dtype.kind in "mM":
-        return first.dt.tz_convert("UTC") if getattr(first.dtype, "tz", None) else first
-    if "%" not in (options.date_format or "") and _is_numeric(first):
-        strict = Namespace(**vars(options) | {"skip_unreadable": False, "missing": []})
-        if table.shape[1] == 1:
-            return from_numbers(_finite(first, strict), first.name)
-        fields = [table[key].map(str) for key in table]
-        if table.columns[1].casefold() == "quarter":
-            text = fields[0] + "Q" + fields[1].str.lstrip("Qq")
-        else:
-            month = fields[1].str[:3]
-            day, hour, minute = [
-                *fields[2:5],
-                *[pd.Series(unit, table.index) for unit in "100"][len(fields) - 2 :],
-            ]
-            text = fields[0] + "-" + month + "-" + day + " " + hour + ":" + minute.str.zfill(2)
-        return read_dates(text.rename(first.name), options)
-    text = first.map(str).str.removesuffix(" 00:00:00" * (table.shape[1] > 1))
-    if (
-        table.shape[1] == 1
-        and not _mostly(text, looks_like_date)
-        and _mostly(text, CLOCK.fullmatch)
-    ):
-        text = "1970-01-01 " + text
-    for key in table.columns[1:]:
-        text = text + " " + table[key].map(str)
-    return read_dates(text.rename(first.name), options)
-
-
-def _finite(cells: pd.Series, options: Namespace) -> np.ndarray:
-    try:
-        values = read_numbers(cells, options)
-    except ValueError as error:
-        raise ValueError(
-            re.sub("; correct it, .*", "; correct it, or pass --time", str(error))
-        ) from None
-    if np.isnan(values).any():
-        raise ValueError(
-            f"{place(cells, int(np.isnan(values).argmax()))} is not a date; pass --time"
-        )
-    return values
-
-
 def _read_ids(cells: pd.Series) -> pd.Series:
-    if (empty := (cells.isna() | (cells.astype(object) == "")).to_numpy()).any():
-        raise ValueError(f"{place(cells, int(empty.argmax()))} names no series; fill it in")
+    refuse_empty(cells, "fill in the series that it belongs to")
     rows, names = cells.factorize()
     if pd.api.types.is_numeric_dtype(cells):
         return cells
@@ -223,5 +97,5 @@ def _refuse_duplicates(table: pd.DataFrame, name: str, times: Any, ids: pd.Serie
         cure = "remove one" if ids is not None else "pass --id if a column names several series"
         raise ValueError(
             f"{place(table[name], row)} is a duplicate of the timestamp in row {earlier}; "
-            f"{cure}, or pass --time none to go by the order of the rows"
+            f"{cure}, or {BY_ORDER}"
         )
