@@ -5,6 +5,7 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from functools import cache
 
 from .arguments import parser
 
@@ -12,10 +13,11 @@ from .arguments import parser
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs one command and returns its exit status. Every fault is one line on standard error."""
     options = parser().parse_args(argv)
+    note = cache(lambda text: _say("note", text))  # each once, though many columns may give it
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("default", UserWarning)
-            warnings.showwarning = lambda message, *_, **__: _say("note", message)
+            warnings.showwarning = lambda message, *_, **__: note(str(message))
             _run(options)
     except BrokenPipeError:
         # The reader has gone; without this, Python complains as it flushes at exit.

@@ -2,7 +2,8 @@
 
 import argparse
 import codecs
-from typing import NoReturn
+from collections.abc import Callable
+from typing import Any, NoReturn
 
 from .. import __version__
 
@@ -33,12 +34,11 @@ def parser() -> argparse.ArgumentParser:
 
     for sub in (forecast, backtest):
         sub.add_argument(
-            "--level", type=_levels, action="extend", nargs="+", help="intervals, such as 80 95"
+            "--level", action=_several(_level), nargs="+", help="intervals, such as 80 95"
         )
         sub.add_argument(
             "--season-length",
-            type=_count,
-            action="extend",
+            action=_several(_count),
             nargs="+",
             metavar="ROWS",
             help="one or more seasons (default: found from the dates and the values)",
@@ -62,13 +62,27 @@ def _add_reading_options(command: argparse.ArgumentParser) -> None:
     add("--skip-unreadable", action="store_true", help="treat unreadable numbers as missing")
 
 
+def _several(convert: Callable[[str], float]) -> type[argparse.Action]:
+    """Gathers values that are given apart, with commas, or by repeating the option."""
+
+    class Several(argparse.Action):
+        def __call__(self, parser: Any, options: Any, words: Any, *_: Any) -> None:  # type: ignore[override]
+            try:
+                values = [convert(part) for word in words for part in word.split(",") if part]
+            except argparse.ArgumentTypeError as error:
+                raise argparse.ArgumentError(self, str(error)) from None
+            setattr(options, self.dest, (getattr(options, self.dest) or []) + values)
+
+    return Several
+
+
 def _count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"must be a whole number of at least 1, got {text!r}")
     return int(text)
 
 
-def _levels(text: str) -> float:
+def _level(text: str) -> float:
     try:
         if 1 <= (level := float(text.removesuffix("%"))) < 100:
             return level

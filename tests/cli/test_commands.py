@@ -1,0 +1,113 @@
+import csv
+import io
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import echocast as ec
+from echocast.cli import main
+
+MONTHS = pd.date_range("2015", periods=72, freq="MS")
+NOISE = np.random.default_rng(0).normal(size=72)
+SALES = pd.Series(
+    100 + np.arange(72) + 20 * np.sin(np.arange(72) * np.pi / 6) + NOISE, MONTHS, name="sales"
+)
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    SALES.to_csv("sales.csv", index_label="month")
+
+    def run(line):
+        status = main(line.split())
+        return status, *capsys.readouterr()
+
+    return run
+
+
+def test_forecast_gives_what_the_library_gives(run):
+    status, out, err = run("forecast sales.csv --horizon 3 --level 80 95")
+    assert (status, err) == (0, "")
+    assert run("forecast sales.csv --horizon 3 --level 95,80")[1] == out
+    result = pd.read_csv(io.StringIO(out), index_col="ds")
+    expected = ec.AutoForecaster().fit(SALES).forecast(3, level=[80, 95])
+    assert list(result.index) == ["2021-01-01", "2021-02-01", "2021-03-01"]
+    assert list(result) == list(expected)
+    np.testing.assert_allclose(result, expected)
+
+
+def test_columns_come_side_by_side(run):
+    pd.DataFrame({"z": SALES, "note": "x", "a": SALES[9:] * 2}).to_csv("two.csv")
+    both = pd.read_csv(io.StringIO(run("forecast two.csv --horizon 2 --level 80")[1]))
+    assert list(both) == ["ds", "z", "z-lo-80", "z-hi-80", "a", "a-lo-80", "a-hi-80"]
+    alone = pd.read_csv(io.StringIO(run("forecast two.csv --horizon 2 --column A")[1]))
+    np.testing.assert_allclose(alone.forecast, both.a)
+
+
+def test_text_from_the_file_is_never_a_formula(run):
+    names = ["=1+1", "+x", "-x", "@x", "a;=1", "b\n=2", "007", "-5"]
+    safe = ["'=1+1", "'+x", "'-x", "'@x", "a;'=1", "b\n'=2", "007", "-5"]
+    wide = pd.DataFrame(dict.fromkeys(names, SALES)).rename_axis("ds")
+    wide.to_csv("wide.csv")
+    wide.reset_index().melt("ds", var_name="unique_id", value_name="y").to_csv(
+        "long.csv", index=False
+    )
+    assert next(csv.reader(io.StringIO(run("forecast wide.csv --horizon 1")[1]))) == ["ds", *safe]
+    rows = csv.DictReader(io.StringIO(run("forecast long.csv --horizon 1")[1]))
+    assert [row["unique_id"] for row in rows] == safe
+
+
+def test_what_was_filled_is_noted(run):
+    SALES.drop(MONTHS[30]).to_csv("gap.csv")
+    status, _, err = run("forecast gap.csv --horizon 1")
+    assert (status, err) == (0, "echocast: note: filled 1 absent date by interpolation\n")
+
+
+@pytest.mark.parametrize(
+    ("command", "word"),
+    [("forecast --horizon 2", "2021-02-01"), ("backtest", "seasonal_naive"), ("analyze", "Hurst")],
+)
+def test_output_and_plot_files(run, tmp_path, command, word):
+    assert run(f"{command} sales.csv --output out.txt --plot out.png") == (0, "", "")
+    assert word in (tmp_path / "out.txt").read_text()
+    assert (tmp_path / "out.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("forecast nothing.csv --horizon 1", "nothing.csv: No such file"),
+        ("forecast sales.csv --horizon 1 --column profit", "its columns are 'month', 'sales'"),
+        ("forecast sales.csv --horizon 1 --output ./sales.csv", "would overwrite"),
+        ("forecast sales.csv --horizon 1 --output no/out.csv", "folder"),
+        ("forecast sales.csv --horizon 1 --plot out.txt", "must end in"),
+        ("forecast sales.csv --horizon 99999999999", "limit"),
+        ("backtest sales.csv --horizon 50 --windows 2", "72 rows"),
+    ],
+)
+def test_a_fault_is_one_line(run, line, cause):
+    status, out, err = run(line)
+    assert (status, out, err.count("\n")) == (1, "", 1)
+    assert cause in err
+
+
+def test_a_usage_error_is_one_line_and_imports_nothing_heavy():
+    command = [
+        sys.executable,
+        "-X",
+        "importtime",
+        "-m",
+        "echocast",
+        "forecast",
+        "x",
+        "--horizon",
+        "0",
+    ]
+    child = subprocess.run(command, capture_output=True, text=True)
+    assert child.returncode == 2
+    assert child.stderr.splitlines()[-1].startswith("echocast: error: argument --horizon")
+    assert "numpy" not in child.stderr
