@@ -7,6 +7,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 
 from ._checks import Array, check_int, check_size, is_several
+from ._kinds import is_frame, is_panel
 from .intervals import Bounds, check_levels, half_widths, rolling_errors, seeded_clone
 from .persistence import Saveable
 
@@ -14,23 +15,6 @@ if TYPE_CHECKING:
     from .frames import Layout
 
 _TAIL_ROWS, _TAIL_VALUES, _MIN_TAIL_ROWS = 8192, 1 << 17, 1024
-
-
-def is_frame(data: Any) -> bool:
-    """Whether `data` is a frame or series of pandas, polars, Arrow or Dask. Imports none."""
-    kind = type(data)
-    if kind is np.ndarray or kind is list or hasattr(kind, "nlevels"):  # the last: a pandas index
-        return False
-    return hasattr(kind, "to_frame") or hasattr(kind, "columns") or hasattr(kind, "iloc")
-
-
-def is_panel(data: Any) -> bool:
-    """Whether `data` is a frame with a `unique_id`."""
-    if not is_frame(data):
-        return False
-    from .frames.columns import column_names
-
-    return "unique_id" in column_names(data)
 
 
 class Forecaster(Saveable, BaseEstimator):

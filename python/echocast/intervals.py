@@ -1,6 +1,7 @@
 """Prediction intervals from rolling-origin errors."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -54,15 +55,30 @@ def rolling_errors(
     try:
         model = fit(series[:split], None if exog is None else exog[:split])
         drivers = None if exog is None else windows(exog, context, steps, "edge")
-        forecasts = model._forecast(steps, windows(series, context, 0, "edge"), drivers)
+        forecasts = _forecast_each(model, steps, windows(series, context, 0, "edge"), drivers)
     except ValueError as error:
         raise ValueError(
             f"intervals need a second fit on {split} of the last {rows} training rows, "
             f"which failed: {error}"
         ) from error
-    errors = windows(series, 0, steps, "edge") - np.reshape(forecasts, (len(origins), steps, -1))
+    errors = windows(series, 0, steps, "edge") - forecasts
     errors[origins[:, None] + np.arange(steps) >= rows] = np.nan
-    return errors
+    return errors[:, ~np.isnan(errors[:, :, 0]).all(axis=0)]
+
+
+def _forecast_each(model: Any, steps: int, histories: Array, exog: Array | None) -> Array:
+    """Forecasts from a batch of histories. Up to half may diverge, and give NaN."""
+    shape = (len(histories), steps, histories.shape[2])
+    try:
+        return np.reshape(model._forecast(steps, histories, exog), shape)
+    except ValueError:
+        forecasts = np.full(shape, np.nan)
+        for i, history in enumerate(histories):
+            with suppress(ValueError):
+                forecasts[i] = model._forecast(steps, history, None if exog is None else exog[i])
+        if np.isnan(forecasts).mean() > 0.5:
+            raise
+        return forecasts
 
 
 def half_widths(errors: Array, horizon: int, levels: list[float]) -> Array:

@@ -50,6 +50,18 @@ def test_a_constant_has_no_spread():
     assert not half_width(Drift().fit(np.full(50, 5.0)), 30, 95).any()
 
 
+def test_origins_that_diverge_are_left_out():
+    class Fragile(Drift):
+        def _forecast(self, horizon, history, exog):
+            if history is not None and (history[..., -1, :] % self.min_rows > 2).any():
+                raise ValueError("it diverges")
+            return super()._forecast(horizon, history, exog)
+
+    assert half_width(Fragile(min_rows=4).fit(np.arange(90)), 2, 80).tolist() == [1, 2]
+    with pytest.raises(ValueError, match="it diverges"):
+        half_width(Fragile(min_rows=10).fit(np.arange(90)), 2, 80)
+
+
 def test_too_few_rows():
     with pytest.raises(ValueError, match="at least 20 training rows, got 10"):
         Drift().fit(np.arange(10)).forecast(1, level=80)

@@ -84,7 +84,8 @@ def _read_ids(cells: pd.Series) -> pd.Series:
     rows, names = cells.factorize()
     if pd.api.types.is_numeric_dtype(cells):
         return cells
-    texts = np.array([unicodedata.normalize("NFC", str(name)) for name in names], dtype=object)
+    plain = (unicodedata.normalize("NFC", str(name)).replace("\xa0", " ") for name in names)
+    texts = np.array(list(plain), dtype=object)
     # Series keep the order of the file.
     return pd.Series(pd.Categorical(texts[rows], pd.unique(texts)), cells.index)
 

@@ -7,7 +7,7 @@ import narwhals as nw
 import numpy as np
 
 from .._checks import Array, as_numbers
-from ..forecaster import is_frame
+from .._kinds import is_frame
 from .layout import ID, TARGET, TIME, Layout
 from .stamps import Ints, Stamps, holds_dates, read_stamps
 from .timeline import Timeline, infer

@@ -6,7 +6,7 @@ import narwhals as nw
 import numpy as np
 
 from .._checks import Array, check_finite
-from ..forecaster import is_frame
+from .._kinds import is_frame
 from .columns import Table, column_names, read_table
 from .layout import TARGET, TIME, Layout
 from .reading import time_order, with_exog
