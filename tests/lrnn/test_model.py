@@ -1,6 +1,7 @@
 """LRNN follows the rules of every model, and its result can be read."""
 
 import pickle
+import signal
 
 import numpy as np
 import pandas as pd
@@ -133,12 +134,12 @@ def test_spectrum_plot():
     assert [len(points.get_offsets()) for points in ax.collections] == [31, 4]
 
 
-@pytest.mark.parametrize("init", ["hankel", "reservoir"])
-def test_copies_give_the_same_bits(init, tmp_path):
-    model = ec.LRNN(init=init).fit(SERIES["noisy"])
+@pytest.mark.parametrize(("init", "name"), [("hankel", "walk"), ("reservoir", "noisy")])
+def test_copies_give_the_same_bits(init, name, tmp_path):
+    model = ec.LRNN(init=init).fit(SERIES[name])
     model.save(tmp_path / "model")
     copies = [ec.load(tmp_path / "model"), pickle.loads(pickle.dumps(model))]
-    for twin in [*copies, clone(model).fit(SERIES["noisy"])]:
+    for twin in [*copies, clone(model).fit(SERIES[name])]:
         assert_array_equal(twin.forecast(10), model.forecast(10))
 
 
@@ -191,6 +192,20 @@ def test_bad_input_leaves_the_model_as_it_was():
 def test_bad_settings_are_named(name, value):
     with pytest.raises(ValueError, match=name):
         ec.LRNN(**{name: value}).fit(WAVES)
+
+
+def test_interrupt_leaves_the_model_as_it_was():
+    model, long = ec.LRNN().fit(WAVES), np.arange(3e6) % 50
+    expected = model.forecast(3)
+    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, 0.2)
+            model.fit(long)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
+    assert_array_equal(model.forecast(3), expected)
 
 
 def test_scikit_learn_checks():

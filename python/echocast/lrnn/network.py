@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -36,7 +37,9 @@ def train_network(
     channels = sequences[0].shape[1]
     inputs = random.standard_normal((units, channels)) / np.sqrt(channels)
     recurrent = random.standard_normal((units, units))
-    recurrent /= np.abs(np.linalg.eigvals(recurrent)).max()
+    # The Krylov method gives 0 where it does not converge.
+    radius = _core.features.spectral_radius(*_links(recurrent))
+    recurrent /= radius or np.abs(np.linalg.eigvals(recurrent)).max()
 
     size = channels + units + has_intercept
     factor, peaks, count = np.zeros((size + channels,) * 2), np.zeros(size), 0
@@ -61,10 +64,15 @@ def train_network(
 def _states(sequence: Array, inputs: Array, recurrent: Array) -> Iterator[tuple[int, Array]]:
     """The reservoir's state before each row, in chunks, each with its first row's number."""
     units = len(inputs)
-    links = np.arange(units + 1) * units, np.tile(np.arange(units), units), recurrent.ravel()
-    reservoir = _core.features.Reservoir(*links, inputs, np.zeros(units), 1.0, True)
+    reservoir = _core.features.Reservoir(*_links(recurrent), inputs, np.zeros(units), 1.0, True)
     state = np.full((1, units), units**-0.5)
     for first in range(0, len(sequence), _CHUNK_ROWS):
         after, last = run_block(reservoir, [sequence[first : first + _CHUNK_ROWS]], state, 1)
         yield first, np.vstack([state, after[:-1]])
         state = last
+
+
+def _links(matrix: Array) -> tuple[Any, Any, Array]:
+    """A dense matrix as the engine's compressed rows."""
+    units = len(matrix)
+    return np.arange(units + 1) * units, np.tile(np.arange(units), units), matrix.ravel()
