@@ -1,9 +1,9 @@
 #include "common.hpp"
 #include "echocast/measures/divergence.hpp"
+#include "echocast/measures/hurst.hpp"
 #include "echocast/measures/jacobians.hpp"
 #include "echocast/measures/neighbours.hpp"
 #include "echocast/measures/pairs.hpp"
-#include "echocast/measures/rescaled_range.hpp"
 
 namespace echocast::bindings {
 namespace {
@@ -71,6 +71,12 @@ void register_measures(py::module_ module) {
   module.def("log_stretches", [](const Array<>& jacobians, Index dim, Index count) {
     const ConstView rows = rows_of(jacobians);
     return run(1, [&](Team& team) { return log_stretches(rows, dim, count, team); });
+  });
+
+  module.def("wander_in_windows", [](const Array<>& channels, Index size) {
+    const ConstView rows = rows_of(channels);
+    const Wander wander = run(1, [&](Team& team) { return wander_in_windows(rows, size, team); });
+    return std::pair(wander.rescaled_range, wander.fluctuation);
   });
 
   module.def("prefix_rescaled_ranges", [](const Array<>& series) {

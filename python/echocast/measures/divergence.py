@@ -7,7 +7,8 @@ import numpy as np
 
 from .. import _core
 from .._checks import Array
-from .space import Space, spread
+from .results import slope
+from .space import Space, Times
 
 GROUPS = 8
 
@@ -20,10 +21,22 @@ class Divergence:
     curves: Array
     parted: Array
     saturation: float
+    times: Times
+    nearest: Times
+
+    @property
+    def separation(self) -> float:
+        """The median time between neighbours, as a share of the series: 0.29 if it is stationary."""
+        return float(np.median(np.abs(self.nearest[:, 0] - self.times)) / (self.times[-1] + 1))
 
     @property
     def curve(self) -> Array:
         return self.curves.mean(axis=0)
+
+    def slopes(self, fitted: slice) -> Array:
+        """Of each curve, per row."""
+        curves = self.curves[:, fitted]
+        return slope(np.arange(curves.shape[1], dtype=np.float64), curves)
 
     def scaling_region(self) -> slice:
         """From when offsets have turned to the unstable direction until they begin to saturate.
@@ -47,19 +60,24 @@ def long_horizon(space: Space) -> int:
     return max(1, min(max(30, round(25 * space.series.period)), space.spare_rows() // 4))
 
 
-def follow(space: Space, horizon: int, neighbours: int, references: int) -> Divergence:
-    """Follows up to `references` points, each with its nearest `neighbours`."""
-    space.require_rows(horizon)
+def follow(
+    space: Space, horizon: int, neighbours: int, references: int, spare: int = 0
+) -> Divergence:
+    """Follows up to `references` points, each with its nearest `neighbours`.
+
+    `spare` further neighbours are found, but not followed.
+    """
     series = space.series
     affordable = max(200, 20_000_000 // (horizon * neighbours))
-    times = spread(space.size - horizon, min(references, affordable))
-    nearest = space.neighbours(times, neighbours, horizon)
+    times = space.followable(horizon, min(references, affordable))
+    nearest = space.neighbours(times, neighbours + spare, space.followable(horizon))
 
     floor = series.resolution * math.sqrt(space.width)
     pairs = space.points(np.random.default_rng(0).integers(space.size, size=(2, 2000)))
     saturation = np.log(((pairs[:, 0] - pairs[:, 1]) ** 2).sum(axis=0) + floor**2).mean() / 2
     far = math.exp(saturation - 1)
+    followed = np.ascontiguousarray(nearest[:, :neighbours])
     curves, parted = _core.measures.follow_neighbours(
-        space.embedding, times, nearest, horizon, floor, far, GROUPS, series.threads
+        space.embedding, times, followed, horizon, floor, far, GROUPS, series.threads
     )
-    return Divergence(space, curves, parted.mean(axis=0), float(saturation))
+    return Divergence(space, curves, parted.mean(axis=0), float(saturation), times, nearest)

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._checks import check_int
 from .results import Curve, Estimate
-from .space import Series, spread
+from .space import Series
 
 MAX_DIM = 8
 
@@ -54,8 +54,8 @@ def dimension_of(
         space = series.embed(dim, lag, theiler)
         if shares and (space.width > 3 * max_dim or space.spare_rows(space.lag) < series.rows / 2):
             break
-        times = spread(space.size - space.lag, 1000)
-        nearest = space.neighbours(times, 1, space.lag, among=50_000)[:, 0]
+        times = space.followable(space.lag, 1000)
+        nearest = space.neighbours(times, 1, space.followable(space.lag, 50_000))[:, 0]
         before = ((space.points(times) - space.points(nearest)) ** 2).sum(axis=0)
         ahead = series.channels[:, dim * space.lag :]
         added = ((ahead[:, times] - ahead[:, nearest]) ** 2).sum(axis=0)

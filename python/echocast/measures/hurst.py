@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import _core
 from .._checks import Array, as_series, check_choice
 from .results import Curve, Estimate, slope
 from .space import standardise
@@ -92,9 +93,14 @@ def _is_level(ratios: Array, weights: Array) -> bool:
 def _by_windows(channels: Array, method: str) -> Estimate:
     rows = channels.shape[1]
     sizes = np.unique(np.geomspace(8, max(16, rows // 8), 16).round().astype(int))
-    measure = _fluctuation if method == "dfa" else _rescaled_range
-    windows = (channels[:, : rows // size * size].reshape(-1, size) for size in sizes)
-    log_size, log_y = np.log(sizes), np.log([max(measure(w), 1e-12) for w in windows])
+    wanders = [_core.measures.wander_in_windows(channels, size) for size in sizes]
+    ranges, fluctuations = np.transpose(wanders)
+    # Both are divided by their shortfall for white noise in small windows.
+    if method == "dfa":
+        wander = fluctuations / np.sqrt(1 - 4 / sizes**2)
+    else:
+        wander = ranges / [_white_noise_range(size) for size in sizes]
+    log_size, log_y = np.log(sizes), np.log(np.maximum(wander, 1e-12))
     value = float(slope(log_size, log_y))
     residuals = log_y - log_y.mean() - value * (log_size - log_size.mean())
     note = "no scaling region: the curve is not straight" if residuals.std() > 0.1 else ""
@@ -110,23 +116,8 @@ def _by_windows(channels: Array, method: str) -> Estimate:
     )
 
 
-def _profiles(windows: Array) -> Array:
-    return np.cumsum(windows - windows.mean(axis=1, keepdims=True), axis=1)
-
-
-def _fluctuation(windows: Array) -> float:
-    """The root mean square about a line, over 1 - 4 / size^2, its shortfall for white noise."""
-    size, profiles = windows.shape[1], _profiles(windows)
-    time = np.arange(size, dtype=float)
-    variance = profiles.var(axis=1).mean() - (slope(time, profiles) ** 2).mean() * time.var()
-    return math.sqrt(max(variance, 0) / (1 - 4 / size**2))
-
-
-def _rescaled_range(windows: Array) -> float:
-    """Mean R/S over its expectation for white noise, times the root of the window's size."""
-    size, deviations = windows.shape[1], windows.std(axis=1)
-    varies, steps = deviations > 1e-12, np.arange(1, size)
-    ratios = np.ptp(_profiles(windows[varies]), axis=1) / deviations[varies]
+def _white_noise_range(size: int) -> float:
+    """The expected R/S of white noise (Anis and Lloyd 1976), over the root of the window's size."""
+    steps = np.arange(1, size)
     gammas = math.exp(math.lgamma((size - 1) / 2) - math.lgamma(size / 2))
-    expected = gammas / math.sqrt(math.pi) * np.sqrt((size - steps) / steps).sum()
-    return float(ratios.sum() / max(len(ratios), 1) / expected * math.sqrt(size))
+    return float(gammas * np.sqrt((size - steps) / steps).sum() / math.sqrt(math.pi * size))

@@ -10,7 +10,7 @@ from .._checks import check_choice, check_int, check_real
 from .divergence import follow, long_horizon
 from .embedding import dimension_of
 from .jacobians import tangent_growth
-from .results import Curve, Estimate, slope, standard_error
+from .results import Curve, Estimate, standard_error
 from .space import Series
 from .verdict import Verdict, judge
 
@@ -73,8 +73,9 @@ def lyapunov_of(
     """`unfolded` is the embedding dimension, if the caller has it already."""
     size = (unfolded or int(dimension_of(series, lag, theiler).value)) + 1 if dim is None else dim
     space = series.embed(size, lag, theiler)
-    growth = cache(lambda: tangent_growth(series, dim, space.lag, space.theiler))
-    overview = follow(space, long_horizon(space), 2, 4000 if method == "auto" else 500)
+    overview = follow(space, long_horizon(space), 2, 4000 if method == "auto" else 400, spare=2)
+    rough = float(overview.slopes(overview.scaling_region()).mean())
+    growth = cache(lambda: tangent_growth(series, dim, space.lag, space.theiler, rough))
     verdict = judge(overview, growth)
 
     shown = overview
@@ -82,7 +83,7 @@ def lyapunov_of(
         shown = follow(space, horizon or long_horizon(space), NEIGHBOURS[method], 20_000)
     time = np.arange(len(shown.curve), dtype=np.float64)
     fitted = slice(len(time) // 4, len(time)) if verdict == "regular" else shown.scaling_region()
-    slopes = slope(time[fitted], shown.curves[:, fitted]) / dt
+    slopes = shown.slopes(fitted) / dt
     value, error, note = float(slopes.mean()), standard_error(slopes), NOTES[verdict]
     settings = {**space.settings, "horizon": len(time) - 1, "method": method, "dt": dt}
     if method == "auto" and verdict == "chaotic":

@@ -155,12 +155,13 @@ class Space:
         delayed = [self.series.channels[:, times + k * self.lag] for k in range(self.dim)]
         return np.concatenate(delayed)
 
-    def neighbours(
-        self, times: Times, count: int, ahead: int = 0, among: int = MAX_INDEXED
-    ) -> Times:
-        """For each time, the `count` nearest points that can be followed `ahead` steps."""
+    def followable(self, ahead: int, most: int = MAX_INDEXED) -> Times:
+        """Up to `most` times whose points can be followed `ahead` steps."""
         self.require_rows(ahead)
-        library = spread(self.size - ahead, among)
+        return spread(self.size - ahead, most)
+
+    def neighbours(self, times: Times, count: int, library: Times) -> Times:
+        """For each time, the `count` times of `library` with the nearest points."""
         return _core.measures.nearest_neighbours(
             self.embedding, library, times, count, self.theiler, self.series.threads
         )

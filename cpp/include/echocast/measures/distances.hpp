@@ -25,8 +25,10 @@ struct Lanes {
 template <Norm norm, class V>
 EIGEN_ALWAYS_INLINE V extend(V distance, V gap) {
   if constexpr (norm == Norm::maximum) {
-    gap = gap > -gap ? gap : -gap;
-    return distance > gap ? distance : gap;  // in this order a NaN gap gives NaN
+    // Without their sign, floats are ordered as their bits are, with NaN above all.
+    using Bits = decltype(gap < gap);
+    const Bits size = Bits(gap) & ~Bits(-V{});
+    return V(Bits(distance) > size ? Bits(distance) : size);
   } else {
     V square = gap * gap;
     // A fused multiply-add would round doubles otherwise than a plain sum does, and move ties.
@@ -75,22 +77,27 @@ class Distances {
     }
   }
 
-  Index count_within(T limit) const {
-    constexpr Index chains = 4;
-    decltype(Values{} <= limit) counts[chains] = {};
-    for (Index v = 0; v < vectors; v += chains)
-      simd::unroll<chains>([&](auto c) {
-        // AVX-512 adds under a mask; elsewhere a true comparison is -1.
-        if constexpr (L::bytes == 64)
-          counts[c] = values_[v + c] <= limit ? counts[c] + 1 : counts[c];
-        else
-          counts[c] -= values_[v + c] <= limit;
-      });
-    const auto sum = counts[0] + counts[1] + counts[2] + counts[3];
-    auto total = sum[0];
-    for (Index lane = 1; lane < L::size; ++lane) total += sum[lane];
-    return total;
+  // How many are at most `inner`, and how many are at most `outer`.
+  std::pair<Index, Index> count_within(T inner, T outer) const {
+    using Tally = decltype(Values{} <= inner);
+    const auto add = [](Tally& tally, Values values, T limit) {
+      // AVX-512 adds under a mask; elsewhere a true comparison is -1.
+      if constexpr (L::bytes == 64)
+        tally = values <= limit ? tally + 1 : tally;
+      else
+        tally -= values <= limit;
+    };
+    Tally tallies[4] = {};
+    for (Index v = 0; v < vectors; v += 2)
+      simd::unroll<4>([&](auto c) { add(tallies[c], values_[v + c % 2], c < 2 ? inner : outer); });
+    // Both counts fit in one integer, so one sum across the lanes serves them.
+    const Tally both = tallies[0] + tallies[1] + ((tallies[2] + tallies[3]) << 16);
+    auto total = both[0];
+    simd::unroll<L::size - 1>([&](auto lane) { total += both[lane + 1]; });
+    return {total & 0xffff, total >> 16};
   }
+
+  Index count_within(T limit) const { return count_within(limit, limit).first; }
 
  private:
   Values values_[vectors];

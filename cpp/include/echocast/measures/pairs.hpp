@@ -101,9 +101,9 @@ class PairCounter {
     bool have_exact = false;
     rough.between(&rounded_[leaf * block], &rounded_[other.first * block], dim);
     for (Index r = last - 1; r >= first; --r) {
-      Index within = rough.count_within(outside_[r]);
-      if (within == 0) break;
-      if (within != rough.count_within(inside_[r])) {
+      auto [within, at_most] = rough.count_within(inside_[r], outside_[r]);
+      if (at_most == 0) break;
+      if (within != at_most) {
         if (!std::exchange(have_exact, true))
           exact.between(tree_.block(leaf), tree_.block(other.first), dim);
         within = exact.count_within(limits_[r]);

@@ -1,4 +1,4 @@
-// Hurst's rescaled range of every prefix of a series.
+// How far the running sum of a series wanders, over windows and over prefixes.
 #pragma once
 
 #include <cmath>
@@ -8,6 +8,36 @@
 #include "echocast/support/team.hpp"
 
 namespace echocast::measures {
+
+struct Wander {
+  double rescaled_range;  // mean R/S of the windows that vary, or 0 if none does
+  double fluctuation;     // root mean square of the running sum about each window's own line
+};
+
+// Over the consecutive windows of `size` values in every row. Values must be of order one.
+inline Wander wander_in_windows(ConstView channels, Index size, Team& team) {
+  require(size > 1 && size <= channels.cols(), "the windows do not fit in the series");
+  const double middle = (size - 1) / 2.0, time_squares = size * (double(size) * size - 1) / 12;
+  double ratios = 0, varying = 0, residuals = 0;
+  for (const auto& channel : channels.rowwise()) {
+    team.checkpoint();
+    for (Index start = 0; start + size <= channel.size(); start += size) {
+      const auto window = channel.segment(start, size);
+      const double mean = window.mean();
+      double walk = 0, low = 0, high = 0, squares = 0, sum = 0, walk_squares = 0, trend = 0;
+      for (Index t = 0; t < size; ++t) {
+        const double step = window[t] - mean;
+        walk += step, squares += step * step;
+        low = std::min(low, walk), high = std::max(high, walk);
+        sum += walk, walk_squares += walk * walk, trend += (t - middle) * walk;
+      }
+      residuals += std::max(walk_squares - sum * sum / size - trend * trend / time_squares, 0.0);
+      if (squares > 1e-24 * size) ratios += (high - low) / std::sqrt(squares / size), ++varying;
+    }
+  }
+  const double values = channels.rows() * (channels.cols() / size * size);
+  return {ratios / std::max(varying, 1.0), std::sqrt(residuals / values)};
+}
 
 // The upper convex hull of points added from left to right.
 class Hull {
