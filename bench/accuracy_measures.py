@@ -17,18 +17,24 @@ System = tuple[str, np.ndarray, float, float, float]
 
 PER_PERIOD = 40
 HELD_OUT = [
+    "Aizawa",
     "BelousovZhabotinsky",
     "CaTwoPlusQuasiperiodic",
     "Colpitts",
     "DequanLi",
     "ExcitableCell",
+    "Finance",
+    "GuckenheimerHolmes",
     "PanXuZhou",
     "SprottN",
     "SprottO",
     "SprottQ",
     "WangSun",
 ]
-"""Drawn at random from the autonomous three-variable flows of dysts, and never used for tuning."""
+"""Drawn at random from the autonomous three-variable flows of dysts, and never used for tuning.
+
+The draw went on until ten were chaotic: three settle on a fixed point, a cycle or a torus.
+"""
 
 
 def reference_systems(rows: int) -> Iterator[System]:
@@ -61,6 +67,7 @@ def held_out_systems(rows: int) -> Iterator[System]:
     for name in HELD_OUT:
         flow = getattr(flows, name)()
         series, exponent = integrate(flow, max(rows, 40_000) // PER_PERIOD + 1)
+        exponent = exponent if exponent * flow.period > 0.03 else 0
         yield name, series[:rows], flow.period / PER_PERIOD, exponent, flow.correlation_dimension
 
 
@@ -105,6 +112,9 @@ def print_errors(systems: Iterable[System], peers: bool) -> None:
     errors = []
     for name, x, dt, exponent, dimension in systems:
         ours = measures.lyapunov_exponent(x, dt)
+        if exponent == 0:
+            print_row([name, "not chaotic", "", ours.verdict, *[""] * len(headings)])
+            continue
         values = [ours.value, measures.correlation_dimension(x).value]
         values += peer_estimates(x, dt) if peers else []
         errors.append(100 * (np.array(values) / ([exponent, dimension] * len(names)) - 1))

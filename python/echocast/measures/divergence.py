@@ -26,7 +26,7 @@ class Divergence:
 
     @property
     def separation(self) -> float:
-        """The median time between neighbours, as a share of the series: 0.29 if it is stationary."""
+        """The median time between neighbours, as a share of the series: 0.29 if stationary."""
         return float(np.median(np.abs(self.nearest[:, 0] - self.times)) / (self.times[-1] + 1))
 
     @property

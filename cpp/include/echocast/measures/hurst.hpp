@@ -19,10 +19,10 @@ inline Wander wander_in_windows(ConstView channels, Index size, Team& team) {
   require(size > 1 && size <= channels.cols(), "the windows do not fit in the series");
   const double middle = (size - 1) / 2.0, time_squares = size * (double(size) * size - 1) / 12;
   double ratios = 0, varying = 0, residuals = 0;
-  for (const auto& channel : channels.rowwise()) {
+  for (Index row = 0; row < channels.rows(); ++row) {
     team.checkpoint();
-    for (Index start = 0; start + size <= channel.size(); start += size) {
-      const auto window = channel.segment(start, size);
+    for (Index start = 0; start + size <= channels.cols(); start += size) {
+      const auto window = channels.row(row).segment(start, size);
       const double mean = window.mean();
       double walk = 0, low = 0, high = 0, squares = 0, sum = 0, walk_squares = 0, trend = 0;
       for (Index t = 0; t < size; ++t) {
