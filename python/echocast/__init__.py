@@ -11,6 +11,8 @@ _HOMES = {
     "AutoForecaster": "auto",
     "backtest": "evaluation",
     "build_info": "_runtime",
+    "DivergenceError": "divergence",
+    "DivergenceWarning": "divergence",
     "EnhancedESN_FAN": "models",
     "ESN": "models",
     "FeatureModel": "models",

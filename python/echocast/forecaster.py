@@ -151,6 +151,15 @@ class Forecaster(Saveable, BaseEstimator):
         self._tail = None if series is None else _tail_of(series, exog)
         self._layout, self._rows_appended, self._groups = layout, 0, None
 
+    def _remember_more(self, series: Any, exog: Any = None) -> None:
+        """Call once `partial_fit` has taken rows that follow those seen."""
+        if self._tail is not None:
+            old, new = self._tail, _tail_of(series, exog)
+            self._tail = _tail_of(
+                np.vstack([old[0], new[0]]), None if exog is None else np.vstack([old[1], new[1]])
+            )
+        self._rows_appended += len(series)
+
     def _fit_in_groups(self, data: Any, exog: Any = None) -> bool:
         """If `data` is a panel, fits a clone to each series or Dask partition and returns True."""
         if not is_panel(data):

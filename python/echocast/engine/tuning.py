@@ -1,19 +1,26 @@
-"""Chooses the ridge, the training noise and the blocks by their error on held-out rows."""
+"""Chooses the ridge, the training noise and the blocks by their error on held-out rows.
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+A forecaster is judged in closed loop, because one-step error favours readouts that are unstable.
+"""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .._checks import Array
+from ..divergence import is_astray
 from .examples import Examples
+from .moments import needs_qr
 from .network import Data, Fit, Network
+from .training import Training
 
 _SAMPLE_ROWS = 8000
-_ORIGINS = 16
+_ORIGINS = 8
 _HORIZON = 256
-_RIDGES = [1e-22, 1e-19, 1e-16, 1e-13, 1e-10, 1e-8, 1e-6, 1e-4, 1e-2, 1.0]  # for each row
-_NOISES = [0.0, 1e-6, 1e-4, 1e-2, 1e-1]
+_TRIAL_RUN = 1500
+_RIDGES = [1e-24, 1e-21, 1e-18, 1e-15, 1e-12, 1e-10, 1e-8, 1e-6, 1e-4, 1e-2, 1.0]  # for each row
+_GOOD_ENOUGH = 1e-7
+_CHEAP = 2e8  # multiply-adds of a trial, below which more noise levels are tried
 
 
 @dataclass
@@ -21,28 +28,72 @@ class Trial:
     network: Network
     error: float
     """The typical error on held-out rows, in standard deviations."""
+    first_error: float
+    """The same for the first step."""
 
 
 def tune(
     networks: list[Network], choose_noise: bool, examples: Examples, threads: int
 ) -> list[Trial]:
     """The trials, best first."""
-    holdout = _Holdout(examples.data, sum(examples.lengths))
+    holdout = _Holdout(examples)
     trials: list[Trial] = []
     for network in networks:
-        for level in _NOISES if choose_noise and not network.has_targets else [network.noise]:
-            trials += holdout.trials(network.with_settings(noise=level), _RIDGES, threads)
+        own = holdout.trials(network, threads)
+        trials += own
+        if min(trial.error for trial in own) < _GOOD_ENOUGH:
+            break
+        if choose_noise and not network.has_targets:
+            # The noise that steadies a loop best lies well above the model's own error.
+            level = float(f"{min(0.1, min(trial.first_error for trial in own) ** 0.6):.0e}")
+            cheap = holdout.size * network.features.size**2 < _CHEAP
+            for noise in [level, level / 10, level / 100] if cheap else [level]:
+                trials += holdout.trials(network.with_settings(noise=noise), threads)
     return sorted(trials, key=lambda trial: trial.error)
+
+
+def steadied(
+    network: Network, training: Training, examples: Examples, threads: int
+) -> tuple[Network, Training]:
+    """Raises the ridge until a trial run from the end of the data stays near the data's range.
+
+    The fit on all rows is not the one that was tried, and now and then it is less stable.
+    """
+    if network.has_targets:
+        return network, training
+    steps = min(_TRIAL_RUN, len(examples.data.rows[-1]))
+    exog = examples.data.exog and [examples.data.exog[-1][-steps:]]
+    larger = [ridge * sum(examples.lengths) for ridge in _RIDGES]
+    for ridge in [network.ridge, *(ridge for ridge in larger if ridge > 2 * network.ridge)]:
+        candidate, attempt = network.with_settings(ridge=ridge), replace(training, fits={})
+        run = candidate.generate(
+            [attempt.fit(candidate, threads)],
+            attempt.state[None],
+            attempt.recent[-1:],
+            exog,
+            steps,
+            threads,
+        )
+        if not is_astray(run, *training.extent).any():
+            return candidate, attempt
+    return network, training
 
 
 class _Holdout:
     """A bounded sample of the data, with the last fifth of each sequence held out."""
 
-    def __init__(self, data: Data, rows: int) -> None:
-        self.rows = rows
-        step = -(-len(data.rows) // max(1, _SAMPLE_ROWS * len(data.rows) // self.rows))
-        self.sample = data.map(lambda arrays: [array[-_SAMPLE_ROWS:] for array in arrays[::step]])
+    def __init__(self, examples: Examples) -> None:
+        self.rows, self.extent, count = (
+            sum(examples.lengths),
+            examples.outputs[2:],
+            len(examples.lengths),
+        )
+        step = -(-count // max(1, _SAMPLE_ROWS * count // self.rows))
+        self.sample = examples.data.map(
+            lambda arrays: [array[-_SAMPLE_ROWS:] for array in arrays[::step]]
+        )
         self.train = self.sample.map(lambda arrays: [array[: _kept(array)] for array in arrays])
+        self.size = sum(map(len, self.train.rows))
 
         lengths = np.array([len(rows) for rows in self.sample.rows])
         usable = np.flatnonzero(lengths >= np.median(lengths))
@@ -50,16 +101,24 @@ class _Holdout:
         self.origins = []  # (sequence, the first row to forecast)
         for share in np.linspace(0, 1, _ORIGINS):
             index = usable[round(share * (len(usable) - 1))]
-            first = _kept(self.sample.rows[index])
+            first = min(_kept(self.sample.rows[index]), lengths[index] - 1)
             self.origins.append(
                 (index, round(first + share * (lengths[index] - self.horizon - first)))
             )
 
-    def trials(self, network: Network, ridges: list[float], threads: int) -> Iterator[Trial]:
-        states = network.zero_states(len(self.train.rows))
-        sweep = network.sweep(self.train.inputs(), states, threads)
-        moments = network.no_moments(factored=True)
-        network.accumulate(sweep, self.train.outputs(), moments)
+    def trials(self, network: Network, threads: int) -> list[Trial]:
+        # Noise acts as a ridge too, beside which the smallest ones make no difference.
+        ridges = [ridge for ridge in _RIDGES if ridge >= 1e-10 * network.noise**2]
+        washout = min(
+            network.washout, max(network.warmup_length, max(map(len, self.train.rows)) // 2)
+        )
+        sweep = network.sweep(
+            self.train.inputs(), network.zero_states(len(self.train.rows)), threads
+        )
+        moments = network.no_moments(needs_qr(ridges[0] * 1e5, 1e5))
+        network.accumulate(sweep, self.train.outputs(), moments, network.washout - washout)
+        if moments.weight == 0:
+            raise ValueError(f"delays of {washout} rows are too long to tune on; set ridge_alpha")
         fits = network.solve(moments, [ridge * moments.weight for ridge in ridges], threads)
         with np.errstate(all="ignore"):
             errors = (
@@ -67,19 +126,25 @@ class _Holdout:
                 if network.has_targets
                 else self._closed_loop(network, fits, threads)
             )
-        for ridge, error in zip(ridges, np.nan_to_num(errors, nan=np.inf), strict=True):
-            yield Trial(network.with_settings(ridge=ridge * self.rows), float(error))
+        errors = np.sqrt(np.nan_to_num(errors, nan=np.inf, posinf=np.inf)).tolist()
+        return [
+            Trial(network.with_settings(ridge=ridge * self.rows), *error)
+            for ridge, *error in zip(ridges, *errors, strict=True)
+        ]
 
     def _open_loop(self, network: Network, fits: list[Fit], states: Array, threads: int) -> Array:
         held = self.sample.map(lambda arrays: [array[_kept(array) - 1 :] for array in arrays])
         assert held.targets
-        features = network.sweep([held.rows], states, threads).transform()
-        centre, spread = network.output_units[:, network.shown]
+        features, shown = network.sweep([held.rows], states, threads).transform(), network.shown
+        centre, spread = network.output_units[:, shown]
         truth = (np.concatenate(held.targets) - centre) / spread
-        shown = network.shown
-        return np.sqrt([np.mean((features @ w[shown].T + b[shown] - truth) ** 2) for w, b in fits])
+        return np.array(
+            2 * [[np.mean((features @ w[shown].T + b[shown] - truth) ** 2) for w, b in fits]]
+        )
 
     def _closed_loop(self, network: Network, fits: list[Fit], threads: int) -> Array:
+        """Squared errors: the geometric mean over horizons of the mean so far, and the first."""
+
         def around(start: int, stop: int) -> Data:
             return self.sample.map(
                 lambda arrays: [arrays[i][max(0, at + start) : at + stop] for i, at in self.origins]
@@ -90,10 +155,12 @@ class _Holdout:
         last = np.array([rows[-1] for rows in past.rows], dtype=float)
         forecasts = network.generate(fits, states, last, future.exog, self.horizon, threads)
         squares = (((forecasts - np.array(future.rows)) / network.output_units[1]) ** 2).mean(
-            axis=3
+            axis=(1, 3)
         )
-        running = np.cumsum(squares, axis=2) / np.arange(1, self.horizon + 1)
-        return np.exp(np.log(running + 1e-28).mean(axis=(1, 2)) / 2)
+        so_far = np.cumsum(squares, axis=1) / np.arange(1, self.horizon + 1)
+        typical = np.exp(np.log(so_far + 1e-30).mean(axis=1))
+        typical[is_astray(forecasts, *self.extent).any(axis=(1, 2, 3))] += 100
+        return np.array([typical, squares[:, 0]])
 
 
 def _kept(rows: Array) -> int:

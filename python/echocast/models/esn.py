@@ -9,7 +9,12 @@ from ..features.reservoir import seed_of
 from .learning import EngineModel
 
 # (spectral radius, leaking rate, input scaling)
-_REGIMES = [(0.9, 1.0, 0.5), (0.3, 1.0, 0.5), (0.9, 0.3, 0.5)]
+_USUAL = (0.9, 1.0, 0.5)
+_REGIMES = [
+    (0.1, 1.0, 0.3),  # hardly any memory: clean data that shows the whole state
+    (0.6, 0.5, 0.5),  # some: hidden variables and noise
+    (0.9, 0.4, 0.25),  # long and nearly linear: seasons
+]
 
 
 class ESN(EngineModel):
@@ -81,7 +86,8 @@ class ESN(EngineModel):
     def _designs(self, channels: int) -> list[list[Block]]:
         given = (self.spectral_radius, self.leaking_rate, self.input_scaling)
         settings: list[list[Any]] = []
-        for regime in _REGIMES if self.W is None else [("auto", *_REGIMES[0][1:])]:
+        for radius, *others in _REGIMES if is_auto(self.ridge_alpha) else [_USUAL]:
+            regime = [radius if self.W is None else "auto", *others]
             setting = [
                 usual if is_auto(own) else own for own, usual in zip(given, regime, strict=True)
             ]

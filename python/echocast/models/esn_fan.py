@@ -9,6 +9,10 @@ from ..features import Block, Fourier, Polynomial, Reservoir
 from ..features.reservoir import seed_of
 from .learning import EngineModel
 
+# Small input weights and biases keep the reservoir nearly linear. It then supplies memory while the
+# other blocks supply the nonlinearity, and the closed loop stays calm on trending data.
+_GAIN = 0.03
+
 
 class EnhancedESN_FAN(EngineModel):
     """ESN-F (Kovantsev and Vysotskiy 2025): a ridge readout of [state, monomials, harmonics].
@@ -89,8 +93,8 @@ class EnhancedESN_FAN(EngineModel):
                 self.spectral_radius,
                 density,
                 self.leaking_rate,
-                _INPUT_SCALING,
-                bias_scaling=_BIAS,
+                _GAIN,
+                bias_scaling=_GAIN,
                 random_state=seed_of(self.random_state),
             )
         ]
@@ -104,6 +108,3 @@ class EnhancedESN_FAN(EngineModel):
         if self.clip_value is None or self.clip_value == np.inf:
             return {}
         return {"clip": check_real("clip_value", self.clip_value, above=True)}
-
-
-_INPUT_SCALING, _BIAS = 0.5, 1.0

@@ -14,7 +14,7 @@ from ..engine.examples import Examples
 from ..engine.moments import needs_qr
 from ..engine.network import Network
 from ..engine.training import Training, train
-from ..engine.tuning import Trial, tune
+from ..engine.tuning import Trial, steadied, tune
 from ..features import Block
 from ..features.block import check_columns
 from .running import RunningModel
@@ -63,7 +63,7 @@ class EngineModel(RegressorMixin, RunningModel):
         self._check_matches(examples)
         self._training = self._train(network, examples, self._training, forgetting, threads)
         self._step = None
-        self._rows_appended += examples.lengths[-1]
+        self._remember_more(examples.data.rows[-1], examples.data.exog and examples.data.exog[-1])
         return self
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
@@ -116,7 +116,7 @@ class EngineModel(RegressorMixin, RunningModel):
         return tags
 
     def _designs(self, channels: int) -> list[list[Block]]:
-        """Lists of blocks to choose from. With a fixed ridge, the first is taken."""
+        """Lists of blocks to choose from; just one if the ridge is fixed."""
         raise NotImplementedError
 
     def _options(self) -> dict[str, Any]:
@@ -145,6 +145,8 @@ class EngineModel(RegressorMixin, RunningModel):
             trials = tune(networks, is_auto(self.noise), examples, threads)
         network = trials[0].network if trials else networks[0]
         training = self._train(network, examples, None, forgetting, threads)
+        if trials:
+            network, training = steadied(network, training, examples, threads)
         if whole:
             training.fit(network, threads)
 
@@ -169,7 +171,7 @@ class EngineModel(RegressorMixin, RunningModel):
         bounds = bounds_of(self.output_bounds, examples)
 
         networks = []
-        for design in self._designs(inputs)[: None if tuned else 1]:
+        for design in self._designs(inputs):
             features = sum(block._size(inputs) for block in design)
             size = features + examples.outputs.shape[1]
             if size > _MAX_FEATURES:

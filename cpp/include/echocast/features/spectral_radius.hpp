@@ -9,8 +9,29 @@
 
 namespace echocast {
 
+namespace detail {
+
+inline double ritz_radius(const Eigen::MatrixXd& hessenberg, Index size) {
+  Eigen::RealSchur<Eigen::MatrixXd> schur(size);
+  schur.computeFromHessenberg(Eigen::MatrixXd(hessenberg.topLeftCorner(size, size)),
+                              Eigen::MatrixXd(), false);
+  const auto& t = schur.matrixT();
+  double radius = 0;
+  for (Index i = 0; i < size; ++i) {
+    if (i + 1 == size || t(i + 1, i) == 0) {
+      radius = std::max(radius, std::abs(t(i, i)));
+    } else {  // a conjugate pair, whose product is the block's determinant
+      radius = std::max(radius, std::sqrt(t(i, i) * t(i + 1, i + 1) - t(i, i + 1) * t(i + 1, i)));
+      ++i;
+    }
+  }
+  return radius;
+}
+
+}  // namespace detail
+
 // The outer eigenvalues of a random matrix nearly tie, so neither method works alone: powers leave
-// only those few, and a short Arnoldi run tells them apart. NaN if the estimates do not settle.
+// only those few, and a short Arnoldi run tells them apart. NaN if the estimate does not settle.
 inline double spectral_radius(const Links& links, Team& team) {
   const Index units = links.units(), extent = links.extent();
   const Index depth = std::min<Index>(units, units <= 256 ? 12 : 24);
@@ -25,8 +46,7 @@ inline double spectral_radius(const Links& links, Team& team) {
   std::minstd_rand random;
   for (double& value : vector(0)) value = double(random()) / random.max() - 0.5;
 
-  double previous = -1;
-  for (Index powers = 128; powers <= 16384; powers += powers / 2) {
+  for (Index powers = 256; powers <= 16384; powers += powers / 2) {
     for (Index i = 0; i < powers; i += 2) {
       multiply(0, 1), multiply(1, 0);
       const double norm = vector(0).norm();
@@ -36,6 +56,7 @@ inline double spectral_radius(const Links& links, Team& team) {
     }
     Eigen::MatrixXd hessenberg = Eigen::MatrixXd::Zero(depth + 1, depth);
     Index size = 0;
+    bool exact = false;  // the vectors so far span an invariant subspace
     while (size < depth) {
       multiply(size, size + 1);
       auto column = hessenberg.col(size++);
@@ -45,24 +66,12 @@ inline double spectral_radius(const Links& links, Team& team) {
         vector(size) -= overlap * vector(i % size);
       }
       column(size) = vector(size).norm();
-      if (column(size) <= 1e-10 * column.norm()) break;
+      if ((exact = size == units || column(size) <= 1e-10 * column.norm())) break;
       vector(size) /= column(size);
     }
-    Eigen::RealSchur<Eigen::MatrixXd> schur(size);
-    schur.computeFromHessenberg(Eigen::MatrixXd(hessenberg.topLeftCorner(size, size)),
-                                Eigen::MatrixXd(), false);
-    const auto& t = schur.matrixT();
-    double radius = 0;
-    for (Index i = 0; i < size; ++i) {
-      if (i + 1 == size || t(i + 1, i) == 0) {
-        radius = std::max(radius, std::abs(t(i, i)));
-      } else {  // a conjugate pair, whose product is the block's determinant
-        radius = std::max(radius, std::sqrt(t(i, i) * t(i + 1, i + 1) - t(i, i + 1) * t(i + 1, i)));
-        ++i;
-      }
-    }
-    if (std::abs(radius - previous) <= 1e-7 * radius) return radius;
-    previous = radius;
+    const double radius = detail::ritz_radius(hessenberg, size);
+    if (exact || std::abs(radius - detail::ritz_radius(hessenberg, size - 3)) <= 1e-8 * radius)
+      return radius;
   }
   return NAN;
 }

@@ -1,0 +1,89 @@
+"""Lyapunov exponents of a trained model's closed loop."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._checks import Array, check_int, check_real, check_size
+from .._runtime import thread_count
+from ..divergence import DivergenceError
+from .results import Curve, Estimate
+
+_BLOCKS = 20  # stretches that give the uncertainty; one more lets the tangents settle
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Spectrum(Estimate):
+    """`value` is the largest of the `exponents`, which fall from first to last."""
+
+    exponents: Any = None
+    uncertainties: Any = None
+
+    @property
+    def kaplan_yorke_dimension(self) -> float:
+        return kaplan_yorke_dimension(self.exponents)
+
+    def summary(self) -> str:
+        exponents = ", ".join(f"{exponent:.4g}" for exponent in self.exponents)
+        return f"{exponents} (Kaplan-Yorke dimension {self.kaplan_yorke_dimension:.4g})"
+
+
+def lyapunov_spectrum(
+    model: Any, dt: float = 1.0, *, count: int | None = None, steps: int = 100_000
+) -> Spectrum:
+    """The `count` largest exponents of a fitted ESN, NGRC or other `FeatureModel`, per unit of `dt`.
+
+    Tangents follow the closed loop for `steps` steps from the end of the training data, and are
+    made orthogonal at each (Benettin et al. 1980). `count` is the number of channels by default,
+    and at least 3. Exponents below the rate at which the model forgets are its own, not the data's.
+    """
+    if not hasattr(model, "_origin"):
+        raise TypeError(f"a spectrum needs a fitted ESN, NGRC or FeatureModel, got {model!r}")
+    network, dt = model._fitted(), check_real("dt", dt, above=True)
+    if network.regressors:
+        raise ValueError("a model with exog has no dynamics of its own to measure")
+    dimension = network.features.state_size + network.channels
+    count = min(dimension, max(3, network.channels)) if count is None else count
+    check_size("the tangents", check_int("count", count, 1, dimension) * dimension)
+    length = check_int("steps", steps, _BLOCKS) // _BLOCKS
+
+    fit = model._training.fit(network, thread_count(model.n_jobs), closed_loop=True)
+    readout = network.readout(fit, slice(0, network.channels))
+    (state,), (row,) = model._origin()
+    growth = (
+        _core.engine.tangent_growth(
+            network.features, readout, network.scaling, state, row, count, _BLOCKS + 1, length
+        )[1:]
+        / dt
+    )
+    if np.isnan(growth).any():
+        raise DivergenceError("the model's closed loop diverges, so it has no spectrum")
+    with np.errstate(invalid="ignore"):  # a direction that collapses has an exponent of -inf
+        order = np.argsort(-growth.mean(axis=0), kind="stable")
+        exponents = growth.mean(axis=0)[order]
+        errors = growth.std(axis=0, ddof=1)[order] / np.sqrt(_BLOCKS)
+    curve = Curve(np.arange(1.0, count + 1), exponents, "rank", "exponent", slice(0, 1))
+    settings = {"dt": dt, "count": count, "steps": length * _BLOCKS}
+    return Spectrum(
+        "Lyapunov spectrum",
+        float(exponents[0]),
+        float(errors[0]),
+        curve,
+        settings,
+        "",
+        exponents,
+        errors,
+    )
+
+
+def kaplan_yorke_dimension(exponents: Array | list[float]) -> float:
+    """j + (sum of the j largest) / |the next|, for the last j at which that sum is not negative.
+
+    NaN if the sum never turns negative: more exponents are needed.
+    """
+    falling = np.sort(np.asarray(exponents, dtype=float).ravel())[::-1]
+    sums = np.concatenate([[0], np.cumsum(falling)])
+    j = int(np.count_nonzero(sums[1:] >= 0))
+    return float(j + sums[j] / -falling[j]) if j < len(falling) else np.nan

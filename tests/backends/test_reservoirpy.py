@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+
+theirs = pytest.importorskip("reservoirpy.nodes")
+ours = pytest.importorskip("echocast.reservoirpy")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"lr": 0.3, "bias": 0.2},
+        {"activation": "identity"},
+        {"rc_connectivity": 1.0},
+        {"activation": "relu"},
+        {"lr": np.linspace(0.1, 1, 50)},
+    ],
+)
+def test_reservoir_states_agree_across_calls(lorenz, options):
+    nodes = [module.Reservoir(50, sr=0.9, seed=1, **options) for module in (ours, theirs)]
+    x = lorenz / 20
+    for call in (
+        lambda n: n.run(x[:5000]),
+        lambda n: n.step(x[0]),
+        lambda n: n.run(x[:90].reshape(3, 30, 3)),
+    ):
+        np.testing.assert_allclose(*map(call, nodes), rtol=0, atol=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("delay", "order", "strides"), [(2, 2, 1), (3, 3, 4), (2, 1, 2), (1, 2, 3)]
+)
+def test_nvar_agrees_across_calls(lorenz, delay, order, strides):
+    nodes = [module.NVAR(delay, order, strides) for module in (ours, theirs)]
+    for call in (
+        lambda n: n.run(lorenz[:3]),
+        lambda n: n.step(lorenz[3]),
+        lambda n: n.run(lorenz[4:90]),
+        lambda n: n.step(lorenz[9]),
+    ):
+        np.testing.assert_allclose(*map(call, nodes), rtol=1e-13)
+
+
+@pytest.mark.parametrize("fit_bias", [True, False])
+def test_models_agree(lorenz, fit_bias):
+    x = lorenz[:2001] / 20
+    outputs = [
+        (module.Reservoir(40, sr=0.9, seed=2) >> module.Ridge(1e-2, fit_bias))
+        .fit(x[:1500], x[1:1501], warmup=50)
+        .run(x[1500:])
+        for module in (ours, theirs)
+    ]
+    np.testing.assert_allclose(*outputs, atol=1e-8)
+
+
+def test_reservoirpys_own_tests_pass_with_our_nodes(python, tmp_path):
+    script = """
+import sys, pytest, reservoirpy.nodes as nodes, echocast.reservoirpy as ours
+from importlib import import_module
+files = []
+for name in ours.__all__:
+    home = import_module(f"reservoirpy.nodes.{name.lower()}")
+    for module in (nodes, home):
+        setattr(module, name, getattr(ours, name))
+    tests = import_module(f"reservoirpy.nodes.tests.test_{name.lower()}")
+    assert getattr(tests, name) is getattr(ours, name)
+    files.append(tests.__file__)
+sys.exit(pytest.main(["-q", "-c", sys.argv[1], "-p", "no:cacheprovider", *files]))"""
+    (tmp_path / "pytest.ini").touch()
+    assert " passed" in python(script, tmp_path / "pytest.ini")

@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+
+import echocast as ec
+from echocast.measures.spectrum import kaplan_yorke_dimension, lyapunov_spectrum
+
+
+@pytest.mark.parametrize("model", [ec.ESN(150), ec.NGRC(k=1, p=5, cumulative=True)], ids=type)
+def test_a_model_of_lorenz_has_its_exponents(lorenz, model):
+    spectrum = lyapunov_spectrum(model.fit(lorenz[:5000]), dt=0.02)
+    assert spectrum.value == pytest.approx(0.9056, rel=0.03)
+    assert abs(spectrum.exponents[1]) < 0.02
+    assert spectrum.kaplan_yorke_dimension == pytest.approx(2.062, abs=0.03)
+
+
+def test_delay_taps_give_both_exponents_of_henon_from_one_channel():
+    model = ec.NGRC(ridge_alpha=0).fit(ec.datasets.henon(500)[:, 0])
+    np.testing.assert_allclose(lyapunov_spectrum(model).exponents, [0.41922, -1.62319], atol=0.005)
+
+
+def test_fourier_tangents_give_the_exponent_of_a_sine_map():
+    x = [0.3]
+    for _ in range(20_000):
+        x.append(0.6 * np.sin(2 * np.pi * x[-1]) + 0.2 * np.cos(4 * np.pi * x[-1]))
+    x = np.array(x)
+    slopes = 1.2 * np.pi * np.cos(2 * np.pi * x) - 0.8 * np.pi * np.sin(4 * np.pi * x)
+    model = ec.FeatureModel([ec.Fourier(2)], 0, input_stats=(0, 1)).fit(x)
+    assert lyapunov_spectrum(model).value == pytest.approx(np.log(np.abs(slopes)).mean(), abs=0.02)
+
+
+def test_kaplan_yorke_dimension():
+    assert kaplan_yorke_dimension([0.9056, 0, -14.5723]) == pytest.approx(2.06215, abs=1e-5)
+    assert kaplan_yorke_dimension([-1.0]) == 0
+    assert np.isnan(kaplan_yorke_dimension([1.0, 0]))

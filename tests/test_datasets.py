@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+from scipy.integrate import solve_ivp
+
+from echocast import datasets
+
+
+def scroll(x):
+    g = (x[0] - x[1]) / 3.44 + 4.5e-5 * np.sinh(11.6 * (x[0] - x[1]))
+    return [x[0] / 1.2 - g, g - x[2], x[1] - 0.193 * x[2]]
+
+
+FIELDS = {
+    "lorenz63": lambda x: [
+        10 * (x[1] - x[0]),
+        x[0] * (28 - x[2]) - x[1],
+        x[0] * x[1] - 8 / 3 * x[2],
+    ],
+    "rossler": lambda x: [-x[1] - x[2], x[0] + 0.2 * x[1], 0.2 + x[2] * (x[0] - 5.7)],
+    "double_scroll": scroll,
+    "lorenz96": lambda x: (np.roll(x, -1) - np.roll(x, 2)) * np.roll(x, 1) - x + 8,
+}
+
+
+@pytest.mark.parametrize("name", FIELDS)
+def test_flows_equal_scipy(name):
+    orbit = getattr(datasets, name)(21, 0.05, max_step=0.001)
+    times = np.arange(21) * 0.05
+    solved = solve_ivp(
+        lambda _, x: FIELDS[name](x), (0, 1), orbit[0], t_eval=times, rtol=1e-11, atol=1e-11
+    )
+    np.testing.assert_allclose(orbit, solved.y.T, atol=1e-6)
+
+
+def test_mackey_glass_obeys_its_equation():
+    x = datasets.mackey_glass(3000, 0.05)
+    delayed = x[1 : -1 - 340]
+    np.testing.assert_allclose(
+        (x[342:] - x[340:-2]) / 0.1, 0.2 * delayed / (1 + delayed**10) - 0.1 * x[341:-1], atol=2e-5
+    )
+    assert 0.15 < x.std() < 0.3
+
+
+def test_maps_and_signals():
+    x, (u, y), h = datasets.logistic(50), datasets.narma(50), datasets.henon(50)
+    np.testing.assert_allclose(x[1:], 4 * x[:-1] * (1 - x[:-1]))
+    np.testing.assert_allclose(h[1:].T, [1 - 1.4 * h[:-1, 0] ** 2 + h[:-1, 1], 0.3 * h[:-1, 0]])
+    assert y[30] == pytest.approx(
+        0.3 * y[29] + 0.05 * y[29] * y[20:30].sum() + 1.5 * u[20] * u[29] + 0.1
+    )
+    assert datasets.mso(9, 2)[4] == pytest.approx(np.sin(1.0) + np.sin(1.555))
+
+
+def test_seeds_starts_and_bad_arguments():
+    assert (datasets.lorenz63(5) == datasets.lorenz63(5)).all()
+    assert (datasets.lorenz63(5) != datasets.lorenz63(5, random_state=1)).all()
+    assert datasets.lorenz63(5, start=[1, 2, 3])[0].tolist() == [1, 2, 3]
+    for call, cause in [
+        (lambda: datasets.lorenz63(0), "n must"),
+        (lambda: datasets.lorenz63(10**12), "limit"),
+        (lambda: datasets.rossler(5, start=[1, 2]), "3 values"),
+        (lambda: datasets.logistic(50, r=9), "diverges"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            call()
