@@ -98,9 +98,10 @@ struct Blend {
     for (Member& member : members) {
       const Vector& x = parts.input(member);
       if (member.smooths()) {
-        member.smoother = member.method == Method::level   ? Smoother::level(x, 0)
-                          : member.method == Method::theta ? Smoother::theta(x)
-                                                           : Smoother::damped_trend(x);
+        member.smoother.relative = scale.log && seasons.empty();
+        if (member.method == Method::level) member.smoother.fit_level(x, 0);
+        if (member.method == Method::theta) member.smoother.fit_theta(x);
+        if (member.method == Method::damped_trend) member.smoother.fit_damped_trend(x);
         member.error = member.smoother.error(x);
       } else {
         member.error = member.ensemble.fit(x, view(parts.exog), draws);

@@ -1,4 +1,4 @@
-// The scale on which a series is modelled, and the direct effect of its drivers.
+// What is settled before the seasons: lone spikes, the scale, and the direct effect of drivers.
 #pragma once
 
 #include "echocast/auto/gcv.hpp"
