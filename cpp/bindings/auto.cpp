@@ -85,6 +85,7 @@ void register_auto(py::module_ module) {
   PYBIND11_NUMPY_DTYPE(Summary, kind, log, rows_needed, periods, strengths, log_evidence, noise,
                        nonlinearity, weights);
   module.attr("min_rows") = min_rows;
+  module.attr("chaos_rows") = chaos_rows;
   module.attr("max_seasons") = max_seasons;
   module.attr("draw_count") = max_units * draws_per_unit * lanes;
   module.def("fit", fit, "training"_a, "periods"_a, "detect"_a, "reservoirs"_a, "others"_a,

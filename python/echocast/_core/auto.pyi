@@ -9,6 +9,7 @@ _Ints = NDArray[np.int64]
 _Panel = tuple[Array, _Ints, Array]
 
 min_rows: int
+chaos_rows: int
 max_seasons: int
 draw_count: int
 

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from .. import frames
+from .._core import auto as kernel
 
-_MIN_ROWS, _JUDGED_ROWS, _FITTED_ROWS = 400, 5_000, 50_000
+_JUDGED_ROWS, _FITTED_ROWS = 5_000, 50_000
 
 
 def fit_closed_loops(
@@ -20,7 +21,7 @@ def fit_closed_loops(
     suspect = (summaries["nonlinearity"] > 1.3) | (summaries["noise"] < 1e-5)
     suspect &= summaries["kind"] > 0  # not constant
     loops = {}
-    for i in np.flatnonzero(suspect.any(axis=1) & (np.diff(panel.offsets) >= _MIN_ROWS)):
+    for i in np.flatnonzero(suspect.any(axis=1) & (np.diff(panel.offsets) >= kernel.chaos_rows)):
         from ..measures import lyapunov_exponent
         from ..models import ESN
 

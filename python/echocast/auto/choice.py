@@ -41,7 +41,7 @@ class Choice:
     noise: float
     """The least one-step squared error of any member, as a share of the series' variance."""
     nonlinearity: float
-    """The one-step error of a linear autoregression over that of reservoirs; 1 if not long."""
+    """The one-step error of a linear autoregression over that of reservoirs; 1 under 400 rows."""
     weights: dict[str, float]
 
     @classmethod

@@ -11,6 +11,7 @@ using LaneRows = Eigen::Array<double, Eigen::Dynamic, lanes, Eigen::RowMajor>;
 // Uniform numbers in [-1, 1], one column a reservoir, which all series of a panel share.
 using Draws = Eigen::Map<const LaneRows>;
 inline constexpr Index max_units = 24, draws_per_unit = 32;
+inline constexpr Index unit_group = 4;  // units come in groups, whose sums run side by side
 
 // One reservoir a lane, each with its own weights, ridge readout and closed loop. The units of a
 // reservoir form a ring (Rodan and Tino, 2011), which needs no eigenvalue to set its radius.
@@ -33,7 +34,7 @@ struct Ensemble {
 
   bool is_sound(Index drivers) const {
     return !lags.empty() && lags[0] > 0 && std::ranges::is_sorted(lags) && units <= max_units &&
-           readouts.size() == copies() * (features(drivers) + 1);
+           units % unit_group == 0 && readouts.size() == copies() * (features(drivers) + 1);
   }
 
   // Returns the mean squared error one step ahead. Row t of `drivers` goes with y[t].
@@ -109,8 +110,8 @@ struct Ensemble {
 
   // Turns the features for row t - 1 into those for row t: lags, drivers, Fourier terms of the
   // newest value, reservoir state. Rows before the first count as average.
-  void advance(LaneRows& column, const LaneRows& series, Index t, ConstView drivers,
-               Index driver_row, const Draws& draws) const {
+  [[gnu::flatten]] void advance(LaneRows& column, const LaneRows& series, Index t,
+                                ConstView drivers, Index driver_row, const Draws& draws) const {
     Index row = 0;
     for (const Index lag : lags)
       column.row(row++) = t < lag ? Lanes::Zero() : Lanes(series.row(t - lag));
@@ -127,16 +128,22 @@ struct Ensemble {
     const Lanes angle = column.row(0);
     column.row(row++) = angle.sin(), column.row(row++) = angle.cos();
     const double scaling = gain / std::sqrt(double(count));
-    Lanes before = column.row(row + units - 1);
-    for (Index unit = 0; unit < units; ++unit, ++row) {
-      const auto draw = [&](Index j) {
-        return draws.row(unit * draws_per_unit + j % draws_per_unit);
+    // The ring is walked backwards, so that each unit reads its neighbour's old state.
+    const Lanes closing = column.row(row + units - 1);
+    for (Index first = units - unit_group; first >= 0; first -= unit_group) {
+      const auto draw = [&](Index k, Index j) {
+        return draws.row((first + k) * draws_per_unit + (j & (draws_per_unit - 1)));
       };
-      Lanes drive = Lanes::Zero();
-      for (Index j = 0; j < count; ++j) drive += draw(j + 1) * column.row(j);
-      const Lanes state = (0.8 * before + scaling * drive + 0.5 * draw(0)).tanh();
-      before = column.row(row);
-      column.row(row) = state;
+      Lanes sums[unit_group];
+      simd::unroll<unit_group>([&](Index k) {
+        const Lanes neighbour = first + k ? Lanes(column.row(row + first + k - 1)) : closing;
+        sums[k] = 0.8 * neighbour + 0.5 * draw(k, 0);
+      });
+      for (Index j = 0; j < count; ++j) {
+        const Lanes input = scaling * column.row(j);
+        simd::unroll<unit_group>([&](Index k) { sums[k] += draw(k, j + 1) * input; });
+      }
+      simd::unroll<unit_group>([&](Index k) { column.row(row + first + k) = sums[k].tanh(); });
     }
   }
 };

@@ -23,7 +23,7 @@ class RollingErrors {
     for (const Season& season : blend.seasons)
       if (2 * season.period() + size / 6 <= size) least = std::max(least, 2 * season.period());
     const Index span = std::min(size - least, std::max<Index>(4 * horizon, size / 3));
-    const Index origins = std::clamp<Index>(span, 0, size < 200 ? 24 : 60);
+    const Index origins = std::clamp<Index>(span, 0, size < 400 ? 24 : 60);
     reach_ = std::min(horizon, std::max<Index>(2 * span / 3, 1));
     errors_.setConstant(origins, reach_, NAN), moves_.resize(origins, reach_);
     recent_.resize(origins, 3);

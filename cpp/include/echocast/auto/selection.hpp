@@ -11,6 +11,8 @@ namespace echocast::automatic {
 
 enum class Kind : Index { constant, short_series, intermittent, noisy, regular, long_series };
 
+inline constexpr Index chaos_rows = 400;  // the fewest in which chaos is looked for
+
 struct Settings {
   std::vector<Index> periods;  // rising, each at least 2
   bool detect;                 // whether `periods` are only suggestions
@@ -23,7 +25,7 @@ struct Choice {
   Kind kind = Kind::constant;
   double log_evidence = 0;
   double noise = 0;         // the least one-step error, over the variance of the series
-  double nonlinearity = 1;  // measured in long series only
+  double nonlinearity = 1;  // measured from `chaos_rows` on
 };
 
 namespace detail {
@@ -141,7 +143,7 @@ inline std::vector<Member> candidates(Kind kind, const Blend& blend, Values adju
     const Index recent = blend.seasons.empty() && rows >= 60 ? 4 : 2;
     // The test has too little power to clear a very short series of a trend.
     const Index difference = rows < 30 || wanders(adjusted);
-    for (const Index units : {Index{0}, std::min<Index>(rows / 3, 12)}) {
+    for (const Index units : {Index{0}, unit_group * std::min<Index>(rows / 12, 3)}) {
       members.push_back(autoregression(choose_lags(blend, recent, rows), difference, units));
       // Growth may go on at the same rate or by the same amount, so both are offered.
       if (blend.scale.log && blend.seasons.empty())
@@ -188,7 +190,8 @@ inline Choice choose(Rows all, const Settings& settings, Team& team) {
   choice.noise = least / (square(deviation(blend.scale.apply(rows.y))) + 1e-20);
 
   if (choice.kind == Kind::long_series) {
-    choice.nonlinearity = nonlinearity(blend, rows.tail(2000), settings.draws);
+    if (rows.size() >= chaos_rows)
+      choice.nonlinearity = nonlinearity(blend, rows.tail(2000), settings.draws);
     weigh_on_held_out(blend, rows, settings.draws, team);
   } else {
     // Too few rows to tell close members apart, so only one that is far worse is left out.
