@@ -2,8 +2,6 @@
 
 import pickle
 import signal
-import subprocess
-import sys
 
 import dask.dataframe as dd
 import numpy as np
@@ -215,13 +213,14 @@ def test_any_finite_series_gets_finite_ordered_bounds(values, repeats, season, p
     assert np.isfinite([low, mid, high]).all() and (low <= mid).all() and (mid <= high).all()
 
 
-def test_ctrl_c_stops_a_long_fit():
-    script = (
-        "import signal, numpy as np, echocast as ec\n"
-        "model, data = ec.AutoForecaster(), np.random.default_rng(0).normal(size=(300, 30000))\n"
-        "signal.signal(signal.SIGALRM, signal.default_int_handler)\n"
-        "signal.alarm(1)\n"
-        "model.fit(data)"
-    )
-    child = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=30)
-    assert child.returncode == -signal.SIGINT and b"kernel.fit" in child.stderr
+def test_ctrl_c_stops_a_long_fit_and_leaves_the_model_as_it_was():
+    model, channels = ec.AutoForecaster().fit(A), np.tile(sales(4000)[:, None], 500)
+    # A timer on CPU time fires inside the kernel however busy the machine is.
+    previous = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.3)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            model.fit(channels)
+    finally:
+        signal.signal(signal.SIGVTALRM, previous)
+    np.testing.assert_array_equal(model.forecast(6), alone(A))

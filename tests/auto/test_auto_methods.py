@@ -133,15 +133,23 @@ def test_a_promotion_is_told_from_the_season_and_the_trend():
 
 @pytest.mark.parametrize("columns", [slice(None), 0], ids=["xyz", "x"])
 def test_a_chaotic_series_gets_the_closed_loop_esn(columns, tmp_path):
-    series = ec.datasets.lorenz63(3100, dt=0.02)[:, columns]
-    model = ec.AutoForecaster().fit(series[:3000])
+    series = ec.datasets.lorenz63(2100, dt=0.02)[:, columns]
+    model = ec.AutoForecaster().fit(series[:2000])
     forecast = model.forecast(100)
     assert {each.kind for each in model.choices_} == {"chaotic"}
-    np.testing.assert_array_equal(forecast, ec.ESN().fit(series[:3000]).forecast(100))
-    assert ec.metrics.nrmse(series[3000:], forecast) < 0.1
-    assert ec.metrics.nrmse(series[3050:], model.forecast(50, history=series[2000:3050])) < 0.1
+    np.testing.assert_array_equal(forecast, ec.ESN().fit(series[:2000]).forecast(100))
+    assert ec.metrics.nrmse(series[2000:], forecast) < 0.1
+    assert ec.metrics.nrmse(series[2050:], model.forecast(50, history=series[1000:2050])) < 0.1
     model.save(tmp_path / "model")
     np.testing.assert_array_equal(ec.load(tmp_path / "model").forecast(100), forecast)
+
+
+def test_a_chaotic_verdict_alone_does_not_displace_a_better_blend(monkeypatch):
+    class Verdict:
+        verdict, value = "chaotic", 0.1
+
+    monkeypatch.setattr(ec.measures, "lyapunov_exponent", lambda *_, **__: Verdict)
+    assert choice((TIME + 9 * wave(12) + 0.1 * NOISE)[:450], 12).kind == "long"
 
 
 def test_one_panel_holds_every_class():

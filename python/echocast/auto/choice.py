@@ -14,7 +14,7 @@ _REASONS = {
     "noisy": "under 200 rows cannot rank close methods, so they share the weight",
     "regular": "its past predicts it at least twice as closely as smoothing does",
     "long": "there are rows to spare, so errors on the last fifth set the weights",
-    "chaotic": "it follows a nonlinear rule under which nearby states part exponentially",
+    "chaotic": "nearby states part exponentially, and a closed loop won on held-out rows",
 }
 
 

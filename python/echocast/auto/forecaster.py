@@ -103,9 +103,7 @@ class AutoForecaster(Forecaster):
             training, offered, given is None, reservoirs, others, draws, threads
         )
         summaries = summaries.reshape(-1, len(panel)).T
-        loops = (
-            fit_closed_loops(panel, summaries, self.random_state, self.n_jobs) if reservoirs else {}
-        )
+        loops = fit_closed_loops(self, panel, summaries) if reservoirs else {}
 
         self._training, self._records, self._draws = training, (records, bounds), draws
         self._summaries, self._closed_loops, self._hybrid = summaries, loops, hybrid
