@@ -53,10 +53,14 @@ def tangent_growth(
     models = _good_models([smooth.embed(size, lag, theiler) for size in dims])
 
     chain = cache(_Chain)
-    trials = [chain(model.space, 1200).rates(model.kernel, expected).mean() for model in models]
+    # Short chains rank models that agree well enough; others need longer ones.
+    for steps in (1200, 8000):
+        trials = [chain(m.space, steps).rates(m.kernel, expected).mean() for m in models]
+        doubt = np.ptp(np.quantile(trials, [0.1, 0.6])) / 2
+        if doubt < 0.02 * abs(np.median(trials)) or series.rows < steps * lag:
+            break
     chosen = models[np.argsort(trials)[round((len(trials) - 1) / 4)]]
     rates = _Chain(chosen.space, 20_000).rates(chosen.kernel, expected)
-    doubt = np.ptp(np.quantile(trials, [0.1, 0.6])) / 2
     settings = {"dim": chosen.space.dim, "width": chosen.kernel[0], "ridge": chosen.kernel[1]}
     return Growth(float(rates.mean()), math.hypot(standard_error(rates), doubt), settings)
 
