@@ -5,7 +5,8 @@
 [[gnu::flatten]] static double measure_peak() {
   using namespace echocast::simd;
   constexpr long chains = 12, rounds = 5'000'000;
-  static volatile double factor = 0.999, sink;
+  static volatile double factor = 0.999;
+  [[maybe_unused]] static volatile double sink;
   const double taken = bench::seconds([] {
     const Pack scale = broadcast(factor);
     Pack sums[chains];

@@ -154,9 +154,9 @@ class Forecaster(Saveable, BaseEstimator):
     def _remember_more(self, series: Any, exog: Any = None) -> None:
         """Call once `partial_fit` has taken rows that follow those seen."""
         if self._tail is not None:
-            old, new = self._tail, _tail_of(series, exog)
+            pairs = zip(self._tail, _tail_of(series, exog), strict=True)
             self._tail = _tail_of(
-                np.vstack([old[0], new[0]]), None if exog is None else np.vstack([old[1], new[1]])
+                *(np.vstack([a, b]) for a, b in pairs if a is not None and b is not None)
             )
         self._rows_appended += len(series)
 
@@ -208,7 +208,7 @@ class Forecaster(Saveable, BaseEstimator):
         return history, exog, layout, 0
 
 
-def _tail_of(series: Any, exog: Any) -> tuple[Array, Array | None]:
+def _tail_of(series: Any, exog: Any = None) -> tuple[Array, Array | None]:
     channels = series.shape[1] if getattr(series, "ndim", 1) == 2 else 1
     rows = min(_TAIL_ROWS, max(_MIN_TAIL_ROWS, _TAIL_VALUES // channels))
 

@@ -25,7 +25,8 @@ def test_states_equal_a_numpy_loop_on_every_instruction_set(python, isa):
     script = """
 import numpy as np, echocast as ec, reference
 x = ec.datasets.lorenz63(12_000) / 20
-own = np.random.default_rng(0).normal(size=(45, 45)) * (np.arange(2025).reshape(45, 45) % 7 == 0) / 4
+own = np.random.default_rng(0).normal(size=(45, 45)) / 4
+own *= np.arange(2025).reshape(45, 45) % 7 == 0
 errors = []
 for options in [{}, {"leaking_rate": 0.01}, {"spectral_radius": 1.2}, {"W": own}]:
     reservoir = ec.Reservoir(77, **options).fit(x)

@@ -38,14 +38,21 @@ def tune(
     """The trials, best first."""
     holdout = _Holdout(examples)
     trials: list[Trial] = []
+    rounds = []  # (best error, best first error, network)
     for network in networks:
         own = holdout.trials(network, threads)
         trials += own
-        if min(trial.error for trial in own) < _GOOD_ENOUGH:
+        rounds.append((min(t.error for t in own), min(t.first_error for t in own), network))
+        if rounds[-1][0] < _GOOD_ENOUGH:
+            choose_noise = False
             break
-        if choose_noise and not network.has_targets:
+
+    if choose_noise and not networks[0].has_targets:
+        # Noise may help the best network, or rescue one that is sharp but unstable.
+        best, *others = sorted(rounds, key=lambda round: round[0])
+        for _, first_error, network in [best, *sorted(others, key=lambda round: round[1])[:1]]:
             # The noise that steadies a loop best lies well above the model's own error.
-            level = float(f"{min(0.1, min(trial.first_error for trial in own) ** 0.6):.0e}")
+            level = float(f"{min(0.1, first_error**0.6):.0e}")
             cheap = holdout.size * network.features.size**2 < _CHEAP
             for noise in [level, level / 10, level / 100] if cheap else [level]:
                 trials += holdout.trials(network.with_settings(noise=noise), threads)
@@ -63,7 +70,7 @@ def steadied(
         return network, training
     steps = min(_TRIAL_RUN, len(examples.data.rows[-1]))
     exog = examples.data.exog and [examples.data.exog[-1][-steps:]]
-    larger = [ridge * sum(examples.lengths) for ridge in _RIDGES]
+    larger = [ridge * sum(examples.lengths) for ridge in [*_RIDGES, 1e2, 1e4, 1e8]]
     for ridge in [network.ridge, *(ridge for ridge in larger if ridge > 2 * network.ridge)]:
         candidate, attempt = network.with_settings(ridge=ridge), replace(training, fits={})
         run = candidate.generate(
@@ -155,12 +162,14 @@ class _Holdout:
         last = np.array([rows[-1] for rows in past.rows], dtype=float)
         forecasts = network.generate(fits, states, last, future.exog, self.horizon, threads)
         squares = (((forecasts - np.array(future.rows)) / network.output_units[1]) ** 2).mean(
-            axis=(1, 3)
+            axis=3
         )
-        so_far = np.cumsum(squares, axis=1) / np.arange(1, self.horizon + 1)
-        typical = np.exp(np.log(so_far + 1e-30).mean(axis=1))
+        so_far = np.cumsum(squares, axis=2) / np.arange(1, self.horizon + 1) + 1e-30
+        # The usual origin and the worst ones both count.
+        logs = (np.log(so_far).mean(axis=1) + np.log(so_far.mean(axis=1))) / 2
+        typical = np.exp(logs.mean(axis=1))
         typical[is_astray(forecasts, *self.extent).any(axis=(1, 2, 3))] += 100
-        return np.array([typical, squares[:, 0]])
+        return np.array([typical, squares[..., 0].mean(axis=1)])
 
 
 def _kept(rows: Array) -> int:

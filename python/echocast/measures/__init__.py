@@ -9,6 +9,7 @@ from .noise import noise_factor
 from .peaks import PeakCount, spectral_peaks
 from .report import Report, ReportTable, predictability
 from .results import Curve, Estimate
+from .spectrum import Spectrum, kaplan_yorke_dimension, lyapunov_spectrum
 
 __all__ = [
     "Curve",
@@ -17,6 +18,7 @@ __all__ = [
     "PeakCount",
     "Report",
     "ReportTable",
+    "Spectrum",
     "block_entropy",
     "correlation_dimension",
     "correlation_entropy",
@@ -24,7 +26,9 @@ __all__ = [
     "embedding_delay",
     "embedding_dimension",
     "hurst_exponent",
+    "kaplan_yorke_dimension",
     "lyapunov_exponent",
+    "lyapunov_spectrum",
     "noise_factor",
     "predictability",
     "spectral_peaks",

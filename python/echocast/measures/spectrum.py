@@ -33,7 +33,7 @@ class Spectrum(Estimate):
 def lyapunov_spectrum(
     model: Any, dt: float = 1.0, *, count: int | None = None, steps: int = 100_000
 ) -> Spectrum:
-    """The `count` largest exponents of a fitted ESN, NGRC or other `FeatureModel`, per unit of `dt`.
+    """The `count` largest exponents of a fitted ESN, NGRC or `FeatureModel`, per unit of `dt`.
 
     Tangents follow the closed loop for `steps` steps from the end of the training data, and are
     made orthogonal at each (Benettin et al. 1980). `count` is the number of channels by default,

@@ -14,6 +14,7 @@ _REGIMES = [
     (0.1, 1.0, 0.3),  # hardly any memory: clean data that shows the whole state
     (0.6, 0.5, 0.5),  # some: hidden variables and noise
     (0.9, 0.4, 0.25),  # long and nearly linear: seasons
+    (0.9, 1.0, 0.1),  # sharp and nearly linear: responses to rough inputs
 ]
 
 

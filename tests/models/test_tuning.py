@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+
+import echocast as ec
+
+
+def lyapunov_times(model, seen, truth):
+    forecasts = model.fit(seen[:5000]).forecast(
+        1500, history=[seen[:end] for end in range(5000, 6000, 200)]
+    )
+    return np.median(
+        [
+            ec.metrics.valid_prediction_time(
+                truth[end : end + 1500], forecast, dt=0.02, lyapunov_exponent=0.9056
+            )
+            for end, forecast in zip(range(5000, 6000, 200), forecasts, strict=True)
+        ]
+    )
+
+
+@pytest.mark.parametrize(
+    ("model", "channels", "least"), [(ec.ESN(), 3, 14), (ec.ESN(), 1, 6.5), (ec.NGRC(), 3, 5)]
+)
+def test_defaults_forecast_lorenz(lorenz, model, channels, least):
+    assert lyapunov_times(model, lorenz[:, :channels], lorenz[:, :channels]) > least
+
+
+def test_noisy_data_gets_a_larger_ridge_and_the_choice_is_shown(lorenz):
+    clean = lorenz[:2000]
+    noisy = clean + np.random.default_rng(0).normal(size=clean.shape)
+    sharp, blunt = ec.ESN(60).fit(clean), ec.ESN(60).fit(noisy)
+    assert blunt.ridge_alpha_ > 1e4 * sharp.ridge_alpha_
+    errors = [trial["error"] for trial in blunt.tuning_]
+    assert errors == sorted(errors)
+    assert (blunt.tuning_[0]["noise"], blunt.tuning_[0]["washout"]) == (
+        blunt.noise_,
+        blunt.washout_,
+    )
+
+
+def test_the_chosen_settings_give_the_same_model(lorenz):
+    tuned = ec.ESN(60).fit(lorenz[:2000, 0])
+    settings = {name: value for name, value in tuned.tuning_[0].items() if name != "error"}
+    fixed = ec.ESN(60, **settings | {"ridge_alpha": tuned.ridge_alpha_}).fit(lorenz[:2000, 0])
+    np.testing.assert_array_equal(fixed.forecast(20), tuned.forecast(20))
+
+
+def test_given_settings_are_not_tuned(lorenz):
+    model = ec.ESN(30, 0.77, leaking_rate=0.6, noise=1e-3, washout=11).fit(lorenz[:500])
+    assert {
+        (t["spectral_radius"], t["leaking_rate"], t["noise"], t["washout"]) for t in model.tuning_
+    } == {(0.77, 0.6, 1e-3, 11)}
+
+
+def test_regression_is_tuned_on_one_step_error():
+    u, y = ec.datasets.narma(3000)
+    assert ec.metrics.nrmse(y[2500:], ec.ESN(200).fit(u[:2500], y[:2500]).predict(u[2500:])) < 0.35
+
+
+@pytest.mark.parametrize("model", [ec.ESN(100), ec.NGRC()], ids=type)
+@pytest.mark.parametrize("seed", range(4))
+def test_defaults_stay_near_the_range_of_short_noisy_series(model, seed):
+    rng = np.random.default_rng(seed)
+    series = np.exp(np.cumsum(rng.normal(0.01, 0.1, 40 + 30 * seed)))
+    assert np.abs(model.fit(series).forecast(len(series)) - series.mean()).max() < 3 * np.ptp(
+        series
+    )

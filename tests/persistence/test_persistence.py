@@ -1,0 +1,121 @@
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import echocast as ec
+from echocast import persistence
+from persistence import samples
+
+FORMAT_1 = Path(__file__).parent / "format-1"
+
+
+@pytest.fixture(scope="module")
+def models():
+    return samples.models()
+
+
+def rewrite(path, change, sign=True):
+    """Applies `change` to the members of a saved file and, with `sign`, mends its digest."""
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    digest = members.pop("sha256")
+    change(members)
+    members["sha256"] = persistence._digest(members) if sign else digest
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+
+
+@pytest.mark.parametrize("isa", ec.build_info()["available"])
+def test_a_new_process_gives_the_same_forecasts(models, python, tmp_path, isa):
+    for name, model in models.items():
+        model.save(tmp_path / name)
+    assert {path.name for path in tmp_path.iterdir()} == set(models)
+    script = """
+import json, pathlib, sys, echocast as ec
+from persistence.samples import outputs
+print(json.dumps({p.name: outputs(ec.load(p)).tolist() for p in pathlib.Path(sys.argv[1]).iterdir()}))"""
+    tolerance = 0 if isa == ec.build_info()["isa"] else 1e-7
+    for name, values in json.loads(python(script, tmp_path, ECHOCAST_ISA=isa)).items():
+        np.testing.assert_allclose(values, samples.outputs(models[name]), rtol=0, atol=tolerance)
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"), json.loads((FORMAT_1 / "expected.json").read_text()).items()
+)
+def test_files_of_format_1_open_whole(models, name, expected):
+    model = ec.load(FORMAT_1 / f"{name}.echocast")
+    np.testing.assert_allclose(samples.outputs(model), expected, atol=1e-7)
+    assert vars(models[name]).keys() <= vars(model).keys()
+
+
+def test_training_resumes_after_loading(models, tmp_path, lorenz):
+    model = ec.ESN(20, ridge_alpha=1e-3).partial_fit(lorenz[:300])
+    model.save(tmp_path / "model")
+    forecasts = [
+        own.partial_fit(lorenz[300:600]).forecast(5) for own in (model, ec.load(tmp_path / "model"))
+    ]
+    np.testing.assert_array_equal(*forecasts)
+
+
+def test_truncated_and_flipped_files_never_give_another_model(models, tmp_path):
+    path = tmp_path / "model"
+    models["esn"].save(path)
+    whole, expected = path.read_bytes(), samples.outputs(models["esn"])
+    for place in range(0, len(whole), 199):
+        path.write_bytes(whole[:place])
+        with pytest.raises(ValueError, match="cannot load"):
+            ec.load(path)
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :])
+        try:
+            loaded = ec.load(path)
+        except ValueError:
+            continue
+        np.testing.assert_array_equal(samples.outputs(loaded), expected)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "sign", "cause"),
+    [
+        (b'"format": 1', b'"format": 2', False, "format 2.*newer"),
+        (b'"washout": ', b'"washout": 1', False, "altered"),
+        (b'"echocast.models.esn", "ESN"', b'"os", "system"', True, "unknown kind"),
+        (b'"echocast.models.esn", "ESN"', b'"echocast.persistence", "Path"', True, "unknown kind"),
+        (b'{"tuple": [9, 9]}', b'{"tuple": [9, 3]}', True, "cannot load"),
+        (b'"channels": 2', b'"channels": 7', True, "cannot load"),
+    ],
+)
+def test_altered_files_are_refused(models, tmp_path, old, new, sign, cause):
+    def change(members):
+        assert old in members["model.json"]
+        members["model.json"] = members["model.json"].replace(old, new)
+
+    models["esn"].save(tmp_path / "model")
+    rewrite(tmp_path / "model", change, sign)
+    with pytest.raises(ValueError, match=cause):
+        ec.load(tmp_path / "model")
+
+
+def test_a_process_killed_while_saving_leaves_the_old_file(models, python, tmp_path):
+    models["esn"].save(tmp_path / "model")
+    before = (tmp_path / "model").read_bytes()
+    script = """
+import os, signal, sys, zipfile, echocast as ec
+if not (child := os.fork()):
+    write = zipfile.ZipFile.writestr
+    zipfile.ZipFile.writestr = lambda *a: (write(*a), a[0].fp.flush(), os.kill(os.getpid(), signal.SIGKILL))
+    ec.Reservoir(50).fit([0.0]).save(sys.argv[1])
+print(os.waitpid(child, 0)[1])"""
+    assert python(script, tmp_path / "model") == "9"
+    assert (tmp_path / "model").read_bytes() == before
+
+
+def test_a_failed_save_names_the_path_and_leaves_nothing(models, tmp_path):
+    with pytest.raises(FileNotFoundError, match="absent/model"):
+        models["esn"].save(tmp_path / "absent" / "model")
+    with pytest.raises(IsADirectoryError):
+        models["esn"].save(tmp_path)
+    assert not list(tmp_path.parent.glob(".echocast-*"))
