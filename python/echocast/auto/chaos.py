@@ -1,5 +1,6 @@
 """Finds the chaotic series of a panel, and gives each a closed-loop ESN."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from sklearn.base import clone
 from .. import frames
 from .._checks import Array
 from .._core import auto as kernel
+from ..divergence import DivergenceWarning
 
 _JUDGED_ROWS, _FITTED_ROWS, _ORIGINS = 5_000, 50_000, 8
 
@@ -63,7 +65,9 @@ def _held_out_error(model: Any, series: Array, exog: Array | None, horizon: int)
 
     model.fit(series[:split], exog=None if exog is None else exog[:split])
     drivers = None if exog is None else windows(exog, split, horizon)
-    forecasts = model.forecast(horizon, history=windows(series, split, 0), exog=drivers)
+    # A trial that diverges simply loses.
+    with warnings.catch_warnings(action="ignore", category=DivergenceWarning):
+        forecasts = model.forecast(horizon, history=windows(series, split, 0), exog=drivers)
     spread = series.std(axis=0)
     errors = np.abs(forecasts - windows(series, 0, horizon)) / np.where(spread > 0, spread, 1)
     return float(errors.mean())
