@@ -27,14 +27,13 @@ def quick_start() -> None:
             future = generated(ec.EnhancedESN_FAN, signal, 50, 800, 0.95, 0.1, 1e-2, 0.3, 2, 8)
             errors.append(np.sqrt(np.mean((future - clean[1200:]) ** 2)))
         print(
-            f"Quick start at offset {offset}, 100 noise draws: RMSE {np.median(errors):.3f}, worst {max(errors):.3f}"
+            f"Quick start at offset {offset}, 100 noise draws: "
+            f"RMSE {np.median(errors):.3f}, worst {max(errors):.3f}"
         )
 
 
 def real_series(data: Path) -> None:
-    print(
-        "\n| RMSE, mean of 10 seeds | Steps | Origins | echocast | Original |\n|---|---|---|---|---|"
-    )
+    print("\n| RMSE, 10 seeds | Steps | Origins | echocast | Original |\n|---|---|---|---|---|")
     for name, horizons, gap in [
         ("airline-passengers", (12, 24), 5),
         ("monthly-sunspots", (12, 24, 120), 170),

@@ -4,9 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy.integrate import solve_ivp
+from scipy.stats import sem
 
 import echocast as ec
 from echocast._checks import Array
+
+STEPS = 3200
 
 
 def lorenz(_: float, p: Array) -> list[float]:
@@ -28,7 +31,7 @@ def forecast_errors(model: ec.NGRC, orbit: Array, starts: Array, points: int) ->
     """Trains on 400 rows. The first test point is the last training row."""
     errors = []
     for start in starts:
-        train, truth = orbit[start - 2 : start + 399], orbit[start + 398 :][:points]
+        train, truth = orbit[start - 2 : start + 400], orbit[start + 399 :][:points]
         forecast = np.vstack([train[-1], model.fit(train).forecast(points - 1)])
         errors.append(ec.metrics.nrmse(truth, forecast, reference=orbit) / np.sqrt(3))
     return errors
@@ -53,45 +56,60 @@ def gauthier() -> None:
 
     print("| Task | NRMSE, mean and standard error of 10 windows |\n|---|---|")
     for name, errors in tasks.items():
-        print(f"| {name} | {np.mean(errors):.2e} ± {np.std(errors, ddof=1) / np.sqrt(10):.1e} |")
+        print(f"| {name} | {np.mean(errors):.2e} ± {sem(errors):.1e} |")
 
 
-def record(degree: int, rows: int = 8192) -> None:
-    times = []
-    for seed in range(50):
-        orbit = ec.datasets.lorenz63(rows + 3500, 2**-6, max_step=2**-10, random_state=seed)
-        model = ec.NGRC(k=1, p=degree, cumulative=True, ridge_alpha=0).fit(orbit[:rows])
-        times.append(
-            ec.metrics.valid_prediction_time(
-                orbit[rows:],
-                model.forecast(3500),
-                dt=2**-6,
-                lyapunov_exponent=0.9056,
-                threshold=0.5,
-            )
-        )
-    print(
-        f"| {degree} | {rows:,} | {np.mean(times):.1f} ± {np.std(times, ddof=1) / np.sqrt(50):.1f} |"
+def valid_times(name: str, forecast: Callable[[Array], Array], rows: int = 8192) -> None:
+    """RK4 with a step of 2^-10, sampled every 2^-6."""
+    orbits = np.array(
+        [
+            ec.datasets.lorenz63(rows + STEPS, 2**-6, max_step=2**-10, random_state=seed)
+            for seed in range(50)
+        ]
     )
+    times = [
+        ec.metrics.valid_prediction_time(
+            truth, own, dt=2**-6, lyapunov_exponent=0.9056, threshold=0.5
+        )
+        for truth, own in zip(orbits[:, rows:], forecast(orbits[:, :rows]), strict=True)
+    ]
+    print(f"| {name} | {rows:,} | {np.mean(times):.1f} ± {sem(times):.1f} |", flush=True)
+
+
+def learned(degree: int) -> Callable[[Array], Array]:
+    model = ec.NGRC(k=1, p=degree, cumulative=True, ridge_alpha=0)
+    return lambda pasts: np.array([model.fit(past).forecast(STEPS) for past in pasts])
+
+
+def true_equations(pasts: Array) -> Array:
+    """The same integrator in extended precision. Only the data's own rounding limits it."""
+    state, step, samples = pasts[:, -1].T.astype(np.longdouble), 2.0**-10, []
+    for _ in range(STEPS):
+        for _ in range(16):
+            slopes = [np.array(lorenz(0, state))]
+            for part in (0.5, 0.5, 1):
+                slopes.append(np.array(lorenz(0, state + part * step * slopes[-1])))
+            state = state + step / 6 * (slopes[0] + 2 * slopes[1] + 2 * slopes[2] + slopes[3])
+        samples.append(state)
+    return np.array(samples, float).transpose(2, 0, 1)
 
 
 def spectra() -> None:
-    print(
-        "\n| Model | Exponents, least and greatest of 5 trajectories | Kaplan-Yorke |\n|---|---|---|"
-    )
+    print("\n| Model | Exponents over 5 trajectories | Kaplan-Yorke |\n|---|---|---|")
     for model in (ec.ESN(), ec.NGRC(), ec.NGRC(k=1, p=5, cumulative=True)):
         orbits = [ec.datasets.lorenz63(5000, random_state=seed) for seed in range(5)]
         found = [ec.measures.lyapunov_spectrum(model.fit(orbit), dt=0.02) for orbit in orbits]
         ranges = [
             f"{min(e):.3f} to {max(e):.3f}" for e in np.transpose([s.exponents for s in found])
         ]
-        print(
-            f"| `{model}` | {'; '.join(ranges)} | {np.median([s.kaplan_yorke_dimension for s in found]):.3f} |"
-        )
+        dimension = np.median([spectrum.kaplan_yorke_dimension for spectrum in found])
+        print(f"| `{model}` | {'; '.join(ranges)} | {dimension:.3f} |")
 
 
 if __name__ == "__main__":
     gauthier()
-    print("\n| Degree | Rows | Lyapunov times, mean of 50 |\n|---|---|---|")
-    record(9)
+    print("\n| Model | Rows | Lyapunov times, mean of 50 |\n|---|---|---|")
+    for degree, rows in [(9, 8192), (10, 8192), (9, 32_768)]:
+        valid_times(f"Degree {degree}", learned(degree), rows)
+    valid_times("The true equations", true_equations)
     spectra()

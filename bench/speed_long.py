@@ -36,7 +36,8 @@ def measure(name: str, rows: int, call: Callable[[], object], repeat: bool = Fal
     watcher.join()
     seconds = best_time(call) if repeat else seconds
     print(
-        f"| {name} | {seconds:.2f} s | {rows / seconds / 1e6:.2f} M | {max(samples) - samples[0]:.0f} MB | {max(samples):.0f} MB |",
+        f"| {name} | {seconds:.2f} s | {rows / seconds / 1e6:.2f} M | "
+        f"{max(samples) - samples[0]:.0f} MB | {max(samples):.0f} MB |",
         flush=True,
     )
 
@@ -93,7 +94,8 @@ def cluster(path: Path) -> None:
             model(100).fit(rows[: 2 * 10**6])  # the workers import echocast
             times.append(best_time(lambda: model(100).fit(rows)))
     print(
-        f"\nDask, 2 x 10^7 rows: one worker {times[0]:.1f} s, two {times[1]:.1f} s, {times[0] / times[1]:.2f}x"
+        f"\nDask, 2 x 10^7 rows: one worker {times[0]:.1f} s, two {times[1]:.1f} s, "
+        f"{times[0] / times[1]:.2f}x"
     )
 
 

@@ -65,7 +65,7 @@ def test_a_bad_value_is_named_and_changes_nothing(model, bad):
             call(rows)
     with pytest.raises(ValueError, match="row 0, column 1"):
         model.step(rows[37])
-    with pytest.raises(ValueError, match="y contains .* row 37, column 1"):
+    with pytest.raises(ValueError, match=r"y contains .* row 37, column 1"):
         model.fit(SERIES, rows)
     np.testing.assert_array_equal(model.forecast(5), before)
 
@@ -217,7 +217,8 @@ import os, echocast as ec
 x = ec.datasets.lorenz63(20_000)
 def work():
     auto = ec.AutoForecaster(12).fit(list(x.reshape(200, -1, 1))).forecast(2)
-    return ec.ESN(50).fit(x).forecast(3).sum(), ec.measures.lyapunov_exponent(x[:, 0]).value, auto.sum()
+    exponent = ec.measures.lyapunov_exponent(x[:, 0]).value
+    return ec.ESN(50).fit(x).forecast(3).sum(), exponent, auto.sum()
 before = work()
 if not (child := os.fork()):
     os._exit(work() != before)
@@ -259,8 +260,10 @@ model, lrnn, auto = ec.NGRC(p=1).fit(x), ec.LRNN().fit(x[:, 0]), ec.AutoForecast
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + 2**28,) * 2)
 for job in [
-    lambda: ec.NGRC(k=4, p=3).fit(x), lambda: ec.ESN(10**6).fit(x), lambda: ec.Reservoir(10**6, density=0.5).fit(x[:, 0]),
-    lambda: ec.EnhancedESN_FAN(poly_order=9).fit(x), lambda: ec.NGReservoir(40, 10**5, 10**5, 1)(x[None]),
+    lambda: ec.NGRC(k=4, p=3).fit(x), lambda: ec.ESN(10**6).fit(x),
+    lambda: ec.Reservoir(10**6, density=0.5).fit(x[:, 0]),
+    lambda: ec.EnhancedESN_FAN(poly_order=9).fit(x),
+    lambda: ec.NGReservoir(40, 10**5, 10**5, 1)(x[None]),
     lambda: model.forecast(10**9), lambda: lrnn.forecast(10**11), lambda: auto.forecast(10**11),
     lambda: ec.LRNN(10**6, init="reservoir").fit(x), lambda: ec.datasets.lorenz96(10**9),
 ]:

@@ -37,7 +37,8 @@ def test_a_new_process_gives_the_same_forecasts(models, python, tmp_path, isa):
     script = """
 import json, pathlib, sys, echocast as ec
 from persistence.samples import outputs
-print(json.dumps({p.name: outputs(ec.load(p)).tolist() for p in pathlib.Path(sys.argv[1]).iterdir()}))"""
+paths = pathlib.Path(sys.argv[1]).iterdir()
+print(json.dumps({path.name: outputs(ec.load(path)).tolist() for path in paths}))"""
     tolerance = 0 if isa == ec.build_info()["isa"] else 1e-7
     for name, values in json.loads(python(script, tmp_path, ECHOCAST_ISA=isa)).items():
         np.testing.assert_allclose(values, samples.outputs(models[name]), rtol=0, atol=tolerance)
@@ -103,10 +104,10 @@ def test_a_process_killed_while_saving_leaves_the_old_file(models, python, tmp_p
     models["esn"].save(tmp_path / "model")
     before = (tmp_path / "model").read_bytes()
     script = """
-import os, signal, sys, zipfile, echocast as ec
+import os, sys, zipfile, echocast as ec
 if not (child := os.fork()):
     write = zipfile.ZipFile.writestr
-    zipfile.ZipFile.writestr = lambda *a: (write(*a), a[0].fp.flush(), os.kill(os.getpid(), signal.SIGKILL))
+    zipfile.ZipFile.writestr = lambda *a: (write(*a), a[0].fp.flush(), os.kill(os.getpid(), 9))
     ec.Reservoir(50).fit([0.0]).save(sys.argv[1])
 print(os.waitpid(child, 0)[1])"""
     assert python(script, tmp_path / "model") == "9"
