@@ -26,6 +26,7 @@ class Echocast(Contender):
         self.model = ec.ESN(
             self.units, RADIUS, self.density, LEAK, ridge_alpha=RIDGE, washout=WASHOUT
         )
+        self.model.output_bounds = (-9, 9)  # the peers return overflows, but echocast raises
         self.model.fit(X, y)
         self.step = self.model.step
 
@@ -108,7 +109,11 @@ class Resdag(Contender):
         self.model.fit(self.tensor(X))
 
     def predict(self, X: Array) -> Any:
-        return self.model.predict(self.tensor(X))
+        import torch
+
+        self.model.reset_state()
+        with torch.no_grad():
+            return self.model(self.tensor(X).reshape(-1, *X.shape[-2:]))
 
     def generate(self, history: Array, steps: int) -> Any:
         return self.model.forecast(self.tensor(history), horizon=steps)

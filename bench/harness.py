@@ -20,9 +20,9 @@ class Job:
 
 
 def best_time(call: Callable[[], object]) -> float:
-    """The fastest of up to 200 runs in about a second; at least three unless they are slow."""
+    """The fastest of up to 500 runs in half a second; at least three unless they are slow."""
     times: list[float] = []
-    while sum(times) < 5 and (len(times) < 3 or (sum(times) < 1 and len(times) < 200)):
+    while sum(times) < 10 and (len(times) < 3 or (sum(times[1:]) < 0.5 and len(times) < 500)):
         start = time.perf_counter()
         call()
         times.append(time.perf_counter() - start)
@@ -58,10 +58,13 @@ def _time_apart(job: str, contestant: str) -> float:
     command = [sys.executable, sys.argv[0], "--contestant", job, contestant]
     child = subprocess.run(command, capture_output=True, text=True)
     if child.returncode:
-        sys.exit(f"{contestant} failed on {job}:\n{child.stderr}")
+        print(f"{contestant} failed on {job}:\n{child.stderr[-600:]}", file=sys.stderr)
+        return math.inf
     return float(child.stdout.splitlines()[-1])
 
 
 def _duration(seconds: float) -> str:
+    if seconds == math.inf:
+        return "failed"
     unit, scale = ("s", 1) if seconds >= 1 else ("ms", 1e3) if seconds >= 1e-3 else ("µs", 1e6)
     return f"{seconds * scale:.3g} {unit}"

@@ -38,7 +38,8 @@ def ngrc(library: str, task: str, k: int, rows: int) -> Call:
     if library == "NumPy":
         return partial(numpy_ngrc, x, k)
     if library == "echocast":
-        model = ec.NGRC(k, ridge_alpha=RIDGE, output_bounds=(-9, 9)).fit(x)
+        bounds = (-9, 9) if task == "forecast" else None  # rclib returns overflows; echocast raises
+        model = ec.NGRC(k, ridge_alpha=RIDGE, output_bounds=bounds).fit(x)
         calls = {
             "fit": lambda: model.fit(x),
             "predict": lambda: model.predict(x[:rows]),

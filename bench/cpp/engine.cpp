@@ -64,11 +64,11 @@ void reservoir(Index units, Index per_unit, bool striped) {
     state = input.states.row(0);
   });
   Vector expected = Vector::Zero(units);
-  for (const auto row : rows.bottomRows(1000).rowwise())
-    expected = 0.5 * (expected.array() +
-                      (weights.links * expected + weights.input * row.transpose() + weights.bias)
-                          .array()
-                          .tanh());
+  for (Index t = rows.rows() - 1000; t < rows.rows(); ++t)
+    expected = 0.5 * (expected.array() + (weights.links * expected +
+                                          weights.input * rows.row(t).transpose() + weights.bias)
+                                             .array()
+                                             .tanh());
   bench::expect("reservoir, " + shape, (state - expected).norm(), 1e-12);
 
   const Vector unbounded = Vector::Constant(3, INFINITY);

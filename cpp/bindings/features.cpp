@@ -20,8 +20,8 @@ Links links_of(const Indices& offsets, const Indices& columns, const Array<>& va
 Array<> backward(const Monomials& block, const Array<>& rows, const Array<>& upstream,
                  int threads) {
   require(rows.ndim() == 3 && upstream.ndim() == 3 && rows.shape(0) == upstream.shape(0) &&
-              rows.shape(1) == upstream.shape(1) + block.memory() &&
-              rows.shape(2) == block.inputs && upstream.shape(2) == block.size,
+              rows.shape(1) == upstream.shape(1) + block.depth() && rows.shape(2) == block.inputs &&
+              upstream.shape(2) == block.size,
           "the gradient does not match the rows");
   const Index count = rows.shape(0), length = rows.shape(1), steps = upstream.shape(1);
   Array<> result({count, length, block.inputs});
@@ -55,7 +55,7 @@ void register_features(py::module_ module) {
       .def_readonly("inputs", &Features::inputs)
       .def_readonly("size", &Features::size)
       .def_readonly("state_size", &Features::state_size)
-      .def_property_readonly("memory", &Features::memory);
+      .def_property_readonly("memory", [](const Features& self) { return self.memory(); });
 
   module.attr("never_forgets") = never_forgets;
   module.def("spectral_radius",

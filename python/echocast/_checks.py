@@ -15,6 +15,8 @@ MAX_BYTES = 8 << 30
 
 
 def check_int(name: str, value: Any, minimum: int = 1, maximum: int = 2**62) -> int:
+    if type(value) is int and minimum <= value <= maximum:  # the abstract types are slow to test
+        return value
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
         raise ValueError(f"{name} must be an integer of at least {minimum}, got {value!r}")
     if int(value) > maximum:
@@ -26,7 +28,7 @@ def check_real(
     name: str, value: Any, low: float = 0, high: float = math.inf, *, above: bool = False
 ) -> float:
     """A finite number from `low` to `high`; with `above`, `low` itself is refused."""
-    number = float(value) if isinstance(value, Real) else math.nan
+    number = float(value) if isinstance(value, (float, int, Real)) else math.nan
     if not (math.isfinite(number) and low <= number <= high) or (above and number == low):
         interval = f"{'(' if above else '['}{low:g}, {high:g}{')' if high == math.inf else ']'}"
         raise ValueError(f"{name} must be a number in {interval}, got {value!r}")
@@ -47,6 +49,8 @@ def check_size(what: str, values: int) -> None:
 
 def as_numbers(name: str, data: Any) -> NDArray[np.floating]:
     """`data` as float64, or as float32 if it is that already. Floats are not copied."""
+    if type(data) is np.ndarray and data.dtype == np.float64:
+        return data
     if hasattr(data, "toarray"):
         raise TypeError(f"{name} is sparse; pass a dense array, such as {name}.toarray()")
     try:
@@ -88,7 +92,7 @@ def as_series(name: str, data: Any, min_rows: int = 1) -> Array:
 
 def is_several(data: Any) -> bool:
     """Whether `data` is several sequences: a 3-D array, or a list of 2-D arrays."""
-    if isinstance(data, list | tuple):
+    if isinstance(data, (list, tuple)):
         return len(data) > 0 and np.ndim(data[0]) == 2
     return getattr(data, "ndim", None) == 3
 

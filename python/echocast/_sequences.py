@@ -43,7 +43,7 @@ class Sequences:
                 f"{name} has 0 feature(s) (shape={shape}) while a minimum of 1 is required."
             )
         summary = _core.engine.summarise(arrays, threads)
-        if not np.abs(summary).max() < _LARGEST:
+        if not all(-_LARGEST < value < _LARGEST for value in summary.ravel().tolist()):
             for index, array in enumerate(arrays):
                 check_finite(name if len(arrays) == 1 else f"sequence {index} of {name}", array)
             raise ValueError(f"{name} holds values past the limit of {_LARGEST:g}")

@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _core
 from ._checks import Array
 
 _MARGIN = 2  # widths of the data's range
@@ -26,10 +27,10 @@ def is_astray(forecasts: Array, low: Array, high: Array) -> NDArray[np.bool_]:
 
 def check_forecast(forecasts: Array, low: Array, high: Array) -> None:
     """Reports the first step at which (origins, steps, channels) forecasts go astray."""
-    astray = is_astray(forecasts, low, high)
-    if not astray.any():
+    summary = _core.engine.summarise([forecasts.reshape(-1, len(low))], 1)
+    if not is_astray(summary[[0, 2, 3]], low, high).any():
         return
-    step, origin, _ = np.argwhere(astray.swapaxes(0, 1))[0]
+    step, origin, _ = np.argwhere(is_astray(forecasts, low, high).swapaxes(0, 1))[0]
     which = f"the forecast from history {origin}" if len(forecasts) > 1 else "the forecast"
     advice = "try a larger ridge_alpha or noise, or set output_bounds"
     if not np.isfinite(forecasts).all():

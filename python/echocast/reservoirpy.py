@@ -67,7 +67,7 @@ class Ridge(nodes.Ridge):
     __doc__ = nodes.Ridge.__doc__
 
     def worker(self, x: Any, y: Any) -> Any:
-        if getattr(self, "solver", "normal") != "normal" or not (_is_plain(x) and _is_plain(y)):
+        if getattr(self, "solver", "normal") != "normal" or not (_is_table(x) and _is_table(y)):
             return super().worker(x, y)
         size = x.shape[1]
         features = _core.features.Features([Basis(size, 1, 1, 1, False, False, True).kernel()])
@@ -77,6 +77,8 @@ class Ridge(nodes.Ridge):
         )
         sweep.accumulate(moments, [[_floats(y)]], unscaled(y.shape[1]))
         sums = len(x) * moments.mean
+        if not _is_real(sums):
+            return super().worker(x, y)
         moments.uncentre()
         upper = moments.scatter[:size, :size]
         return (
@@ -88,8 +90,17 @@ class Ridge(nodes.Ridge):
         )
 
 
+def _is_table(rows: Any) -> bool:
+    return (
+        isinstance(rows, np.ndarray)
+        and rows.ndim == 2
+        and rows.size > 0
+        and rows.dtype.kind in "fiub"
+    )
+
+
 def _is_plain(rows: Any) -> bool:
-    return isinstance(rows, np.ndarray) and rows.ndim == 2 and rows.size > 0 and _is_real(rows)
+    return _is_table(rows) and _is_real(rows)
 
 
 def _is_real(values: Any) -> bool:

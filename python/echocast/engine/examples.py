@@ -67,6 +67,6 @@ def read_beside(rows: Sequences, name: str, other: Any, threads: int, extra: int
 def is_next(rows: Any, targets: Any) -> bool:
     step = 1 << 15
     return rows.shape == targets.shape and all(
-        np.array_equal(rows[1:][start : start + step], targets[:-1][start : start + step])
+        (rows[1:][start : start + step] == targets[:-1][start : start + step]).all()
         for start in range(0, len(rows), step)
     )

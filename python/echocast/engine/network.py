@@ -100,7 +100,7 @@ class Network:
         return max(block.warmup_length for block in self.blocks)
 
     def zero_states(self, count: int) -> Array:
-        check_size(f"the states of {count:,} sequences", count * self.features.state_size)
+        check_size("the states of the sequences", count * self.features.state_size)
         return np.zeros((count, self.features.state_size))
 
     def no_moments(self, factored: bool) -> "_core.readout.Moments":
@@ -139,7 +139,7 @@ class Network:
     def solve(
         self, moments: "_core.readout.Moments", ridges: list[float], threads: int
     ) -> list[Fit]:
-        if not (np.isfinite(moments.mean).all() and np.isfinite(moments.scatter.diagonal()).all()):
+        if not np.isfinite(moments.mean + moments.scatter.diagonal()).all():
             raise ValueError("the features overflow; standardise the data or lower the degree")
         if not self.intercept:
             moments = _core.readout.Moments(
@@ -149,10 +149,17 @@ class Network:
         return moments.solve(self.features.size, ridges, self.standardize, threads)
 
     def readout(self, fit: Fit, outputs: slice = slice(None)) -> "_core.readout.Readout":
-        (centre, spread), (low, high) = self.output_units[:, outputs], self.bounds[:, outputs]
+        units, bounds = self.output_units, self.bounds
+        scaling = _core.readout.Scaling(units[0, outputs], units[1, outputs], np.inf)
         increments = 0 if outputs.start else self.channels * self.increments
-        units = _core.readout.Scaling(centre, spread, np.inf)
-        return _core.readout.Readout(fit[0][outputs], fit[1][outputs], units, low, high, increments)
+        return _core.readout.Readout(
+            fit[0][outputs],
+            fit[1][outputs],
+            scaling,
+            bounds[0, outputs],
+            bounds[1, outputs],
+            increments,
+        )
 
     def generate(
         self,

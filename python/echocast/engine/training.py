@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import _core
 from .._checks import Array
 from .examples import Examples
 from .moments import Moments
@@ -45,9 +46,9 @@ class Training:
     def is_replay(self, rows: Any) -> bool:
         """Whether `rows` open as a training sequence did."""
         count = min(len(rows), self.heads.shape[1])
-        return count >= _LONG_MATCH and bool(
-            (self.heads[:, :count] == rows[:count]).all(axis=(1, 2)).any()
-        )
+        if count < _LONG_MATCH or rows[0, 0] not in self.heads[:, 0, 0].tolist():
+            return False
+        return bool((self.heads[:, :count] == rows[:count]).all(axis=(1, 2)).any())
 
     def is_tail(self, rows: Any) -> bool:
         count = min(len(rows), len(self.recent))
@@ -79,6 +80,15 @@ class Training:
                 weights[shown], intercept[shown] = outputs[0][shown], outputs[1][shown]
                 self.fits[name] = weights, intercept
         return self.fits[name]
+
+    def readout(self, network: Network, threads: int) -> "_core.readout.Readout":
+        """The kernel for the outputs that are shown, kept for the next call."""
+        if "_readout" not in vars(self):
+            self._readout = network.readout(self.fit(network, threads), network.shown)
+        return self._readout
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
     def _all_moments(self, network: Network) -> Any:
         if not len(self.last_samples):
@@ -123,7 +133,7 @@ def train(
     states, position = feed(network, pieces, moments, states, position, forgetting, threads, report)
 
     if last_targets:
-        fresh = np.hstack([states, [rows[-1] for rows in data.rows], last_targets])
+        fresh = np.concatenate([states, [rows[-1] for rows in data.rows], last_targets], axis=1)
         samples = np.vstack([samples, fresh]) if len(samples) else fresh
     recent, heads = ends(data.rows, before if continues else None)
     if before:
@@ -180,11 +190,13 @@ def ends(sequences: list[Any], before: Training | None) -> tuple[Array, Array]:
     count = min(_MATCH_ROWS, *map(len, sequences[:1024]))
     heads = np.array([rows[:count] for rows in sequences[:1024]], dtype=float)
     # In an exactly periodic series, the rows that follow the end may be the opening ones again.
-    return recent, heads[:0] if _occurs(np.vstack([recent, heads[-1]]), sequences[-1]) else heads
+    return recent, heads[:0] if _occurs(
+        np.concatenate([recent, heads[-1]]), sequences[-1]
+    ) else heads
 
 
 def _occurs(pattern: Array, rows: Any) -> bool:
-    places = np.flatnonzero(rows[: -len(pattern) + 1, 0][:65536] == pattern[0, 0])
+    places = (rows[: -len(pattern) + 1, 0][:65536] == pattern[0, 0]).nonzero()[0]
     for offset, row in enumerate(pattern):
         if not len(places):
             break

@@ -1,6 +1,5 @@
 """What every feature block shares."""
 
-from copy import copy
 from typing import Any, Self
 
 import numpy as np
@@ -48,8 +47,8 @@ class Block(Saveable, TransformerMixin, BaseEstimator):
 
     def prepared(self, channels: int) -> Self:
         """A copy that is ready for this many channels."""
-        block = copy(self)
-        block.n_features_in_ = channels
+        block = object.__new__(type(self))
+        block.__dict__.update(vars(self), n_features_in_=channels)
         block._prepare(channels)
         return block
 

@@ -142,8 +142,9 @@ class NGReservoir(_Monomials):
         self.include_constant = include_constant
         self.include_linear = include_linear
         self.n_jobs = n_jobs
-        with suppress(ValueError, AttributeError):  # bad arguments are reported on first use
-            _warn_if_many(self.feature_dim)
+        if input_dim is not None:
+            with suppress(ValueError):  # bad arguments are reported on first use
+                _warn_if_many(self.feature_dim)
 
     @property
     def feature_dim(self) -> int:

@@ -75,7 +75,7 @@ class Reservoir(Block):
 
     def _size(self, channels: int) -> int:
         for given in (self.W, self.W_in, self.bias):
-            if np.ndim(given):
+            if given is not None and np.ndim(given):
                 return np.shape(given)[0]
         return check_int("reservoir_size", self.reservoir_size, 1, _MAX_UNITS)
 
@@ -128,7 +128,7 @@ def seed_of(random_state: Any) -> int:
     """An integer seed from an integer, a NumPy generator of either kind, or None."""
     if random_state is None or isinstance(random_state, np.random.Generator):
         return int(np.random.default_rng(random_state).integers(2**31))
-    if isinstance(random_state, Integral):
+    if isinstance(random_state, (int, Integral)):
         return check_int("random_state", random_state, 0, 2**64 - 1)
     return int(check_random_state(random_state).randint(2**31))
 

@@ -24,16 +24,19 @@ def draw_links(units: int, density: float, random: np.random.Generator) -> spars
     check_size(f"{units * most:,} links", 8 * units * most)
     # One source from each of `most` stretches, so that a unit's sources differ.
     edges = np.arange(most + 1) * units // most
-    sources = edges[:-1] + (random.random((slices, most)) * np.diff(edges)).astype(np.int64)
-    sources += random.integers(units, size=(slices, 1))
-    counts = np.diff(np.round(np.arange(slices + 1) * per_unit).astype(np.int64))
-
-    slice_of, rank = np.divmod(np.arange(units), _HEIGHT)
-    counts = np.minimum(counts, most)[slice_of]
-    columns = (sources[slice_of] + rank[:, None])[np.arange(most) < counts[:, None]] % units
+    draws = random.random((slices, most + 1))
+    sources = (edges[:-1] + draws[:, 1:] * (edges[1:] - edges[:-1])).astype(np.int32)
+    sources += (draws[:, :1] * units).astype(np.int32)
+    columns = (sources[:, None] + np.arange(_HEIGHT, dtype=np.int32)[:, None]).reshape(-1, most)[
+        :units
+    ]
+    # Some slices drop their last link, to meet the density on average.
+    totals = np.rint(np.arange(slices + 1) * per_unit).astype(np.int32)
+    counts = np.minimum(totals[1:] - totals[:-1], most).repeat(_HEIGHT)[:units]
+    columns = columns[np.arange(most) < counts[:, None]] % np.int32(units)
     values = random.uniform(-0.8, 0.8, len(columns))
     values += np.copysign(0.2, values)
-    offsets = np.concatenate([[0], np.cumsum(counts)])
+    offsets = np.concatenate([totals[:1], counts.cumsum(dtype=np.int32)])
     return sparse.csr_array((values, columns, offsets), shape=(units, units))
 
 

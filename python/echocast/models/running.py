@@ -61,7 +61,7 @@ class RunningModel(Forecaster):
 
         if generative_steps:
             return self._shaped(self._generate_after(states, data, steps, threads), rows)
-        readout = network.readout(self._training.fit(network, threads), network.shown)
+        readout = self._training.readout(network, threads)
         total = sum(rows.lengths)
         check_size("the predictions", total * len(network.output_units[0, network.shown]))
         inputs = [data.rows, [exog[1:] for exog in data.exog]] if data.exog else [data.rows]
@@ -106,7 +106,7 @@ class RunningModel(Forecaster):
             self.update(rows.arrays[0], drivers[0][:1])
             return float(output[0]) if scalar else output
         if self._step is None:
-            readout = network.readout(training.fit(network, 1), network.shown)
+            readout = training.readout(network, 1)
             # The stepper writes to these two in place.
             training.state, training.recent = (
                 np.array(training.state),

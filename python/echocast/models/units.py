@@ -7,6 +7,8 @@ import numpy as np
 from .._checks import Array
 from ..engine.examples import Examples
 
+_UNBOUNDED = np.array([[-np.inf], [np.inf]])
+
 
 def units_of(examples: Examples, given: Any, standardize: bool) -> tuple[Array, Array]:
     """Centres over spreads, for the inputs and for the outputs."""
@@ -26,7 +28,7 @@ def units_of(examples: Examples, given: Any, standardize: bool) -> tuple[Array, 
 
 def bounds_of(given: Any, examples: Examples) -> Array:
     """Lower over upper bounds for all outputs. The user's apply to the ones that are shown."""
-    bounds = np.repeat([[-np.inf], [np.inf]], examples.outputs.shape[1], axis=1)
+    bounds = _UNBOUNDED.repeat(examples.outputs.shape[1], axis=1)
     if given is not None:
         shown = bounds[:, examples.data.rows[0].shape[1] if examples.data.targets else 0 :]
         shown[:] = _pair("output_bounds", "(low, high)", given, shown.shape[1], (-np.inf, np.inf))

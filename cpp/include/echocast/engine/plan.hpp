@@ -20,13 +20,15 @@ using Task = std::vector<Segment>;
 
 // Rows [first, last) of one sequence, where `memory` rows of warm-up should restore the state.
 // `least` is the fewest rows that are worth a task.
-inline std::vector<Task> cut(Index sequence, Index first, Index last, Index memory, Index least) {
+inline std::vector<Task> cut(Index sequence, Index first, Index last, Index memory, Index least,
+                             bool recurrent) {
   const Index rows = last - first;
   const Index ample = std::max(8 * lanes * memory, 4 * least);
   Index tasks = rows / std::clamp(rows / 64, ample, 8 * ample);
   tasks = tasks >= 16 ? tasks / 8 * 8 : Index(std::bit_floor(std::size_t(tasks)));
   if (tasks < 2) tasks = rows >= 2 * std::max(least, 2 * memory) ? 2 : 1;
-  const Index width = rows / tasks >= lanes * std::max<Index>(3 * memory, 16) ? lanes : 1;
+  const Index width =
+      recurrent && rows / tasks >= lanes * std::max<Index>(3 * memory, 16) ? lanes : 1;
 
   std::vector<Task> plan(tasks);
   for (Index i = 0, count = tasks * width; i < count; ++i) {

@@ -23,9 +23,9 @@ inline void transpose_out(const Tile& tile, double* const* places) {
   const Index whole = tile.rows / width * width;
   for (Index c = 0; c < tile.columns; c += width) {
     for (Index i = 0; i < whole; i += width) {
-      Eigen::internal::PacketBlock<Pack, width> block;
+      Square block;
       unroll<width>([&](auto k) { block.packet[k] = load(tile.row(i + k) + c); });
-      Eigen::internal::ptranspose(block);
+      ptranspose(block);
       unroll<width>([&](auto k) {
         if (places[c + k]) store(places[c + k] + i, block.packet[k]);
       });

@@ -187,8 +187,10 @@ void sweep(const Features& features, Input& input, const Appetite& appetite, Ope
       whole.push_back({sequence, 0, 0, length, true});
       continue;
     }
-    for (Index first = 0, memory = features.memory();; memory = 3 * memory + 1) {
-      const auto plan = cut(sequence, first, length, memory, least);
+    // Measuring the memory runs two streams, which should stay a small part of the whole job.
+    const Index patience = length / 12 * std::min<Index>(1 + appetite.cost / features.cost, 3);
+    for (Index first = 0, memory = features.memory(patience);; memory = 3 * memory + 1) {
+      const auto plan = cut(sequence, first, length, memory, least, features.recurrent);
       if (plan.size() == 1 && plan[0].size() == 1) input.serial_rows += length - first;
       const Index finished = run(plan);
       if (finished == std::ssize(plan)) break;

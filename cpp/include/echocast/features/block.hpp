@@ -20,9 +20,11 @@ class Block {
   virtual ~Block() = default;
 
   Index inputs = 0, size = 0, state_size = 0;
+  bool recurrent = false;  // each step waits for the last, so only lanes can fill the vectors
 
-  // About how many rows it takes for the starting state to stop mattering.
-  virtual Index memory() const { return 0; }
+  // About how many rows it takes for the starting state to stop mattering. Past `patience`
+  // rows, the answer may be `never_forgets`.
+  virtual Index memory(Index /*patience*/) const { return 0; }
 
   // Multiply-adds for one row, roughly. It decides when threads pay.
   virtual Index cost() const { return size; }

@@ -15,17 +15,19 @@ struct Features {
     for (const auto& block : blocks) {
       require(block && block->inputs == inputs, "feature blocks must read the same inputs");
       size += block->size, state_size += block->state_size, cost += block->cost();
+      recurrent |= block->recurrent;
     }
   }
 
-  Index memory() const {
+  Index memory(Index patience = never_forgets) const {
     Index longest = 0;
-    for (const auto& block : blocks) longest = std::max(longest, block->memory());
+    for (const auto& block : blocks) longest = std::max(longest, block->memory(patience));
     return longest;
   }
 
   std::vector<std::shared_ptr<Block>> blocks;
   Index inputs = 0, size = 0, state_size = 0, cost = 0;
+  bool recurrent = false;
 };
 
 // `width` streams (1 or `lanes`), from zero states, with tiles for `steps` steps at a time.

@@ -74,26 +74,24 @@ class Links {
   EIGEN_ALWAYS_INLINE void add_slice(Index slice, const double* state, double* sums) const {
     using namespace simd;
     const Index first = slots_[slice], last = slots_[slice + 1];
-    if (!striped_) {
-      double rows[height] = {};
-      for (Index at = first * height; at < last * height; at += height)
-        unroll<height>([&](auto r) { rows[r] += weights_[at + r] * state[sources_[at + r]]; });
-      unroll<height>([&](auto r) { sums[r] += rows[r]; });
-      return;
-    }
     // Two chains of sums hide the latency of a multiply-add.
     constexpr Index packs = height / width;
     Pack even[packs], odd[packs];
     unroll<packs>([&](auto p) { even[p] = load(sums + p * width), odd[p] = broadcast(0); });
-    const auto add = [&](Index slot, Pack* chain) {
-      const double *weights = &weights_[slot * height], *from = state + sources_[slot];
-      unroll<packs>([&](auto p) {
-        chain[p] = pmadd(load(weights + p * width), load(from + p * width), chain[p]);
-      });
+    const auto add_all = [&](auto sources) {
+      const auto add = [&](Index slot, Pack* chain) {
+        unroll<packs>([&](auto p) {
+          chain[p] =
+              pmadd(load(&weights_[slot * height + p * width]), sources(slot, p * width), chain[p]);
+        });
+      };
+      Index slot = first;
+      for (; slot + 1 < last; slot += 2) add(slot, even), add(slot + 1, odd);
+      if (slot < last) add(slot, even);
     };
-    Index slot = first;
-    for (; slot + 1 < last; slot += 2) add(slot, even), add(slot + 1, odd);
-    if (slot < last) add(slot, even);
+    striped_
+        ? add_all([&](Index slot, Index r) { return load(state + sources_[slot] + r); })
+        : add_all([&](Index slot, Index r) { return gather(state, &sources_[slot * height + r]); });
     unroll<packs>([&](auto p) { store(sums + p * width, padd(even[p], odd[p])); });
   }
 

@@ -48,7 +48,8 @@ class Monomials final : public Block {
     }
   }
 
-  Index memory() const override { return (taps_ - 1) * spacing_; }
+  Index depth() const { return (taps_ - 1) * spacing_; }
+  Index memory(Index) const override { return depth(); }
   Index workspace(Index width, Index stride) const override {
     return round_up(state_size * width, lanes) + hidden_ * stride;
   }
@@ -85,11 +86,11 @@ class Monomials final : public Block {
             *value[run.tap] * slope.row(run.from + r) + *value[run.from + r] * slope.row(run.tap);
   }
 
-  // Backpropagation through `count` sequences that lie one after another. Each opens with memory()
+  // Backpropagation through `count` sequences that lie one after another. Each opens with depth()
   // rows of history, and `upstream` is the gradient for the features of the `steps` rows after.
   void backward(const double* rows, const double* upstream, Index count, Index steps,
                 double* gradient, Team& team) const {
-    const Index length = memory() + steps;
+    const Index length = depth() + steps;
     const Index tasks = std::min(count, count * steps * size / 200'000 + 1);
     team.for_each(tasks, [&](Index task) {
       for (Index s = count * task / tasks; s < count * (task + 1) / tasks; ++s)
@@ -104,10 +105,10 @@ class Monomials final : public Block {
     constexpr Index columns = 32;
     TileBuffer in(inputs, columns), features(size, columns), gradient(size, columns);
     Buffer values(workspace(1, in.stride)), slopes(workspace(1, in.stride));
-    View(values.data(), memory(), inputs, Eigen::OuterStride<>(inputs)) = rows.topRows(memory());
+    View(values.data(), depth(), inputs, Eigen::OuterStride<>(inputs)) = rows.topRows(depth());
     for (Index first = 0; first < upstream.rows(); first += columns) {
       const Index count = std::min(columns, upstream.rows() - first);
-      in.window(0, count).matrix() = rows.middleRows(memory() + first, count).transpose();
+      in.window(0, count).matrix() = rows.middleRows(depth() + first, count).transpose();
       gradient.window(0, count).matrix() = upstream.middleRows(first, count).transpose();
       advance(in.window(0, count), features.window(0, count), values.data(), 1);
       const Sheet value = sheet_of(features, values.data(), 1);
@@ -120,7 +121,7 @@ class Monomials final : public Block {
           slope.row<columns>(run->from + r) += incoming * value.row<columns>(run->tap);
         }
       for (Index i = 0; i < variables_; ++i)
-        to.col(i % inputs).segment(memory() + first - i / inputs * spacing_, count).array() +=
+        to.col(i % inputs).segment(depth() + first - i / inputs * spacing_, count).array() +=
             slope.row<columns>(linear_ + i).head(count);
     }
   }
@@ -151,7 +152,7 @@ class Monomials final : public Block {
 
   // Writes the taps, then moves the inputs into the buffer, which holds its oldest row first.
   void delay(const Tile& in, const Sheet& sheet, double* buffer, Index width) const {
-    const Index steps = width == 1 ? in.columns : in.columns / lanes, depth = memory();
+    const Index steps = width == 1 ? in.columns : in.columns / lanes, depth = this->depth();
     const auto slot = [&](Index age, Index c) {
       return buffer + ((depth - age) * inputs + c) * width;
     };

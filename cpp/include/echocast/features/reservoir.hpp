@@ -1,7 +1,7 @@
 // The leaky reservoir x <- (1 - a) x + a f(W x + W_in u + b), where f is tanh or the identity.
 #pragma once
 
-#include <atomic>
+#include <mutex>
 #include <random>
 
 #include "echocast/features/block.hpp"
@@ -14,7 +14,7 @@ class Reservoir final : public Block {
   Reservoir(Links links, const Eigen::Ref<const Matrix>& input_weights,
             const Eigen::Ref<const Vector>& bias, double leak, bool linear = false)
       : links_(std::move(links)), leak_(leak), linear_(linear) {
-    inputs = input_weights.cols();
+    inputs = input_weights.cols(), recurrent = true;
     size = state_size = links_.units();
     require(input_weights.rows() == size && bias.size() == size,
             "the input weights and the bias need one row for each unit");
@@ -29,9 +29,10 @@ class Reservoir final : public Block {
   Index cost() const override { return links_.count() + size * (inputs + 24); }
   Index workspace(Index width, Index) const override { return 2 * links_.extent() * width; }
 
-  Index memory() const override {
-    if (memory_ == 0) memory_ = measure_memory();
-    return memory_;
+  Index memory(Index patience) const override {
+    const std::scoped_lock lock(probing_);
+    if (memory_ == 0 && patience > probed_) memory_ = measure_memory(patience), probed_ = patience;
+    return memory_ == 0 || memory_ > patience ? never_forgets : memory_;
   }
 
   void advance(const Tile& in, const Tile& out, double* workspace, Index width) const override {
@@ -83,10 +84,13 @@ class Reservoir final : public Block {
     for (Index row = 0; row < units; row += height) {
       const double* weights = drive(row);
       unroll<height / width>([&](auto p) {
-        Pack sum = load(weights + p * width);
-        for (Index c = 0; c < in.rows; ++c)
-          sum = pmadd(load(weights + (c + 1) * height + p * width), broadcast(*in.row(c)), sum);
-        store(sums + row + p * width, sum);
+        const auto add = [&](Index c, Pack sum) {
+          return pmadd(load(weights + (c + 1) * height + p * width), broadcast(*in.row(c)), sum);
+        };
+        Pack even = load(weights + p * width), odd = broadcast(0);
+        Index c = 0;
+        for (; c + 1 < in.rows; c += 2) even = add(c, even), odd = add(c + 1, odd);
+        store(sums + row + p * width, padd(c < in.rows ? add(c, even) : even, odd));
       });
       links_.add_slice(row / height, state, sums + row);
     }
@@ -126,8 +130,8 @@ class Reservoir final : public Block {
   }
 
   // Drives two copies with the same noise until they agree. Only speed depends on the answer,
-  // because the engine checks every seam.
-  Index measure_memory() const {
+  // because the engine checks every seam. 0 if they still differ after `patience` steps.
+  Index measure_memory(Index patience) const {
     constexpr Index longest = 1 << 14;
     Buffer first(workspace(1, 1)), second(workspace(1, 1));
     TileBuffer in(inputs, 1), out(size, 1);
@@ -135,6 +139,7 @@ class Reservoir final : public Block {
     const auto noise = [&] { return double(random()) / random.max() - 0.5; };
     std::generate_n(second.data(), size, noise);
     for (Index steps = 1; steps <= longest; ++steps) {
+      if (steps > patience) return 0;
       std::generate_n(in.data, inputs, noise);
       step_alone(in, out, first.data()), step_alone(in, out, second.data());
       if (steps % 4) continue;
@@ -150,7 +155,8 @@ class Reservoir final : public Block {
   Buffer drive_;
   double leak_;
   bool linear_;
-  mutable std::atomic<Index> memory_ = 0;
+  mutable std::mutex probing_;
+  mutable Index memory_ = 0, probed_ = 0;
 };
 
 }  // namespace echocast

@@ -70,7 +70,7 @@ inline double spectral_radius(const Links& links, Team& team) {
       vector(size) /= column(size);
     }
     const double radius = detail::ritz_radius(hessenberg, size);
-    if (exact || std::abs(radius - detail::ritz_radius(hessenberg, size - 3)) <= 1e-8 * radius)
+    if (exact || std::abs(radius - detail::ritz_radius(hessenberg, size - 3)) <= 1e-7 * radius)
       return radius;
   }
   return NAN;

@@ -26,14 +26,44 @@ struct Scaling {
   // column is variable `offset` of this scaling.
   void load(const Table& table, Index first, Index count, const Tile& to, Index width,
             Index offset = 0) const {
-    Index variable = offset;
-    for (const Rows& part : table)
-      for (Index c = 0; c < part.columns; ++c, ++variable)
-        part.read(c, first, count,
-                  [row = to.row(variable), mid = centre(variable), gain = 1 / spread(variable),
-                   width, limit = limit](Index i, double value) {
+    for (const Rows& part : table) {
+      const bool dense = width == 1 && !part.single && part.column_stride == 8;
+      const Index rows = count / simd::width * simd::width;
+      const Index columns = dense && rows ? part.columns / simd::width * simd::width : 0;
+      if (columns > 0) load_squares(part, first, rows, columns, to, offset);
+      for (Index c = 0; c < part.columns; ++c) {
+        const Index done = c < columns ? rows : 0, variable = offset + c;
+        part.read(c, first + done, count - done,
+                  [row = to.row(variable) + done, mid = centre(variable),
+                   gain = 1 / spread(variable), width, limit = limit](Index i, double value) {
                     row[i * width] = std::min(std::max((value - mid) * gain, -limit), limit);
                   });
+      }
+      offset += part.columns;
+    }
+  }
+
+ private:
+  // Wide rows are read in order and transposed in registers.
+  [[gnu::flatten]] void load_squares(const Rows& part, Index first, Index rows, Index columns,
+                                     const Tile& to, Index offset) const {
+    using namespace simd;
+    const Vector gains = spread.segment(offset, columns).cwiseInverse();
+    const Pack low = broadcast(-limit), high = broadcast(limit);
+    for (Index r = 0; r < rows; r += width)
+      for (Index c = 0; c < columns; c += width) {
+        const Pack mid = simd::load(centre.data() + offset + c),
+                   gain = simd::load(gains.data() + c);
+        Square block;
+        unroll<width>([&](auto k) {
+          Pack values;
+          std::memcpy(&values, part.data + (first + r + k) * part.row_stride + 8 * c,
+                      sizeof values);
+          block.packet[k] = pmin(pmax(pmul(psub(values, mid), gain), low), high);
+        });
+        ptranspose(block);
+        unroll<width>([&](auto k) { store(to.row(offset + c + k) + r, block.packet[k]); });
+      }
   }
 };
 

@@ -1,7 +1,9 @@
 // Eigen's packets under short names. Each operation also takes a plain double.
 #pragma once
 
+#include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #include "echocast/support/types.hpp"
 
@@ -9,6 +11,7 @@ namespace echocast::simd {
 
 using Pack = Eigen::internal::packet_traits<double>::type;
 inline constexpr Index width = Eigen::internal::packet_traits<double>::size;
+using Square = Eigen::internal::PacketBlock<Pack, width>;
 
 template <class V = Pack>
 EIGEN_ALWAYS_INLINE V load(const double* from) {
@@ -25,6 +28,13 @@ EIGEN_ALWAYS_INLINE V broadcast(double value) {
   return Eigen::internal::pset1<V>(value);
 }
 
+// Separate loads, which beat the gather instructions on most CPUs.
+EIGEN_ALWAYS_INLINE Pack gather(const double* values, const std::int32_t* places) {
+  return [&]<std::size_t... I>(std::index_sequence<I...>) {
+    return Pack{values[places[I]]...};
+  }(std::make_index_sequence<width>{});
+}
+
 using Eigen::internal::padd;
 using Eigen::internal::pmadd;
 using Eigen::internal::pmax;
@@ -32,6 +42,7 @@ using Eigen::internal::pmin;
 using Eigen::internal::pmul;
 using Eigen::internal::predux;
 using Eigen::internal::psub;
+using Eigen::internal::ptranspose;
 
 // Calls body(i) for i = 0..N-1 as constants, which keeps small arrays in registers.
 template <Index N, class Body>
