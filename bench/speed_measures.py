@@ -1,7 +1,7 @@
 """Times the measures beside SciPy, scikit-learn, nolds and neurokit2.
 
 nolds and neurokit2 need time and memory of order n^2 for neighbours and pairs, so they sit out the
-larger of those jobs. echocast's Rosenstein times include its verdict, which no peer gives.
+larger of those jobs. No peer gives a verdict, so the Rosenstein jobs do not read echocast's.
 """
 
 import warnings

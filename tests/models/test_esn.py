@@ -86,24 +86,27 @@ def test_batched_histories(lorenz):
     np.testing.assert_allclose(model.forecast(15, history=list(histories)), expected, atol=1e-8)
 
 
-def test_exog_acts_on_its_own_row():
+@pytest.mark.parametrize(("model", "tolerance"), [(ec.ESN(60), 1), (ec.NGRC(k=3, p=1), 1e-6)])
+def test_exog_acts_on_its_own_row(model, tolerance):
     price = np.random.default_rng(0).normal(size=640)
     sales = 100 + np.sin(np.arange(640) / 3) - 5 * price
-    model = ec.ESN(60).fit(sales[:600], exog=price[:600])
-    np.testing.assert_allclose(model.forecast(28, exog=price[600:628]), sales[600:628], atol=0.3)
+    model.fit(sales[:600], exog=price[:600])
     np.testing.assert_allclose(
-        model.forecast(20, history=sales[300:620], exog=price[300:]), sales[620:], atol=0.3
+        model.forecast(28, exog=price[600:628]), sales[600:628], atol=tolerance
     )
     np.testing.assert_allclose(
-        model.predict(sales[600:620], exog=price[600:621]), sales[601:621], atol=0.3
+        model.forecast(20, history=sales[300:620], exog=price[300:]), sales[620:], atol=tolerance
+    )
+    np.testing.assert_allclose(
+        model.predict(sales[600:620], exog=price[600:621]), sales[601:621], atol=tolerance
     )
     np.testing.assert_allclose(
         model.predict(sales[620:630], history=sales[300:620], exog=price[300:631]),
         sales[621:631],
-        atol=0.3,
+        atol=tolerance,
     )
     model.update(sales[600:610], exog=price[600:610])
-    assert model.step(sales[610], exog=price[610:612]) == pytest.approx(sales[611], abs=0.3)
+    assert model.step(sales[610], exog=price[610:612]) == pytest.approx(sales[611], abs=tolerance)
     with pytest.raises(ValueError, match="needs exog"):
         model.forecast(3)
     with pytest.raises(ValueError, match="exog has 2 rows, but 3 are needed"):

@@ -1,17 +1,17 @@
 """The largest Lyapunov exponent of a series."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from .._checks import check_choice, check_int, check_real
-from .divergence import follow, long_horizon
+from .divergence import Divergence, follow, long_horizon
 from .embedding import dimension_of
-from .jacobians import tangent_growth
+from .jacobians import Growth, tangent_growth
 from .results import Curve, Estimate, standard_error
-from .space import Series
+from .space import Series, Space
 from .verdict import Verdict, judge
 
 NEIGHBOURS = {"auto": 2, "rosenstein": 1, "kantz": 4}
@@ -22,15 +22,51 @@ NOTES = {
 }
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class LyapunovEstimate(Estimate):
     """Also has the `verdict`, and the `slope` of the divergence curve, whatever the method."""
 
-    verdict: Verdict
     slope: float
+
+    def __init__(self, *fields: Any, slope: float, inquiry: "_Inquiry") -> None:
+        super().__init__(*fields)
+        vars(self).update(slope=slope, _inquiry=inquiry)
+
+    @property
+    def verdict(self) -> Verdict:
+        return vars(self)["_inquiry"].verdict
+
+    @property
+    def note(self) -> str:
+        return vars(self)["note"] or NOTES[self.verdict]
+
+    @note.setter
+    def note(self, text: str) -> None:
+        vars(self)["note"] = text
 
     def __repr__(self) -> str:
         return f"{self.name}, {self.verdict}: {self.summary()}"
+
+
+@dataclass
+class _Inquiry:
+    """The evidence for a verdict, gathered on first use: it can cost far more than a slope."""
+
+    space: Space
+    dim: int | None
+    references: int
+
+    @cached_property
+    def overview(self) -> Divergence:
+        return follow(self.space, long_horizon(self.space), 2, self.references, spare=2)
+
+    @cached_property
+    def growth(self) -> Growth:
+        space, rough = self.space, self.overview.slopes(self.overview.scaling_region()).mean()
+        return tangent_growth(space.series, self.dim, space.lag, space.theiler, float(rough))
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return judge(self.overview, lambda: self.growth)
 
 
 def lyapunov_exponent(
@@ -73,22 +109,22 @@ def lyapunov_of(
     """`unfolded` is the embedding dimension, if the caller has it already."""
     size = (unfolded or int(dimension_of(series, lag, theiler).value)) + 1 if dim is None else dim
     space = series.embed(size, lag, theiler)
-    overview = follow(space, long_horizon(space), 2, 4000 if method == "auto" else 400, spare=2)
-    rough = float(overview.slopes(overview.scaling_region()).mean())
-    growth = cache(lambda: tangent_growth(series, dim, space.lag, space.theiler, rough))
-    verdict = judge(overview, growth)
+    inquiry = _Inquiry(space, dim, 4000 if method == "auto" else 400)
 
-    shown = overview
-    if horizon is not None or method != "auto":
+    if horizon is None and method == "auto":
+        shown = inquiry.overview
+    else:
         shown = follow(space, horizon or long_horizon(space), NEIGHBOURS[method], 20_000)
     time = np.arange(len(shown.curve), dtype=np.float64)
+    # A slope with a named method and horizon stands by itself.
+    verdict = inquiry.verdict if horizon is None or method == "auto" else None
     fitted = slice(len(time) // 4, len(time)) if verdict == "regular" else shown.scaling_region()
     slopes = shown.slopes(fitted) / dt
-    value, error, note = float(slopes.mean()), standard_error(slopes), NOTES[verdict]
+    value, error, note = float(slopes.mean()), standard_error(slopes), ""
     settings = {**space.settings, "horizon": len(time) - 1, "method": method, "dt": dt}
     if method == "auto" and verdict == "chaotic":
-        value, error = growth().rate / dt, growth().error / dt
-        settings |= {f"jacobian_{name}": choice for name, choice in growth().settings.items()}
+        value, error = inquiry.growth.rate / dt, inquiry.growth.error / dt
+        settings |= {f"jacobian_{name}": choice for name, choice in inquiry.growth.settings.items()}
         if not 0.5 * value < slopes.mean() < 2 * value:
             note = f"the divergence curve disagrees, with a slope of {slopes.mean():.3g}"
     return LyapunovEstimate(
@@ -98,6 +134,6 @@ def lyapunov_of(
         Curve(time * dt, shown.curve, "time", "mean log distance", fitted),
         settings,
         note,
-        verdict=verdict,
+        inquiry=inquiry,
         slope=float(slopes.mean()),
     )
