@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.24)
 project(echocast LANGUAGES CXX)
 
-option(ECHOCAST_PYTHON "Build the Python extension" ${SKBUILD})
+option(ECHOCAST_PYTHON "Build the Python extension" OFF)
 option(ECHOCAST_PROGRAMS "Build the C++ benchmarks and the example" OFF)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(ECHOCAST_ISAS baseline avx2 avx512 CACHE STRING "Instruction sets to build")

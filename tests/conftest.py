@@ -30,7 +30,7 @@ def python():
         child = subprocess.run(
             command, env=environment, capture_output=True, text=True, timeout=300
         )
-        assert child.returncode == 0, child.stderr
+        assert child.returncode == 0, child.stdout + child.stderr
         return child.stdout.strip()
 
     return run

@@ -56,7 +56,8 @@ def tune(
             cheap = holdout.size * network.features.size**2 < _CHEAP
             for noise in [level, level / 10, level / 100] if cheap else [level]:
                 trials += holdout.trials(network.with_settings(noise=noise), threads)
-    return sorted(trials, key=lambda trial: trial.error)
+    # Near ties go to the larger ridge, which is steadier and cheaper to solve.
+    return sorted(trials, key=lambda trial: trial.error / trial.network.ridge**0.001)
 
 
 def steadied(
