@@ -151,9 +151,9 @@ class Forecaster(Saveable, BaseEstimator):
         self._tail = None if series is None else _tail_of(series, exog)
         self._layout, self._rows_appended, self._groups = layout, 0, None
 
-    def _remember_more(self, series: Any, exog: Any = None) -> None:
-        """Call once `partial_fit` has taken rows that follow those seen."""
-        if self._tail is not None:
+    def _remember_more(self, previous: Any, series: Any, exog: Any = None) -> None:
+        """Call once `partial_fit` has taken the rows after `previous`. The tail gets no gap."""
+        if self._tail is not None and np.array_equal(self._tail[0][-1], previous):
             pairs = zip(self._tail, _tail_of(series, exog), strict=True)
             self._tail = _tail_of(
                 *(np.vstack([a, b]) for a, b in pairs if a is not None and b is not None)

@@ -61,9 +61,13 @@ class EngineModel(RegressorMixin, RunningModel):
         check_columns(self, X)
         examples = Examples.read(X, y, exog, threads, separate=network.has_targets)
         self._check_matches(examples)
-        self._training = self._train(network, examples, self._training, forgetting, threads)
-        self._step = None
-        self._remember_more(examples.data.rows[-1], examples.data.exog and examples.data.exog[-1])
+        before = self._training
+        self._training, self._step = (
+            self._train(network, examples, before, forgetting, threads),
+            None,
+        )
+        data, previous = examples.data, None if examples.several else before.recent[-1]
+        self._remember_more(previous, data.rows[-1], data.exog and data.exog[-1])
         return self
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
