@@ -31,7 +31,7 @@ target_include_directories(echocast INTERFACE cpp/include)
 target_include_directories(echocast SYSTEM INTERFACE ${ECHOCAST_EIGEN_DIR})
 target_link_libraries(echocast INTERFACE Threads::Threads)
 target_compile_features(echocast INTERFACE cxx_std_20)
-target_compile_options(echocast INTERFACE -fno-math-errno)
+target_compile_options(echocast INTERFACE -fno-math-errno -Wno-ignored-attributes)
 # Eigen's AVX-512 assembly kernels quadruple the compile time for a few percent of speed.
 target_compile_definitions(echocast INTERFACE EIGEN_USE_AVX512_GEMM_KERNELS=0
                                               EIGEN_USE_AVX512_TRSM_KERNELS=0)

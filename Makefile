@@ -35,13 +35,13 @@ bench-cpp: $(VENV)/group-native
 	isa=$${ECHOCAST_ISA:-$$($(CMAKE) --build build/programs --target best_isa >&2 && build/programs/best_isa)} && \
 	$(CMAKE) --build build/programs --target bench_$$isa && build/programs/bench_$$isa
 
-sanitize: $(VENV)/echocast $(VENV)/group-test $(VENV)/group-native
+sanitize: $(VENV)/echocast $(VENV)/group-test
 	PATH="$(BIN):$$PATH" tools/sanitize.sh
 
 fuzz: $(VENV)/echocast
 	$(BIN)/python tools/fuzz_load.py --seconds $(or $(SECONDS),600)
 
-portability: $(VENV)/echocast $(VENV)/group-native
+portability: $(VENV)/echocast
 	PATH="$(BIN):$$PATH" tools/portability.sh
 
 clean:
@@ -52,10 +52,12 @@ $(VENV)/ready:
 	$(PIP) --upgrade "pip>=25.1"
 	touch $@
 
-$(VENV)/echocast: $(VENV)/ready $(SOURCES)
-	$(PIP) ".[all]"
+# Without isolation the tools' paths stay the same, so only what changed is compiled again.
+$(VENV)/echocast: $(VENV)/group-native $(SOURCES)
+	PATH="$(BIN):$$PATH" $(PIP) --no-build-isolation ".[all]"
 	touch $@
 
+.PRECIOUS: $(VENV)/group-%
 $(VENV)/group-%: $(VENV)/ready pyproject.toml
 	$(PIP) --group $*
 	touch $@

@@ -195,5 +195,5 @@ if __name__ == "__main__":
     }
     if options.data:
         print_recordings(options.data)
-    for table in [options.table] if options.table else [] if options.data else tables:
+    for table in [options.table] if options.table else tables:
         tables[table]()
