@@ -66,6 +66,7 @@ def one_machine(path: Path) -> None:
     )
 
     sent = []
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs start without it
     threading.Timer(
         3, lambda: (sent.append(time.perf_counter()), os.kill(os.getpid(), signal.SIGINT))
     ).start()

@@ -15,7 +15,8 @@ namespace py = pybind11;
 using namespace py::literals;
 
 template <class T = double>
-using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
+using Array = py::array_t<T, py::array::c_style | py::array::forcecast |
+                                 py::detail::npy_api::NPY_ARRAY_ALIGNED_>;
 
 // Runs job(team) with the GIL released. Ctrl-C stops it, and `report` is called as it goes.
 template <class Job>

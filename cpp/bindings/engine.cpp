@@ -58,7 +58,8 @@ struct Stepper {
     } else {
       if (!Array<>::check_(row)) return py::none();
       const auto array = py::reinterpret_borrow<Array<>>(row);
-      if (array.ndim() != 1) return py::none();
+      if (array.ndim() != 1 || !(array.flags() & py::detail::npy_api::NPY_ARRAY_ALIGNED_))
+        return py::none();
       values = array.data(), count = array.shape(0);
     }
     if (count != recent.shape(1) || !live.step(values)) return py::none();
@@ -141,7 +142,9 @@ void register_engine(py::module_ module) {
     for (const auto& sequence : sequences) rows.push_back(rows_of(sequence));
     return run(threads, [&](Team& team) { return summarise(rows, team); });
   });
-  module.def("seam_holds", seam_holds);
+  module.def("seam_holds", [](const Vector& warmed, const Vector& truth) {
+    return warmed.size() == truth.size() && seam_holds(warmed, truth);
+  });
 }
 
 }  // namespace echocast::bindings

@@ -11,12 +11,11 @@ void echocast::bindings::register_readout(py::module_ module) {
 
   py::class_<Moments>(module, "Moments", py::module_local())
       .def(py::init<Index, bool>())
-      .def(py::init([](bool factored, double weight, const Vector& mean,
-                       const Eigen::Ref<const Matrix>& scatter) {
+      .def(py::init([](bool factored, double weight, const Vector& mean, Matrix scatter) {
         require(scatter.rows() == mean.size() && scatter.cols() == mean.size(),
                 "the scatter does not match the mean");
         Moments moments(0, factored);
-        moments.weight = weight, moments.mean = mean, moments.scatter = scatter;
+        moments.weight = weight, moments.mean = mean, moments.scatter = std::move(scatter);
         return moments;
       }))
       .def_readonly("factored", &Moments::factored)

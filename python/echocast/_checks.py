@@ -87,7 +87,7 @@ def as_series(name: str, data: Any, min_rows: int = 1) -> Array:
     if len(array) < min_rows:
         raise ValueError(f"{name} has {len(array)} rows, but at least {min_rows} are needed")
     check_finite(name, array)
-    return np.ascontiguousarray(array if array.ndim == 2 else array[:, None], dtype=np.float64)
+    return np.require(array if array.ndim == 2 else array[:, None], np.float64, ["C", "A", "E"])
 
 
 def is_several(data: Any) -> bool:

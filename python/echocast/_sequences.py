@@ -30,8 +30,9 @@ class Sequences:
             arrays, kind = ([array], "table") if array.ndim == 2 else ([array[:, None]], "flat")
         elif isinstance(data, list | tuple):
             arrays, kind = [as_numbers(name, part) for part in data], "list"
-            if len({part.shape[1:] for part in arrays}) > 1:
-                raise ValueError(f"the sequences of {name} must be 2-D, with the same columns")
+            names = {tuple(part.columns) for part in data if hasattr(part, "columns")}
+            if len({part.shape[1:] for part in arrays}) > 1 or len(names) > 1:
+                raise ValueError(f"{name} must hold 2-D arrays with the same columns in order")
         else:
             arrays, kind = list(as_numbers(name, data)), "batch"
 

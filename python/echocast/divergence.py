@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from . import _core
 from ._checks import Array
 
-_MARGIN = 2  # widths of the data's range
+_MARGIN, _FENCE = 2, 0.1  # widths of the data's range
 
 
 class DivergenceWarning(RuntimeWarning):
@@ -25,15 +25,30 @@ def is_astray(forecasts: Array, low: Array, high: Array) -> NDArray[np.bool_]:
     return ~(np.abs(forecasts - (low + high) / 2) <= reach)
 
 
-def check_forecast(forecasts: Array, low: Array, high: Array) -> None:
+def fence_of(extent: Array) -> Array:
+    """Bounds just outside the data's range, which turn a loop that slips back towards the data."""
+    return extent + _FENCE * np.array([extent[0] - extent[1], extent[1] - extent[0]])
+
+
+def is_stuck(forecasts: Array, fence: Array) -> NDArray[np.bool_]:
+    """Marks the steps at the fence, in runs of (..., steps, channels) that are often there."""
+    touches = (((forecasts <= fence[0]) | (forecasts >= fence[1])) & (fence[0] < fence[1])).any(
+        axis=-1
+    )
+    return touches & (touches.mean(axis=-1, keepdims=True) > 0.2)
+
+
+def check_forecast(forecasts: Array, low: Array, high: Array, fence: Array | None = None) -> None:
     """Reports the first step at which (origins, steps, channels) forecasts go astray."""
     summary = _core.engine.summarise([forecasts.reshape(-1, len(low))], 1)
-    if not is_astray(summary[[0, 2, 3]], low, high).any():
+    if is_astray(summary[[0, 2, 3]], low, high).any():
+        faults = is_astray(forecasts, low, high).any(axis=2)
+    elif fence is None or not (faults := is_stuck(forecasts, fence)).any():
         return
-    step, origin, _ = np.argwhere(is_astray(forecasts, low, high).swapaxes(0, 1))[0]
+    step, origin = np.argwhere(faults.T)[0]
     which = f"the forecast from history {origin}" if len(forecasts) > 1 else "the forecast"
     advice = "try a larger ridge_alpha or noise, or set output_bounds"
     if not np.isfinite(forecasts).all():
         raise DivergenceError(f"{which} diverges at step {step} and overflows; {advice}")
-    message = f"{which} diverges: from step {step} it is far outside the data's range; {advice}"
+    message = f"{which} diverges: from step {step} it is outside the data's range; {advice}"
     warnings.warn(message, DivergenceWarning, stacklevel=5)

@@ -116,6 +116,8 @@ def _encode(value: Any, members: dict[str, bytes]) -> Any:
         name = f"{len(members)}.npy"
         members[name] = content.getvalue()
         return {"array" if isinstance(value, np.ndarray) else "scalar": name}
+    if hasattr(value, "to_numpy"):  # an argument given as a pandas or polars series
+        return _encode(value.to_numpy(), members)
     if sparse.issparse(value):
         csr = value.tocsr()
         return {"csr": _encode([csr.data, csr.indices, csr.indptr, csr.shape], members)}

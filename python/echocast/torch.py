@@ -32,6 +32,8 @@ class NGReservoir(torch.nn.Module):
             input_dim, k, s, p, cumulative, include_constant, include_linear
         )
         self.input_dim, self.k, self.s, self.p = input_dim, k, s, p
+        self.cumulative = cumulative
+        self.include_constant, self.include_linear = include_constant, include_linear
         self.feature_dim, self.warmup_length = self.block.feature_dim, self.block.warmup_length
         self._like = torch.empty(0)
 
@@ -42,6 +44,10 @@ class NGReservoir(torch.nn.Module):
         output = _Features.apply(x, self.block)
         self._like = x.new_empty(0)
         return output
+
+    @property
+    def state(self) -> torch.Tensor | None:
+        return self.get_state()
 
     def get_state(self) -> torch.Tensor | None:
         state = self.block.get_state()

@@ -13,7 +13,7 @@ import reference
 STATS = ([0, 0, 24], [8, 9, 9])
 MODELS = [
     ec.ESN(30, leaking_rate=0.6, ridge_alpha=1e-2, input_stats=STATS),
-    ec.EnhancedESN_FAN(3, 20, input_stats=STATS),
+    ec.EnhancedESN_FAN(None, 20, input_stats=STATS),
     ec.NGRC(k=3, s=2, ridge_alpha=1e-1, input_stats=STATS),
 ]
 

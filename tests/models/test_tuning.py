@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import echocast as ec
+from echocast.divergence import check_forecast
 
 
 def lyapunov_times(model, seen, truth):
@@ -29,7 +30,7 @@ def test_noisy_data_gets_a_larger_ridge_and_the_choice_is_shown(lorenz):
     clean = lorenz[:2000]
     noisy = clean + np.random.default_rng(0).normal(size=clean.shape)
     sharp, blunt = ec.ESN(60).fit(clean), ec.ESN(60).fit(noisy)
-    assert blunt.ridge_alpha_ > 1e4 * sharp.ridge_alpha_
+    assert blunt.ridge_alpha_ > 1e3 * sharp.ridge_alpha_
     errors = [trial["error"] for trial in blunt.tuning_]
     assert errors[0] < 1.06 * min(errors)
     assert (blunt.tuning_[0]["noise"], blunt.tuning_[0]["washout"]) == (
@@ -43,6 +44,26 @@ def test_the_chosen_settings_give_the_same_model(lorenz):
     settings = {name: value for name, value in tuned.tuning_[0].items() if name != "error"}
     fixed = ec.ESN(60, **settings | {"ridge_alpha": tuned.ridge_alpha_}).fit(lorenz[:2000, 0])
     np.testing.assert_array_equal(fixed.forecast(20), tuned.forecast(20))
+
+
+def test_a_loop_that_slips_is_fenced_and_keeps_its_skill():
+    # Coarse samples in eight bits, which no readout follows for ever.
+    z = np.round(ec.datasets.lorenz63(7000, 0.1)[:, 2] * 6)
+    model = ec.ESN().fit(z[:5000])
+    ends = range(5000, 6000, 100)
+    forecasts = model.forecast(1000, history=[z[:end, None] for end in ends])
+    steps = [
+        ec.metrics.valid_prediction_time(z[end:][:1000], f)
+        for end, f in zip(ends, forecasts, strict=True)
+    ]
+    assert np.median(steps) > 12
+    assert np.abs(forecasts - z.mean()).max() < np.ptp(z)
+
+
+def test_a_run_that_stays_at_the_fence_is_reported():
+    fence, run = np.array([[-1.0], [1.0]]), np.minimum(np.arange(40) / 16, 1)[None, :, None]
+    with pytest.warns(ec.DivergenceWarning, match="from step 16 "):
+        check_forecast(run, fence[0], fence[1], fence)
 
 
 def test_given_settings_are_not_tuned(lorenz):

@@ -100,6 +100,19 @@ def test_altered_files_are_refused(models, tmp_path, old, new, sign, cause):
         ec.load(tmp_path / "model")
 
 
+def test_a_huge_number_for_a_flag_does_not_hang(models, tmp_path):
+    def change(members):
+        members["model.json"] = members["model.json"].replace(
+            b'"linear": true', b'"linear": 2147483648'
+        )
+
+    models["esn"].save(tmp_path / "model")
+    rewrite(tmp_path / "model", change)
+    np.testing.assert_array_equal(
+        ec.load(tmp_path / "model").forecast(3), models["esn"].forecast(3)
+    )
+
+
 def test_a_process_killed_while_saving_leaves_the_old_file(models, python, tmp_path):
     models["esn"].save(tmp_path / "model")
     before = (tmp_path / "model").read_bytes()

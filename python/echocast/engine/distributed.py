@@ -17,7 +17,7 @@ import numpy as np
 from dask import delayed
 
 from .. import _core
-from .._checks import Array, as_numbers, check_finite
+from .._checks import Array, as_numbers, check_finite, is_dask
 from . import training
 from .examples import Examples, is_next
 from .moments import Moments, merged
@@ -41,7 +41,7 @@ class ChunkedExamples(Examples):
 
 def as_rows(array: Any, name: str = "X") -> Any:
     """2-D, and chunked along time alone."""
-    array = da.asarray(array)
+    array = array if is_dask(array) else da.asarray(as_numbers(name, array))
     if array.ndim not in (1, 2):
         raise ValueError(f"a Dask array must be one sequence, but {name} has shape {array.shape}")
     if np.isnan(array.shape).any():
@@ -90,7 +90,7 @@ def read(X: Any, y: Any, exog: Any) -> ChunkedExamples:
     )
     inputs = np.hstack([summary[name] for name in ("X", "exog") if name in summary])
     outputs = np.hstack([summary["X"], summary["y"]]) if separate else summary["X"]
-    flat = (X if y is None else y).ndim == 1
+    flat = np.ndim(X if y is None else y) == 1
     return ChunkedExamples(
         sample.data, sample.last_targets, inputs, outputs, [len(rows)], False, flat, chunks
     )
@@ -101,7 +101,7 @@ def train(network: Network, examples: Examples, chunks: Data, factored: bool) ->
     parts, end = _each_chunk(network, chunks, network.zero_states(1)[0], work)
     while len(parts) > 1:
         parts = [delayed(merged)(parts[i : i + _FAN_IN]) for i in range(0, len(parts), _FAN_IN)]
-    opening = chunks.rows[0][:64]
+    opening = chunks.rows[0][: min(64, examples.lengths[0] - len(examples.data.rows[0]))]
     moments, state, opening = dask.compute(parts[0], end, opening)
 
     (rows,) = examples.data.rows

@@ -45,7 +45,7 @@ class Examples:
         return cls(data, last_targets, inputs, outputs, rows.lengths, rows.several, flat)
 
 
-def read_beside(rows: Sequences, name: str, other: Any, threads: int, extra: int = 0) -> Sequences:
+def read_beside(rows: Sequences, name: str, other: Any, threads: int, extra: Any = 0) -> Sequences:
     """Reads values that go row for row with `rows`, and `extra` rows beyond."""
     if rows.several and not is_several(other):
         parts = other if isinstance(other, list | tuple) else np.atleast_1d(as_numbers(name, other))
@@ -55,12 +55,11 @@ def read_beside(rows: Sequences, name: str, other: Any, threads: int, extra: int
         raise ValueError(
             f"{name} holds {len(beside.arrays)} sequences, but {len(rows.arrays)} are needed"
         )
-    for given, own in zip(beside.lengths, rows.lengths, strict=True):
-        if given != own + extra:
-            why = (
-                f": {own} for the rows given, then {extra} for the rows to predict" if extra else ""
-            )
-            raise ValueError(f"{name} has {given} rows, but {own + extra} are needed{why}")
+    extras = extra if isinstance(extra, list) else [extra] * len(rows.arrays)
+    for given, own, more in zip(beside.lengths, rows.lengths, extras, strict=True):
+        if given != own + more:
+            why = f": {own} for the rows given, then {more} for those after" if more else ""
+            raise ValueError(f"{name} has {given} rows, but {own + more} are needed{why}")
     return beside
 
 

@@ -39,6 +39,10 @@ class Data:
         parts = [[rows[:-1] for rows in self.rows]]
         return [*parts, [exog[1:] for exog in self.exog]] if self.exog else parts
 
+    def every_input(self) -> list[list[Any]]:
+        """The same with the last row, for regressors that run one row further."""
+        return [self.rows, [exog[1:] for exog in self.exog]] if self.exog else [self.rows]
+
     def outputs(self) -> list[list[Any]]:
         """What `inputs` should give: the next row, then any separate targets."""
         parts = [[rows[1:] for rows in self.rows]]
@@ -64,6 +68,8 @@ class Network:
     noise: float = 0.0
     washout: int = 0
     seed: int = 0
+    fenced: bool = False
+    """Whether the closed loop is held near the range of the data."""
 
     @cached_property
     def features(self) -> "_core.features.Features":
@@ -139,8 +145,7 @@ class Network:
     def solve(
         self, moments: "_core.readout.Moments", ridges: list[float], threads: int
     ) -> list[Fit]:
-        if not np.isfinite(moments.mean + moments.scatter.diagonal()).all():
-            raise ValueError("the features overflow; standardise the data or lower the degree")
+        check_moments(moments)
         if not self.intercept:
             moments = _core.readout.Moments(
                 moments.factored, moments.weight, moments.mean, moments.scatter
@@ -148,8 +153,13 @@ class Network:
             moments.uncentre()
         return moments.solve(self.features.size, ridges, self.standardize, threads)
 
-    def readout(self, fit: Fit, outputs: slice = slice(None)) -> "_core.readout.Readout":
-        units, bounds = self.output_units, self.bounds
+    def readout(
+        self, fit: Fit, outputs: slice = slice(None), fence: Array | None = None
+    ) -> "_core.readout.Readout":
+        units, bounds = (
+            self.output_units,
+            self.bounds if fence is None else np.clip(fence, *self.bounds),
+        )
         scaling = _core.readout.Scaling(units[0, outputs], units[1, outputs], np.inf)
         increments = 0 if outputs.start else self.channels * self.increments
         return _core.readout.Readout(
@@ -169,11 +179,17 @@ class Network:
         exog: list[Any] | None,
         steps: int,
         threads: int,
+        fence: Array | None = None,
     ) -> Array:
         """Closed-loop outputs, (fits, origins, steps, outputs). Each origin feeds its row first."""
         check_size("the forecast", len(fits) * len(rows) * steps * self.output_units.shape[1])
-        readouts = [self.readout(fit) for fit in fits]
+        readouts = [self.readout(fit, fence=fence) for fit in fits]
         drivers = [exog] if exog else []
         return _core.engine.forecast(
             self.features, readouts, self.scaling, states, rows, drivers, steps, threads
         )
+
+
+def check_moments(moments: "_core.readout.Moments") -> None:
+    if not np.isfinite(moments.mean + moments.scatter.diagonal()).all():
+        raise ValueError("the features overflow; standardise the data or lower the degree")

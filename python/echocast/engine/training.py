@@ -9,7 +9,7 @@ from .. import _core
 from .._checks import Array
 from .examples import Examples
 from .moments import Moments
-from .network import Data, Fit, Network, Report
+from .network import Data, Fit, Network, Report, check_moments
 
 _MATCH_ROWS = 32  # kept from each end of the data, to recognise it again
 _LONG_MATCH = 8
@@ -43,16 +43,46 @@ class Training:
             return self.last_samples[-1, len(key) :]
         return None
 
-    def is_replay(self, rows: Any) -> bool:
-        """Whether `rows` open as a training sequence did."""
-        count = min(len(rows), self.heads.shape[1])
-        if count < _LONG_MATCH or rows[0, 0] not in self.heads[:, 0, 0].tolist():
-            return False
-        return bool((self.heads[:, :count] == rows[:count]).all(axis=(1, 2)).any())
+    def after_last(self, network: Network, exog: list[Any] | None) -> Array:
+        """The state after the last row, which is fed with the first of the regressors."""
+        inputs = [[self.recent[-1:]], [exog[0][:1]]] if exog else [[self.recent[-1:]]]
+        return network.advance(inputs, self.state[None], 1)
 
-    def is_tail(self, rows: Any) -> bool:
-        count = min(len(rows), len(self.recent))
-        return count > 0 and np.array_equal(rows[-count:], self.recent[-count:])
+    def before(self, network: Network, row: Any = None) -> "Training":
+        """Where the model stands before `row`.
+
+        After fit(X, y) with y the next row, the last y is known but not fed. New rows may start
+        with it or after it.
+        """
+        known = (
+            self.pending_target() if len(self.last_samples) and not network.has_targets else None
+        )
+        if known is None or np.array_equal(known, row):
+            return self
+        return self.moved(self.after_last(network, None)[0], known[None])
+
+    def origin(self, network: Network) -> tuple[Array, Array]:
+        """The state before the last row known, and that row."""
+        end = self.before(network)
+        return end.state[None], end.recent[-1:]
+
+    def origin_of(self, network: Network, seed: Any) -> tuple[Array, Array] | None:
+        """The same, if `seed` is the end of the rows fed or of the rows known."""
+        for end in (self, self.before(network)):
+            count = min(len(seed), len(end.recent))
+            if np.array_equal(seed[-count:], end.recent[-count:]):
+                return end.state[None], end.recent[-1:]
+        return None
+
+    def is_replay(self, rows: Any) -> bool:
+        """Whether `rows` open as a training sequence did, and not merely at rest."""
+        opening = rows[: self.heads.shape[1]]
+        if len(opening) < _LONG_MATCH or opening[0, 0] not in self.heads[:, 0, 0].tolist():
+            return False
+        changes = (opening[1:] != opening[:-1]).any(axis=1).sum()
+        return changes >= _LONG_MATCH // 2 and bool(
+            (self.heads[:, : len(opening)] == opening).all(axis=(1, 2)).any()
+        )
 
     def moved(self, state: Array, rows: Any) -> "Training":
         recent = np.concatenate([self.recent, rows[-_MATCH_ROWS:]])[-_MATCH_ROWS:]
@@ -81,6 +111,13 @@ class Training:
                 self.fits[name] = weights, intercept
         return self.fits[name]
 
+    def blunt_fit(self, network: Network, threads: int) -> Fit:
+        """A readout whose ridge is large enough for states unlike those of training."""
+        if "blunt" not in self.fits:
+            ridge = max(network.ridge, 1e-4 * self.moments.weight)
+            (self.fits["blunt"],) = network.solve(self.moments.kernel(), [ridge], threads)
+        return self.fits["blunt"]
+
     def readout(self, network: Network, threads: int) -> "_core.readout.Readout":
         """The kernel for the outputs that are shown, kept for the next call."""
         if "_readout" not in vars(self):
@@ -108,37 +145,39 @@ class Training:
 def train(
     network: Network,
     examples: Examples,
-    before: Training | None,
+    earlier: Training | None,
     factored: bool,
     forgetting: float,
     threads: int,
     report: Report,
 ) -> Training:
-    """Adds examples to what was learned `before`. One sequence continues it; several are new."""
+    """Adds examples to what was learned `earlier`. One sequence continues it; several are new."""
     data, last_targets, extent = examples.data, examples.last_targets, examples.outputs[2:]
     continues = not examples.several
-    moments = before.moments.kernel() if before else network.no_moments(factored)
-    samples = before.last_samples if before else np.empty((0, 0))
-    if before and continues:
-        states, position = before.state[None], before.position
-        pending = before.pending_target()
+    moments = earlier.moments.kernel() if earlier else network.no_moments(factored)
+    samples = earlier.last_samples if earlier else np.empty((0, 0))
+    if earlier and continues:
+        earlier = earlier.before(network, data.rows[0][0])
+        states, position = earlier.state[None], earlier.position
+        pending = earlier.pending_target()
         samples = samples if pending is None else samples[:-1]
-        pieces = joined(data, before.recent[-1], pending)
+        pieces = joined(data, earlier.recent[-1], pending)
         if network.has_targets and pending is None:  # that row came without its y
-            states, position = network.advance([[before.recent[-1:]]], states, 1), position + 1
+            states, position = network.advance([[earlier.recent[-1:]]], states, 1), position + 1
             pieces = [data]
     else:
         states, position, pieces = network.zero_states(len(data.rows)), 0, [data]
 
     states, position = feed(network, pieces, moments, states, position, forgetting, threads, report)
 
+    check_moments(moments)
     if last_targets:
         fresh = np.concatenate([states, [rows[-1] for rows in data.rows], last_targets], axis=1)
         samples = np.vstack([samples, fresh]) if len(samples) else fresh
-    recent, heads = ends(data.rows, before if continues else None)
-    if before:
+    recent, heads = ends(data.rows, earlier if continues else None)
+    if earlier:
         extent = np.array(
-            [np.minimum(extent[0], before.extent[0]), np.maximum(extent[1], before.extent[1])]
+            [np.minimum(extent[0], earlier.extent[0]), np.maximum(extent[1], earlier.extent[1])]
         )
     return Training(
         Moments.of(moments), states[-1].copy(), recent, heads, samples, position, extent, forgetting
@@ -179,24 +218,26 @@ def joined(data: Data, row: Array, target: Array | None) -> list[Data]:
     return [lead, data.cut(_COPIED_ROWS - 1, None)] if len(data.rows[0]) > _COPIED_ROWS else [lead]
 
 
-def ends(sequences: list[Any], before: Training | None) -> tuple[Array, Array]:
-    """The rows by which `is_tail` and `is_replay` know the training data."""
-    if before:
-        heads = before.heads
-        if heads.shape[:2] == (1, before.position + 1):
+def ends(sequences: list[Any], earlier: Training | None) -> tuple[Array, Array]:
+    """The rows by which `origin_of` and `is_replay` know the training data."""
+    if earlier:
+        heads = earlier.heads
+        if heads.shape[:2] == (1, earlier.position + 1):
             heads = np.hstack([heads, sequences[0][None, :_MATCH_ROWS]])[:, :_MATCH_ROWS]
-        return before.moved(before.state, sequences[0]).recent, heads
+        return earlier.moved(earlier.state, sequences[0]).recent, heads
     recent = np.array(sequences[-1][-_MATCH_ROWS:], dtype=float, order="C")
     count = min(_MATCH_ROWS, *map(len, sequences[:1024]))
     heads = np.array([rows[:count] for rows in sequences[:1024]], dtype=float)
-    # In an exactly periodic series, the rows that follow the end may be the opening ones again.
-    return recent, heads[:0] if _occurs(
-        np.concatenate([recent, heads[-1]]), sequences[-1]
-    ) else heads
+    if count < _LONG_MATCH:
+        return recent, heads
+    # An opening that comes round again, as in a periodic series, says nothing about a replay.
+    return recent, heads[:0] if _occurs(heads[-1], sequences[-1][1:]) else heads
 
 
 def _occurs(pattern: Array, rows: Any) -> bool:
-    places = (rows[: -len(pattern) + 1, 0][:65536] == pattern[0, 0]).nonzero()[0]
+    places = (
+        rows[: max(0, min(65536, len(rows) - len(pattern) + 1)), 0] == pattern[0, 0]
+    ).nonzero()[0]
     for offset, row in enumerate(pattern):
         if not len(places):
             break

@@ -4,11 +4,12 @@ A forecaster is judged in closed loop, because one-step error favours readouts t
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from .._checks import Array
-from ..divergence import is_astray
+from ..divergence import fence_of, is_astray, is_stuck
 from .examples import Examples
 from .moments import needs_qr
 from .network import Data, Fit, Network
@@ -63,28 +64,42 @@ def tune(
 def steadied(
     network: Network, training: Training, examples: Examples, threads: int
 ) -> tuple[Network, Training]:
-    """Raises the ridge until a trial run from the end of the data stays near the data's range.
+    """Makes sure that a trial run from the end of the data stays near the data's range.
 
-    The fit on all rows is not the one that was tried, and now and then it is less stable.
+    A fence is tried first, since it costs no accuracy, and then larger ridges.
     """
     if network.has_targets:
         return network, training
-    steps = min(_TRIAL_RUN, len(examples.data.rows[-1]))
+    rows, fence = examples.data.rows[-1][-5 * _TRIAL_RUN :], _fence(examples)
+    steps = min(_TRIAL_RUN, len(rows) // 5 + 1 if _trends(examples) else len(rows))
     exog = examples.data.exog and [examples.data.exog[-1][-steps:]]
     larger = [ridge * sum(examples.lengths) for ridge in [*_RIDGES, 1e2, 1e4, 1e8]]
     for ridge in [network.ridge, *(ridge for ridge in larger if ridge > 2 * network.ridge)]:
         candidate, attempt = network.with_settings(ridge=ridge), replace(training, fits={})
-        run = candidate.generate(
+        run = partial(
+            candidate.generate,
             [attempt.fit(candidate, threads)],
-            attempt.state[None],
-            attempt.recent[-1:],
+            *attempt.origin(candidate),
             exog,
             steps,
             threads,
         )
-        if not is_astray(run, *training.extent).any():
+        if not is_astray(run(), *training.extent).any():
             return candidate, attempt
+        if fence is not None and not is_stuck(run(fence), fence).any():
+            return candidate.with_settings(fenced=True), attempt
     return network, training
+
+
+def _trends(examples: Examples) -> bool:
+    """Whether the series was still breaking its own records, and so may rightly go on."""
+    rows = examples.data.rows[-1][-_SAMPLE_ROWS:]
+    return bool((np.ptp(rows[: _kept(rows)], axis=0) < 0.9 * np.ptp(rows, axis=0)).any())
+
+
+def _fence(examples: Examples) -> Array | None:
+    """None if a trend or regressors can take the series out of its range."""
+    return None if examples.data.exog or _trends(examples) else fence_of(examples.outputs[2:])
 
 
 class _Holdout:
@@ -96,6 +111,7 @@ class _Holdout:
             examples.outputs[2:],
             len(examples.lengths),
         )
+        self.fence = _fence(examples)
         step = -(-count // max(1, _SAMPLE_ROWS * count // self.rows))
         self.sample = examples.data.map(
             lambda arrays: [array[-_SAMPLE_ROWS:] for array in arrays[::step]]
@@ -161,14 +177,19 @@ class _Holdout:
         past, future = around(-network.features.memory - 1, 0), around(0, self.horizon)
         states = network.advance(past.inputs(), network.zero_states(_ORIGINS), threads)
         last = np.array([rows[-1] for rows in past.rows], dtype=float)
-        forecasts = network.generate(fits, states, last, future.exog, self.horizon, threads)
+        forecasts = network.generate(
+            fits, states, last, future.exog, self.horizon, threads, self.fence
+        )
         squares = (((forecasts - np.array(future.rows)) / network.output_units[1]) ** 2).mean(
             axis=3
         )
         so_far = np.cumsum(squares, axis=2) / np.arange(1, self.horizon + 1) + 1e-30
-        # The usual origin and the worst ones both count.
+        # The usual origin and the worst ones both count. Early steps weigh more, or the mean
+        # would win wherever the horizon is far longer than the data can be predicted.
         logs = (np.log(so_far).mean(axis=1) + np.log(so_far.mean(axis=1))) / 2
-        typical = np.exp(logs.mean(axis=1))
+        typical = np.exp(
+            np.average(logs, axis=1, weights=np.arange(1.0, self.horizon + 1) ** -0.75)
+        )
         typical[is_astray(forecasts, *self.extent).any(axis=(1, 2, 3))] += 100
         return np.array([typical, squares[..., 0].mean(axis=1)])
 

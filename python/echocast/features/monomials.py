@@ -40,7 +40,7 @@ class Basis:
     @property
     def degrees(self) -> list[int]:
         nonlinear = range(1 if self.cumulative else self.degree, self.degree + 1)
-        return sorted({*nonlinear, *[0] * self.constant, *[1] * self.linear})
+        return sorted({*nonlinear, *[0] * bool(self.constant), *[1] * bool(self.linear)})
 
     @property
     def size(self) -> int:
@@ -197,11 +197,12 @@ class NGReservoir(_Monomials):
 
     def _ready(self) -> "NGReservoir":
         """With `input_dim` given there is nothing to fit."""
-        fitted = "basis_" in vars(self) or self.input_dim is None
-        return self if fitted else self.prepared(self._channels())
+        return self if self.input_dim is None else self.prepared(self.input_dim)
 
     def _channels(self) -> int:
-        return self.n_features_in_ if self.input_dim is None else self.input_dim
+        if self.input_dim is not None:
+            return self.input_dim
+        return self.n_features_in_ if self._buffer is None else self._buffer.shape[2]
 
     def _prepare(self, channels: int) -> None:
         super()._prepare(channels)

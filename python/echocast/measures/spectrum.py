@@ -39,7 +39,7 @@ def lyapunov_spectrum(
     made orthogonal at each (Benettin et al. 1980). `count` is the number of channels by default,
     and at least 3. Exponents below the rate at which the model forgets are its own, not the data's.
     """
-    if not hasattr(model, "_origin"):
+    if not hasattr(model, "_designs"):
         raise TypeError(f"a spectrum needs a fitted ESN, NGRC or FeatureModel, got {model!r}")
     network, dt = model._fitted(), check_real("dt", dt, above=True)
     if network.regressors:
@@ -51,7 +51,7 @@ def lyapunov_spectrum(
 
     fit = model._training.fit(network, thread_count(model.n_jobs), closed_loop=True)
     readout = network.readout(fit, slice(0, network.channels))
-    (state,), (row,) = model._origin()
+    (state,), (row,) = model._training.origin(network)
     growth = (
         _core.engine.tangent_growth(
             network.features, readout, network.scaling, state, row, count, _BLOCKS + 1, length

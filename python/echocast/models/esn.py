@@ -3,6 +3,7 @@
 from typing import Any
 
 from .._checks import is_auto
+from ..engine.examples import Examples
 from ..engine.network import Network
 from ..features import Block, Polynomial, Reservoir
 from ..features.reservoir import seed_of
@@ -14,8 +15,9 @@ _REGIMES = [
     (0.1, 1.0, 0.3),  # hardly any memory: clean data that shows the whole state
     (0.6, 0.5, 0.5),  # some: hidden variables and noise
     (0.9, 0.4, 0.25),  # long and nearly linear: seasons
-    (0.9, 1.0, 0.1),  # sharp and nearly linear: responses to rough inputs
+    (0.8, 1.0, 0.6),  # sharp and nonlinear: coarse sampling
 ]
+_DRIVEN = (0.9, 1.0, 0.1)  # sharp and nearly linear: responses to rough inputs
 
 
 class ESN(EngineModel):
@@ -84,10 +86,12 @@ class ESN(EngineModel):
     def bias_(self) -> Any:
         return self.blocks_[0].bias_
 
-    def _designs(self, channels: int) -> list[list[Block]]:
+    def _designs(self, examples: Examples) -> list[list[Block]]:
         given = (self.spectral_radius, self.leaking_rate, self.input_scaling)
         settings: list[list[Any]] = []
-        for radius, *others in _REGIMES if is_auto(self.ridge_alpha) else [_USUAL]:
+        driven = examples.data.targets or examples.data.exog
+        regimes = [*_REGIMES, _DRIVEN] if driven else _REGIMES
+        for radius, *others in regimes if is_auto(self.ridge_alpha) else [_USUAL]:
             regime = [radius if self.W is None else "auto", *others]
             setting = [
                 usual if is_auto(own) else own for own, usual in zip(given, regime, strict=True)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._checks import Array, check_int, check_real
+from ..engine.examples import Examples
 from ..features import Block, Fourier, Polynomial, Reservoir
 from ..features.reservoir import seed_of
 from .learning import EngineModel
@@ -76,14 +77,15 @@ class EnhancedESN_FAN(EngineModel):
         """The reservoir's state after the last row seen."""
         if self._fitted().regressors:
             raise AttributeError("the last state depends on regressors that are still to come")
-        return self._state_after_last(None)[0]
+        return self._training.after_last(self._network, None)[0]
 
     @property
     def output_dim_(self) -> int:
         network = self._fitted()
         return len(network.output_units[0, network.shown])
 
-    def _designs(self, channels: int) -> list[list[Block]]:
+    def _designs(self, examples: Examples) -> list[list[Block]]:
+        channels = examples.data.rows[0].shape[1]
         if self.input_dim is not None and check_int("input_dim", self.input_dim) != channels:
             raise ValueError(f"the data has {channels} columns, but input_dim is {self.input_dim}")
         density = check_real("sparsity", self.sparsity, 0, 1, above=True)

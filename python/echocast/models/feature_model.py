@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ..engine.examples import Examples
 from ..features import Block
 from .learning import EngineModel
 
@@ -33,7 +34,7 @@ class FeatureModel(EngineModel):
 
     Attributes
     ----------
-    ridge_alpha_, noise_, washout_, solver_, blocks_
+    ridge_alpha_, noise_, washout_, fenced_, solver_, blocks_
         What is in use.
     tuning_
         Every trial, best first, with its held-out error in standard deviations.
@@ -62,7 +63,7 @@ class FeatureModel(EngineModel):
         self.progress = progress
         self.n_jobs = n_jobs
 
-    def _designs(self, channels: int) -> list[list[Block]]:
+    def _designs(self, examples: Examples) -> list[list[Block]]:
         blocks = list(self.blocks) if isinstance(self.blocks, list | tuple) else []
         if not blocks or not all(isinstance(block, Block) for block in blocks):
             raise ValueError(f"blocks must be a list of feature blocks, got {self.blocks!r}")

@@ -10,14 +10,15 @@ from .._checks import Array, check_int, check_real, is_auto, is_dask
 from .._progress import Progress
 from .._runtime import thread_count
 from .._sequences import check_channels
-from ..engine.examples import Examples
+from ..engine.examples import Examples, read_beside
 from ..engine.moments import needs_qr
 from ..engine.network import Network
 from ..engine.training import Training, train
 from ..engine.tuning import Trial, steadied, tune
 from ..features import Block
 from ..features.block import check_columns
-from .running import RunningModel
+from .live import LiveModel
+from .reading import check_time_order, names_of
 from .units import bounds_of, units_of
 
 _MIN_ROWS = 10
@@ -25,7 +26,7 @@ _LONGEST_WASHOUT = 1000
 _MAX_FEATURES = 1 << 14
 
 
-class EngineModel(RegressorMixin, RunningModel):
+class EngineModel(RegressorMixin, LiveModel):
     """A subclass names its blocks in `_designs`. `FeatureModel` documents the arguments."""
 
     ridge_alpha: float | str
@@ -53,29 +54,37 @@ class EngineModel(RegressorMixin, RunningModel):
         `forgetting` times as much as the next. The readout is solved when it is next needed.
         """
         forgetting = check_real("forgetting", forgetting, 0, 1, above=True)
-        if "_training" not in vars(self):
+        if "_training" not in vars(self) and self._groups is None:
             return self._start(X, y, exog, forgetting, whole=False)
         network, threads = self._fitted(), thread_count(self.n_jobs)
-        if self._layout:
-            X, exog = self._read_more(X, exog)
-        check_columns(self, X)
-        examples = Examples.read(X, y, exog, threads, separate=network.has_targets)
+        X, exog = self._plain(X, exog, follows=True)
+        examples = Examples.read(X, self._by_name("y", y), exog, threads, network.has_targets)
         self._check_matches(examples)
+        self._check_near("the chunk", examples.inputs)
         before = self._training
-        self._training, self._step = (
-            self._train(network, examples, before, forgetting, threads),
-            None,
-        )
+        self._training = self._train(network, examples, before, forgetting, threads)
+        self._step = None
         data, previous = examples.data, None if examples.several else before.recent[-1]
         self._remember_more(previous, data.rows[-1], data.exog and data.exog[-1])
         return self
 
-    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None, *, exog: Any = None) -> float:
         """R² of `predict(X)` against y or, without y, against the next rows of X."""
+        self._fitted()
+        X, exog = self._plain(X, exog)
+        rows = self._rows("X", X, 1)
         if y is None:
-            (rows,) = self._rows("X", X, 1).arrays
-            X, y = rows[:-1], rows[1:]
-        return float(r2_score(y, self.predict(X), sample_weight=sample_weight))
+            inputs, truth = [part[:-1] for part in rows.arrays], [part[1:] for part in rows.arrays]
+        else:
+            inputs, truth = rows.arrays, read_beside(rows, "y", self._by_name("y", y), 1).arrays
+        outputs = (
+            self.predict(inputs, exog=exog)
+            if rows.several
+            else [self.predict(inputs[0], exog=exog)]
+        )
+        return float(
+            r2_score(np.concatenate(truth), np.concatenate(outputs), sample_weight=sample_weight)
+        )
 
     @property
     def coef_(self) -> Array:
@@ -108,6 +117,10 @@ class EngineModel(RegressorMixin, RunningModel):
         return self._fitted().washout
 
     @property
+    def fenced_(self) -> bool:
+        return self._fitted().fenced
+
+    @property
     def solver_(self) -> str:
         self._fitted()
         return "qr" if self._training.moments.factored else "cholesky"
@@ -119,7 +132,7 @@ class EngineModel(RegressorMixin, RunningModel):
         tags.input_tags.three_d_array = True
         return tags
 
-    def _designs(self, channels: int) -> list[list[Block]]:
+    def _designs(self, examples: Examples) -> list[list[Block]]:
         """Lists of blocks to choose from; just one if the ridge is fixed."""
         raise NotImplementedError
 
@@ -133,14 +146,17 @@ class EngineModel(RegressorMixin, RunningModel):
 
     def _start(self, X: Any, y: Any, exog: Any, forgetting: float, whole: bool) -> Self:
         threads = thread_count(self.n_jobs)
+        columns = {"y": names_of(y), "exog": names_of(exog)}
         rows, exog, layout = self._read(X, exog) if y is None else (X, exog, None)
+        check_time_order(rows)
         if whole and is_dask(rows):
             from ..engine import distributed
 
             examples: Examples = distributed.read(rows, y, exog)
         else:
             examples = Examples.read(rows, y, exog, threads)
-            if y is not None and max(examples.lengths) == 1:  # too few rows to tell what y is
+            # A first chunk at rest cannot show whether y is the next row.
+            if y is not None and not whole and not examples.inputs[1].any():
                 examples = Examples.read(rows, y, exog, threads, separate=True)
 
         networks = self._networks(examples, whole)
@@ -156,7 +172,14 @@ class EngineModel(RegressorMixin, RunningModel):
 
         check_columns(self, None if layout else X, reset=True)
         self._network, self._training, self._step = network, training, None
-        self._flat, self._flat_series = None if y is None else examples.flat, examples.flat
+        self._had_y, self._flat = y is not None, examples.flat
+        # A frame's dates and ids are not regressors.
+        self._columns = (
+            columns | {"exog": [name for name in layout.exog_names if isinstance(name, str)]}
+            if layout
+            else columns
+        )
+        self.__dict__.pop("report_", None)
         self.n_features_in_ = network.channels
         self.tuning_ = [self._describe(trial.network) | {"error": trial.error} for trial in trials]
         data = examples.data
@@ -171,11 +194,16 @@ class EngineModel(RegressorMixin, RunningModel):
             options["ridge"] = check_real("ridge_alpha", self.ridge_alpha)
         if not is_auto(self.noise):
             options["noise"] = check_real("noise", self.noise, 0, 10)
-        units = units_of(examples, self.input_stats, options.get("standardize", True))
+        units = units_of(
+            examples,
+            self.input_stats,
+            options.get("standardize", True),
+            options.get("intercept", True),
+        )
         bounds = bounds_of(self.output_bounds, examples)
 
         networks = []
-        for design in self._designs(inputs):
+        for design in self._designs(examples):
             features = sum(block._size(inputs) for block in design)
             size = features + examples.outputs.shape[1]
             if size > _MAX_FEATURES:

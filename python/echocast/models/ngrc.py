@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._checks import Array
+from ..engine.examples import Examples
 from ..features import Block, NGReservoir
 from .learning import EngineModel
 
@@ -80,7 +81,7 @@ class NGRC(EngineModel):
         order = sorted(terms, key=lambda term: (len(term), term))
         return {basis.name(term, names): terms[term] for term in order}
 
-    def _designs(self, channels: int) -> list[list[Block]]:
+    def _designs(self, examples: Examples) -> list[list[Block]]:
         return [
             [NGReservoir(None, self.k, self.s, self.p, self.cumulative, include_constant=False)]
         ]

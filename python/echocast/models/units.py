@@ -10,11 +10,15 @@ from ..engine.examples import Examples
 _UNBOUNDED = np.array([[-np.inf], [np.inf]])
 
 
-def units_of(examples: Examples, given: Any, standardize: bool) -> tuple[Array, Array]:
+def units_of(
+    examples: Examples, given: Any, standardize: bool, centre: bool
+) -> tuple[Array, Array]:
     """Centres over spreads, for the inputs and for the outputs."""
     inputs, outputs = examples.inputs[:2].copy(), examples.outputs[:2].copy()
     for units in (inputs, outputs):
         units[1, units[1] < 1e-290] = 1
+        if not centre:  # a shift would bring back the intercept
+            units[0] = 0
         if not standardize:
             units[:] = [[0], [1]]
     if given is not None:

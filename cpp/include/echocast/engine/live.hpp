@@ -23,11 +23,11 @@ class Live {
     feed_last_row();
   }
 
-  // Returns false, and changes nothing, if the row is not finite.
+  // Returns false, and changes nothing, if the row is NaN or so far out that features may overflow.
   bool step(const double* row) {
     const Index inputs = features_.inputs;
-    if (!std::all_of(row, row + inputs, [](double value) { return std::isfinite(value); }))
-      return false;
+    for (Index i = 0; i < inputs; ++i)
+      if (!(std::abs(row[i] - scaling_.centre(i)) / 1e30 < scaling_.spread(i))) return false;
     loop_.get_state(0, state_.data());
     std::copy_n(row, inputs,
                 std::shift_left(recent_.data(), recent_.data() + recent_.size(), inputs));
