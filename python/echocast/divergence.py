@@ -1,6 +1,7 @@
 """How a closed loop that runs away is reported."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,12 +31,17 @@ def fence_of(extent: Array) -> Array:
     return extent + _FENCE * np.array([extent[0] - extent[1], extent[1] - extent[0]])
 
 
-def is_stuck(forecasts: Array, fence: Array) -> NDArray[np.bool_]:
-    """Marks the steps at the fence, in runs of (..., steps, channels) that are often there."""
-    touches = (((forecasts <= fence[0]) | (forecasts >= fence[1])) & (fence[0] < fence[1])).any(
+def touches(forecasts: Array, fence: Array) -> Any:
+    """Marks the steps of (..., steps, channels) at which a channel that varies is at the fence."""
+    return (((forecasts <= fence[0]) | (forecasts >= fence[1])) & (fence[0] < fence[1])).any(
         axis=-1
     )
-    return touches & (touches.mean(axis=-1, keepdims=True) > 0.2)
+
+
+def is_stuck(forecasts: Array, fence: Array) -> NDArray[np.bool_]:
+    """The same, but only in runs that spend over a fifth of their steps there."""
+    marks = touches(forecasts, fence)
+    return marks & (marks.mean(axis=-1, keepdims=True) > 0.2)
 
 
 def check_forecast(forecasts: Array, low: Array, high: Array, fence: Array | None = None) -> None:

@@ -41,8 +41,13 @@ def test_noisy_data_gets_a_larger_ridge_and_the_choice_is_shown(lorenz):
 
 def test_the_chosen_settings_give_the_same_model(lorenz):
     tuned = ec.ESN(60).fit(lorenz[:2000, 0])
-    settings = {name: value for name, value in tuned.tuning_[0].items() if name != "error"}
-    fixed = ec.ESN(60, **settings | {"ridge_alpha": tuned.ridge_alpha_}).fit(lorenz[:2000, 0])
+    regime = {
+        name: getattr(tuned.blocks_[0], name)
+        for name in ("spectral_radius", "leaking_rate", "input_scaling")
+    }
+    fixed = ec.ESN(
+        60, **regime, ridge_alpha=tuned.ridge_alpha_, noise=tuned.noise_, washout=tuned.washout_
+    ).fit(lorenz[:2000, 0])
     np.testing.assert_array_equal(fixed.forecast(20), tuned.forecast(20))
 
 

@@ -3,13 +3,14 @@
 A forecaster is judged in closed loop, because one-step error favours readouts that are unstable.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from .._checks import Array
-from ..divergence import fence_of, is_astray, is_stuck
+from ..divergence import fence_of, is_astray, is_stuck, touches
 from .examples import Examples
 from .moments import needs_qr
 from .network import Data, Fit, Network
@@ -61,34 +62,42 @@ def tune(
     return sorted(trials, key=lambda trial: trial.error / trial.network.ridge**0.001)
 
 
-def steadied(
-    network: Network, training: Training, examples: Examples, threads: int
+def first_steady(
+    trials: list[Trial], train: Callable[[Network], Training], examples: Examples, threads: int
 ) -> tuple[Network, Training]:
-    """Makes sure that a trial run from the end of the data stays near the data's range.
+    """The best trial that, fitted on all rows, stays near the data's range in a long run.
 
-    A fence is tried first, since it costs no accuracy, and then larger ridges.
+    One that slips may be fenced, which costs no accuracy. The last resort is a very large ridge.
     """
-    if network.has_targets:
-        return network, training
-    rows, fence = examples.data.rows[-1][-5 * _TRIAL_RUN :], _fence(examples)
+    best, total = trials[0].network, sum(examples.lengths)
+    if best.has_targets:
+        return best, train(best)
+    rows, fence = examples.data.rows[-1], _fence(examples)
     steps = min(_TRIAL_RUN, len(rows) // 5 + 1 if _trends(examples) else len(rows))
     exog = examples.data.exog and [examples.data.exog[-1][-steps:]]
-    larger = [ridge * sum(examples.lengths) for ridge in [*_RIDGES, 1e2, 1e4, 1e8]]
-    for ridge in [network.ridge, *(ridge for ridge in larger if ridge > 2 * network.ridge)]:
-        candidate, attempt = network.with_settings(ridge=ridge), replace(training, fits={})
+    trained: dict[tuple[int, float], Training] = {}
+    blunt = [best.with_settings(ridge=ridge * total) for ridge in (1e2, 1e4, 1e8)]
+    for network in [*(trial.network for trial in trials), *blunt]:
+        # Networks that differ only in their ridge can share their statistics.
+        key = (id(network.blocks), network.noise)
+        if key not in trained or (
+            needs_qr(network.ridge, total) and not trained[key].moments.factored
+        ):
+            trained[key] = train(network)
+        training = replace(trained[key], fits={})
         run = partial(
-            candidate.generate,
-            [attempt.fit(candidate, threads)],
-            *attempt.origin(candidate),
+            network.generate,
+            [training.fit(network, threads)],
+            *training.origin(network),
             exog,
             steps,
             threads,
         )
         if not is_astray(run(), *training.extent).any():
-            return candidate, attempt
+            return network, training
         if fence is not None and not is_stuck(run(fence), fence).any():
-            return candidate.with_settings(fenced=True), attempt
-    return network, training
+            return network.with_settings(fenced=True), training
+    return best, train(best)
 
 
 def _trends(examples: Examples) -> bool:
@@ -190,6 +199,9 @@ class _Holdout:
         typical = np.exp(
             np.average(logs, axis=1, weights=np.arange(1.0, self.horizon + 1) ** -0.75)
         )
+        if self.fence is not None:  # needing the fence costs a sharp model some of its digits
+            slips = touches(forecasts, self.fence).any(axis=(1, 2))
+            typical[slips] = np.maximum(typical, typical**0.7)[slips]
         typical[is_astray(forecasts, *self.extent).any(axis=(1, 2, 3))] += 100
         return np.array([typical, squares[..., 0].mean(axis=1)])
 

@@ -1,5 +1,6 @@
 """Fitting, at once or chunk by chunk."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from ..engine.examples import Examples, read_beside
 from ..engine.moments import needs_qr
 from ..engine.network import Network
 from ..engine.training import Training, train
-from ..engine.tuning import Trial, steadied, tune
+from ..engine.tuning import Trial, first_steady, tune
 from ..features import Block
 from ..features.block import check_columns
 from .live import LiveModel
@@ -160,13 +161,15 @@ class EngineModel(RegressorMixin, LiveModel):
                 examples = Examples.read(rows, y, exog, threads, separate=True)
 
         networks = self._networks(examples, whole)
+        fit = partial(
+            self._train, examples=examples, before=None, forgetting=forgetting, threads=threads
+        )
         trials: list[Trial] = []
         if is_auto(self.ridge_alpha):
             trials = tune(networks, is_auto(self.noise), examples, threads)
-        network = trials[0].network if trials else networks[0]
-        training = self._train(network, examples, None, forgetting, threads)
-        if trials:
-            network, training = steadied(network, training, examples, threads)
+            network, training = first_steady(trials, fit, examples, threads)
+        else:
+            network, training = networks[0], fit(networks[0])
         if whole:
             training.fit(network, threads)
 
