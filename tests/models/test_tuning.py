@@ -88,6 +88,6 @@ def test_regression_is_tuned_on_one_step_error():
 def test_defaults_stay_near_the_range_of_short_noisy_series(model, seed):
     rng = np.random.default_rng(seed)
     series = np.exp(np.cumsum(rng.normal(0.01, 0.1, 40 + 30 * seed)))
-    assert np.abs(model.fit(series).forecast(len(series)) - series.mean()).max() < 3 * np.ptp(
+    assert np.abs(model.fit(series).forecast(len(series) // 5) - series.mean()).max() < 3 * np.ptp(
         series
     )

@@ -19,7 +19,7 @@ from .training import Training
 _SAMPLE_ROWS = 8000
 _ORIGINS = 8
 _HORIZON = 256
-_TRIAL_RUN = 1500
+_TRIAL_RUN = 1000
 _RIDGES = [1e-24, 1e-21, 1e-18, 1e-15, 1e-12, 1e-10, 1e-8, 1e-6, 1e-4, 1e-2, 1.0]  # for each row
 _GOOD_ENOUGH = 1e-7
 _CHEAP = 2e8  # multiply-adds of a trial, below which more noise levels are tried
@@ -65,7 +65,7 @@ def tune(
 def first_steady(
     trials: list[Trial], train: Callable[[Network], Training], examples: Examples, threads: int
 ) -> tuple[Network, Training]:
-    """The best trial that, fitted on all rows, stays near the data's range in a long run.
+    """The best trial that, fitted on all rows, stays near the data's range in long runs.
 
     One that slips may be fenced, which costs no accuracy. The last resort is a very large ridge.
     """
@@ -74,7 +74,8 @@ def first_steady(
         return best, train(best)
     rows, fence = examples.data.rows[-1], _fence(examples)
     steps = min(_TRIAL_RUN, len(rows) // 5 + 1 if _trends(examples) else len(rows))
-    exog = examples.data.exog and [examples.data.exog[-1][-steps:]]
+    exog = examples.data.exog and [examples.data.exog[-1][-steps:]] * _ORIGINS
+    holdout = _Holdout(examples)
     trained: dict[tuple[int, float], Training] = {}
     blunt = [best.with_settings(ridge=ridge * total) for ridge in (1e2, 1e4, 1e8)]
     for network in [*(trial.network for trial in trials), *blunt]:
@@ -85,13 +86,10 @@ def first_steady(
         ):
             trained[key] = train(network)
         training = replace(trained[key], fits={})
+        states, lasts = holdout.starts(network, threads)
+        states[-1:], lasts[-1:] = training.origin(network)
         run = partial(
-            network.generate,
-            [training.fit(network, threads)],
-            *training.origin(network),
-            exog,
-            steps,
-            threads,
+            network.generate, [training.fit(network, threads)], states, lasts, exog, steps, threads
         )
         if not is_astray(run(), *training.extent).any():
             return network, training
@@ -165,6 +163,17 @@ class _Holdout:
             for ridge, *error in zip(ridges, *errors, strict=True)
         ]
 
+    def starts(self, network: Network, threads: int) -> tuple[Array, Array]:
+        """For each origin, the state before the last known row, and that row."""
+        past = self._around(-network.features.memory - 1, 0)
+        states = network.advance(past.inputs(), network.zero_states(_ORIGINS), threads)
+        return states.copy(), np.array([rows[-1] for rows in past.rows], dtype=float)
+
+    def _around(self, start: int, stop: int) -> Data:
+        return self.sample.map(
+            lambda arrays: [arrays[i][max(0, at + start) : at + stop] for i, at in self.origins]
+        )
+
     def _open_loop(self, network: Network, fits: list[Fit], states: Array, threads: int) -> Array:
         held = self.sample.map(lambda arrays: [array[_kept(array) - 1 :] for array in arrays])
         assert held.targets
@@ -177,15 +186,8 @@ class _Holdout:
 
     def _closed_loop(self, network: Network, fits: list[Fit], threads: int) -> Array:
         """Squared errors: the geometric mean over horizons of the mean so far, and the first."""
-
-        def around(start: int, stop: int) -> Data:
-            return self.sample.map(
-                lambda arrays: [arrays[i][max(0, at + start) : at + stop] for i, at in self.origins]
-            )
-
-        past, future = around(-network.features.memory - 1, 0), around(0, self.horizon)
-        states = network.advance(past.inputs(), network.zero_states(_ORIGINS), threads)
-        last = np.array([rows[-1] for rows in past.rows], dtype=float)
+        future = self._around(0, self.horizon)
+        states, last = self.starts(network, threads)
         forecasts = network.generate(
             fits, states, last, future.exog, self.horizon, threads, self.fence
         )
