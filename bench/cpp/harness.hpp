@@ -33,12 +33,15 @@ inline double seconds(const std::function<void()>& job) {
   return best;
 }
 
-// `flops` counts the useful arithmetic of one run of `job` on one core.
+// `flops` counts the useful arithmetic of one run of `job` on one core; it is 0 for a search.
 inline void time(const std::string& name, double flops, const std::function<void()>& job) {
   const double taken = seconds(job);
   if (check_only) return;
-  std::printf("%-52s %10.3f ms %7.1f GFLOP/s %5.0f%% of peak\n", name.c_str(), 1e3 * taken,
-              flops / taken / 1e9, 100 * flops / taken / peak_flops);
+  std::printf("%-56s %9.3f ms", name.c_str(), 1e3 * taken);
+  if (flops > 0)
+    std::printf(" %6.1f GFLOP/s %4.0f%% of peak", flops / taken / 1e9,
+                100 * flops / taken / peak_flops);
+  std::puts("");
 }
 
 inline void expect(const std::string& name, double error, double tolerance) {
