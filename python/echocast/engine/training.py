@@ -130,10 +130,8 @@ class Training:
     def _all_moments(self, network: Network) -> Any:
         if not len(self.last_samples):
             return self.moments.kernel()
-        edge = len(self.state) + network.channels
-        rows, targets = (
-            self.last_samples[:, None, len(self.state) : edge],
-            self.last_samples[:, None, edge:],
+        rows, targets = np.split(
+            self.last_samples[:, None, len(self.state) :], [network.channels], 2
         )
         sweep = network.sweep([list(rows)], self.last_samples[:, : len(self.state)], 1)
         outputs = [list(rows), list(targets)] if network.has_targets else [list(targets)]
@@ -235,9 +233,8 @@ def ends(sequences: list[Any], earlier: Training | None) -> tuple[Array, Array]:
 
 
 def _occurs(pattern: Array, rows: Any) -> bool:
-    places = (
-        rows[: max(0, min(65536, len(rows) - len(pattern) + 1)), 0] == pattern[0, 0]
-    ).nonzero()[0]
+    starts = max(0, min(65536, len(rows) - len(pattern) + 1))
+    (places,) = (rows[:starts, 0] == pattern[0, 0]).nonzero()
     for offset, row in enumerate(pattern):
         if not len(places):
             break

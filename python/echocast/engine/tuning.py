@@ -1,44 +1,26 @@
-"""Chooses the ridge, the training noise and the blocks by their error on held-out rows.
-
-A forecaster is judged in closed loop, because one-step error favours readouts that are unstable.
-"""
+"""Chooses the ridge, the training noise and the blocks by their error on held-out rows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
-from .._checks import Array
-from ..divergence import fence_of, is_astray, is_stuck, touches
+from ..divergence import is_astray, is_stuck
 from .examples import Examples
+from .holdout import ORIGINS, Holdout, Trial
 from .moments import needs_qr
-from .network import Data, Fit, Network
+from .network import Network
 from .training import Training
 
-_SAMPLE_ROWS = 8000
-_ORIGINS = 8
-_HORIZON = 256
 _TRIAL_RUN = 1000
-_RIDGES = [1e-24, 1e-21, 1e-18, 1e-15, 1e-12, 1e-10, 1e-8, 1e-6, 1e-4, 1e-2, 1.0]  # for each row
 _GOOD_ENOUGH = 1e-7
 _CHEAP = 2e8  # multiply-adds of a trial, below which more noise levels are tried
-
-
-@dataclass
-class Trial:
-    network: Network
-    error: float
-    """The typical error on held-out rows, in standard deviations."""
-    first_error: float
-    """The same for the first step."""
 
 
 def tune(
     networks: list[Network], choose_noise: bool, examples: Examples, threads: int
 ) -> list[Trial]:
     """The trials, best first."""
-    holdout = _Holdout(examples)
+    holdout = Holdout(examples)
     trials: list[Trial] = []
     rounds = []  # (best error, best first error, network)
     for network in networks:
@@ -51,8 +33,8 @@ def tune(
 
     if choose_noise and not networks[0].has_targets:
         # Noise may help the best network, or rescue one that is sharp but unstable.
-        best, *others = sorted(rounds, key=lambda round: round[0])
-        for _, first_error, network in [best, *sorted(others, key=lambda round: round[1])[:1]]:
+        best, *others = sorted(rounds, key=lambda row: row[0])
+        for _, first_error, network in [best, *sorted(others, key=lambda row: row[1])[:1]]:
             # The noise that steadies a loop best lies well above the model's own error.
             level = float(f"{min(0.1, first_error**0.6):.0e}")
             cheap = holdout.size * network.features.size**2 < _CHEAP
@@ -72,10 +54,10 @@ def first_steady(
     best, total = trials[0].network, sum(examples.lengths)
     if best.has_targets:
         return best, train(best)
-    rows, fence = examples.data.rows[-1], _fence(examples)
-    steps = min(_TRIAL_RUN, len(rows) // 5 + 1 if _trends(examples) else len(rows))
-    exog = examples.data.exog and [examples.data.exog[-1][-steps:]] * _ORIGINS
-    holdout = _Holdout(examples)
+    holdout = Holdout(examples)
+    rows, fence = examples.data.rows[-1], holdout.fence
+    steps = min(_TRIAL_RUN, len(rows) // 5 + 1 if holdout.trends else len(rows))
+    exog = examples.data.exog and [examples.data.exog[-1][-steps:]] * ORIGINS
     trained: dict[tuple[int, float], Training] = {}
     blunt = [best.with_settings(ridge=ridge * total) for ridge in (1e2, 1e4, 1e8)]
     for network in [*(trial.network for trial in trials), *blunt]:
@@ -96,117 +78,3 @@ def first_steady(
         if fence is not None and not is_stuck(run(fence), fence).any():
             return network.with_settings(fenced=True), training
     return best, train(best)
-
-
-def _trends(examples: Examples) -> bool:
-    """Whether the series was still breaking its own records, and so may rightly go on."""
-    rows = examples.data.rows[-1][-_SAMPLE_ROWS:]
-    return bool((np.ptp(rows[: _kept(rows)], axis=0) < 0.9 * np.ptp(rows, axis=0)).any())
-
-
-def _fence(examples: Examples) -> Array | None:
-    """None if a trend or regressors can take the series out of its range."""
-    return None if examples.data.exog or _trends(examples) else fence_of(examples.outputs[2:])
-
-
-class _Holdout:
-    """A bounded sample of the data, with the last fifth of each sequence held out."""
-
-    def __init__(self, examples: Examples) -> None:
-        self.rows, self.extent, count = (
-            sum(examples.lengths),
-            examples.outputs[2:],
-            len(examples.lengths),
-        )
-        self.fence = _fence(examples)
-        step = -(-count // max(1, _SAMPLE_ROWS * count // self.rows))
-        self.sample = examples.data.map(
-            lambda arrays: [array[-_SAMPLE_ROWS:] for array in arrays[::step]]
-        )
-        self.train = self.sample.map(lambda arrays: [array[: _kept(array)] for array in arrays])
-        self.size = sum(map(len, self.train.rows))
-
-        lengths = np.array([len(rows) for rows in self.sample.rows])
-        usable = np.flatnonzero(lengths >= np.median(lengths))
-        self.horizon = max(1, min(_HORIZON, lengths[usable].min() // 10))
-        self.origins = []  # (sequence, the first row to forecast)
-        for share in np.linspace(0, 1, _ORIGINS):
-            index = usable[round(share * (len(usable) - 1))]
-            first = min(_kept(self.sample.rows[index]), lengths[index] - 1)
-            self.origins.append(
-                (index, round(first + share * (lengths[index] - self.horizon - first)))
-            )
-
-    def trials(self, network: Network, threads: int) -> list[Trial]:
-        # Noise acts as a ridge too, beside which the smallest ones make no difference.
-        ridges = [ridge for ridge in _RIDGES if ridge >= 1e-10 * network.noise**2]
-        washout = min(
-            network.washout, max(network.warmup_length, max(map(len, self.train.rows)) // 2)
-        )
-        sweep = network.sweep(
-            self.train.inputs(), network.zero_states(len(self.train.rows)), threads
-        )
-        moments = network.no_moments(needs_qr(ridges[0] * 1e5, 1e5))
-        network.accumulate(sweep, self.train.outputs(), moments, network.washout - washout)
-        if moments.weight == 0:
-            raise ValueError(f"delays of {washout} rows are too long to tune on; set ridge_alpha")
-        fits = network.solve(moments, [ridge * moments.weight for ridge in ridges], threads)
-        with np.errstate(all="ignore"):
-            errors = (
-                self._open_loop(network, fits, sweep.states, threads)
-                if network.has_targets
-                else self._closed_loop(network, fits, threads)
-            )
-        errors = np.sqrt(np.nan_to_num(errors, nan=np.inf, posinf=np.inf)).tolist()
-        return [
-            Trial(network.with_settings(ridge=ridge * self.rows), *error)
-            for ridge, *error in zip(ridges, *errors, strict=True)
-        ]
-
-    def starts(self, network: Network, threads: int) -> tuple[Array, Array]:
-        """For each origin, the state before the last known row, and that row."""
-        past = self._around(-network.features.memory - 1, 0)
-        states = network.advance(past.inputs(), network.zero_states(_ORIGINS), threads)
-        return states.copy(), np.array([rows[-1] for rows in past.rows], dtype=float)
-
-    def _around(self, start: int, stop: int) -> Data:
-        return self.sample.map(
-            lambda arrays: [arrays[i][max(0, at + start) : at + stop] for i, at in self.origins]
-        )
-
-    def _open_loop(self, network: Network, fits: list[Fit], states: Array, threads: int) -> Array:
-        held = self.sample.map(lambda arrays: [array[_kept(array) - 1 :] for array in arrays])
-        assert held.targets
-        features, shown = network.sweep([held.rows], states, threads).transform(), network.shown
-        centre, spread = network.output_units[:, shown]
-        truth = (np.concatenate(held.targets) - centre) / spread
-        return np.array(
-            2 * [[np.mean((features @ w[shown].T + b[shown] - truth) ** 2) for w, b in fits]]
-        )
-
-    def _closed_loop(self, network: Network, fits: list[Fit], threads: int) -> Array:
-        """Squared errors: the geometric mean over horizons of the mean so far, and the first."""
-        future = self._around(0, self.horizon)
-        states, last = self.starts(network, threads)
-        forecasts = network.generate(
-            fits, states, last, future.exog, self.horizon, threads, self.fence
-        )
-        squares = (((forecasts - np.array(future.rows)) / network.output_units[1]) ** 2).mean(
-            axis=3
-        )
-        so_far = np.cumsum(squares, axis=2) / np.arange(1, self.horizon + 1) + 1e-30
-        # The usual origin and the worst ones both count. Early steps weigh more, or the mean
-        # would win wherever the horizon is far longer than the data can be predicted.
-        logs = (np.log(so_far).mean(axis=1) + np.log(so_far.mean(axis=1))) / 2
-        typical = np.exp(
-            np.average(logs, axis=1, weights=np.arange(1.0, self.horizon + 1) ** -0.75)
-        )
-        if self.fence is not None:  # needing the fence costs a sharp model some of its digits
-            slips = touches(forecasts, self.fence).any(axis=(1, 2))
-            typical[slips] = np.maximum(typical, typical**0.7)[slips]
-        typical[is_astray(forecasts, *self.extent).any(axis=(1, 2, 3))] += 100
-        return np.array([typical, squares[..., 0].mean(axis=1)])
-
-
-def _kept(rows: Array) -> int:
-    return len(rows) - len(rows) // 5

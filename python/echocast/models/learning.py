@@ -12,10 +12,11 @@ from .._progress import Progress
 from .._runtime import thread_count
 from .._sequences import check_channels
 from ..engine.examples import Examples, read_beside
+from ..engine.holdout import Trial
 from ..engine.moments import needs_qr
 from ..engine.network import Network
 from ..engine.training import Training, train
-from ..engine.tuning import Trial, first_steady, tune
+from ..engine.tuning import first_steady, tune
 from ..features import Block
 from ..features.block import check_columns
 from .live import LiveModel
