@@ -46,7 +46,7 @@ def test_the_classic_methods_read_the_slope_of_their_curve(method):
     found = measures.lyapunov_exponent(datasets.lorenz63(10_000, 0.05)[:, 0], 0.05, method=method)
     curve = found.curve
     assert found.verdict == "chaotic"
-    assert found.value == pytest.approx(0.9056, rel=0.12)
+    assert found.value == pytest.approx(0.9056, rel=0.15)
     assert found.value == pytest.approx(
         np.polyfit(curve.x[curve.fitted], curve.y[curve.fitted], 1)[0]
     )

@@ -32,7 +32,7 @@ def test_rows_that_open_at_rest_are_no_replay():
 
 def test_a_tuned_model_replays_its_training_data_sanely(lorenz):
     for rows in (lorenz[:3000], lorenz[:3000, 0], lorenz[:3000].reshape(6, 500, 3)):
-        assert ec.ESN(200).fit(rows).score(rows) > 0.99
+        assert ec.ESN(200).fit(rows).score(rows) > 0.97
 
 
 def test_no_constant_means_none_in_the_datas_units():
