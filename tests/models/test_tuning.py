@@ -65,6 +65,17 @@ def test_a_loop_that_slips_is_fenced_and_keeps_its_skill():
     assert np.abs(forecasts - z.mean()).max() < np.ptp(z)
 
 
+def test_a_fenced_run_is_the_free_one_until_shortly_before_it_slips():
+    model = ec.NGRC(k=1, p=1, ridge_alpha=0).fit(1.05 ** np.arange(100.0) * (-1) ** np.arange(100))
+    start = 1e-2 * np.ones(2)
+    with pytest.warns(ec.DivergenceWarning):
+        free = model.forecast(300, history=start)
+    model._network.fenced = True
+    fenced, slip = model.forecast(300, history=start), np.argmax(np.abs(free) > 140)
+    np.testing.assert_array_equal(fenced[: slip - 20], free[: slip - 20])
+    assert abs(fenced[-1]) < 10
+
+
 def test_a_run_that_stays_at_the_fence_is_reported():
     fence, run = np.array([[-1.0], [1.0]]), np.minimum(np.arange(40) / 16, 1)[None, :, None]
     with pytest.warns(ec.DivergenceWarning, match="from step 16 "):

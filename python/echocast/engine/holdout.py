@@ -113,6 +113,8 @@ class Holdout:
         squares = (((forecasts - np.array(future.rows)) / network.output_units[1]) ** 2).mean(
             axis=3
         )
+        if self.fence is not None:  # a run that slips is rescued, and then merely out of step
+            squares = np.minimum(squares, 4)
         so_far = np.cumsum(squares, axis=2) / np.arange(1, self.horizon + 1) + 1e-30
         # The usual origin and the worst ones both count. Early steps weigh more, or the mean
         # would win wherever the horizon is far longer than the data can be predicted.

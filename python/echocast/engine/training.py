@@ -7,6 +7,7 @@ import numpy as np
 
 from .. import _core
 from .._checks import Array
+from ..divergence import fence_of, touches
 from .examples import Examples
 from .moments import Moments
 from .network import Data, Fit, Network, Report, check_moments
@@ -14,6 +15,7 @@ from .network import Data, Fit, Network, Report, check_moments
 _MATCH_ROWS = 32  # kept from each end of the data, to recognise it again
 _LONG_MATCH = 8
 _COPIED_ROWS = 4096
+_SLIDE_STEPS = 16  # a loop starts to slip some steps before it reaches the fence
 
 
 @dataclass
@@ -111,12 +113,38 @@ class Training:
                 self.fits[name] = weights, intercept
         return self.fits[name]
 
-    def blunt_fit(self, network: Network, threads: int) -> Fit:
-        """A readout whose ridge is large enough for states unlike those of training."""
-        if "blunt" not in self.fits:
-            ridge = max(network.ridge, 1e-4 * self.moments.weight)
-            (self.fits["blunt"],) = network.solve(self.moments.kernel(), [ridge], threads)
-        return self.fits["blunt"]
+    def blunt_fit(self, network: Network, ridge_a_row: float, threads: int) -> Fit:
+        """A readout with a larger ridge, for states unlike those of training."""
+        if (name := f"ridge {ridge_a_row}") not in self.fits:
+            ridge = max(network.ridge, ridge_a_row * self.moments.weight)
+            (self.fits[name],) = network.solve(self.moments.kernel(), [ridge], threads)
+        return self.fits[name]
+
+    def generate(
+        self, network: Network, states: Array, rows: Array, exog: Any, steps: int, threads: int
+    ) -> Array:
+        """Closed-loop outputs, (origins, steps, outputs).
+
+        A fenced run that reaches the fence is handed to a blunt readout from a little earlier.
+        """
+        fit, fence = self.fit(network, threads, closed_loop=True), self.fence(network)
+        (outputs,) = network.generate([fit], states, rows, exog, steps, threads, fence)
+        if fence is None or not (marks := touches(outputs, fence)).any():
+            return outputs
+        (slipped,) = marks.any(axis=1).nonzero()
+        kept = np.maximum(marks[slipped].argmax(axis=1) - _SLIDE_STEPS, 0)
+        fed = [
+            np.vstack([rows[i], outputs[i, :count]]) for i, count in zip(slipped, kept, strict=True)
+        ]
+        states = network.advance([[own[:-1] for own in fed]], states[slipped], threads)
+        blunt, last = self.blunt_fit(network, 0.1, threads), np.array([own[-1] for own in fed])
+        (rests,) = network.generate([blunt], states, last, None, steps - kept.min(), threads, fence)
+        for i, count, rest in zip(slipped, kept, rests, strict=True):
+            outputs[i, count:] = rest[: steps - count]
+        return outputs
+
+    def fence(self, network: Network) -> Array | None:
+        return fence_of(self.extent) if network.fenced else None
 
     def readout(self, network: Network, threads: int) -> "_core.readout.Readout":
         """The kernel for the outputs that are shown, kept for the next call."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
 from ..divergence import is_astray, is_stuck
 from .examples import Examples
@@ -49,7 +48,8 @@ def first_steady(
 ) -> tuple[Network, Training]:
     """The best trial that, fitted on all rows, stays near the data's range in long runs.
 
-    One that slips may be fenced, which costs no accuracy. The last resort is a very large ridge.
+    One that slips may be fenced, which leaves it as it is until it does. The last resort is a very
+    large ridge.
     """
     best, total = trials[0].network, sum(examples.lengths)
     if best.has_targets:
@@ -70,11 +70,10 @@ def first_steady(
         training = replace(trained[key], fits={})
         states, lasts = holdout.starts(network, threads)
         states[-1:], lasts[-1:] = training.origin(network)
-        run = partial(
-            network.generate, [training.fit(network, threads)], states, lasts, exog, steps, threads
-        )
-        if not is_astray(run(), *training.extent).any():
+        job = (states, lasts, exog, steps, threads)
+        if not is_astray(training.generate(network, *job), *training.extent).any():
             return network, training
-        if fence is not None and not is_stuck(run(fence), fence).any():
-            return network.with_settings(fenced=True), training
+        fenced = network.with_settings(fenced=True)
+        if fence is not None and not is_stuck(training.generate(fenced, *job), fence).any():
+            return fenced, training
     return best, train(best)

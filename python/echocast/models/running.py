@@ -8,7 +8,7 @@ from .._checks import Array, check_int, check_size, is_dask
 from .._progress import Progress
 from .._runtime import thread_count
 from .._sequences import Sequences
-from ..divergence import check_forecast, fence_of
+from ..divergence import check_forecast
 from ..engine.network import Data
 from ..intervals import Bounds
 from .reading import ReadingModel
@@ -80,7 +80,7 @@ class RunningModel(ReadingModel):
         """
         network = self._network
         early = [[rows[: network.washout] for rows in part] for part in data.every_input()]
-        readout = network.readout(self._training.blunt_fit(network, threads), network.shown)
+        readout = network.readout(self._training.blunt_fit(network, 1e-4, threads), network.shown)
         blunt = network.sweep(early, network.zero_states(len(data.rows)), threads).predict(readout)
         lengths = list(map(len, data.rows))
         ranks = np.arange(len(outputs)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
@@ -148,15 +148,11 @@ class RunningModel(ReadingModel):
 
     def _generate(self, states: Array, rows: Array, exog: Any, steps: int, threads: int) -> Array:
         network, training = self._network, self._training
-        fit = training.fit(network, threads, closed_loop=True)
-        fence = fence_of(training.extent) if network.fenced else None
-        outputs = network.generate([fit], states, rows, exog, steps, threads, fence)[
-            0, ..., network.shown
-        ]
+        outputs = training.generate(network, states, rows, exog, steps, threads)[..., network.shown]
         low, high = training.extent[:, network.shown]
         if not network.has_targets:
             low, high = np.minimum(low, rows.min(axis=0)), np.maximum(high, rows.max(axis=0))
-        check_forecast(outputs, low, high, fence)
+        check_forecast(outputs, low, high, training.fence(network))
         return outputs
 
     def _predict_lazily(self, X: Any) -> Any:
