@@ -16,7 +16,7 @@ under() {
   rm -rf "$folder/site" && mkdir "$folder/site" && cp -r python/echocast "$folder/site"
   rm -f "$folder"/site/echocast/_core/*.so && cmake --install "$folder" --prefix "$folder/site" >/dev/null
   # Python is not instrumented, so the runtime has to come first. Its leaks at exit are not ours.
-  setarch -R env PYTHONPATH="$folder/site" OPENBLAS_NUM_THREADS=1 ASAN_OPTIONS=detect_leaks=0 \
+  setarch -R env PYTHONPATH="$folder/first:$folder/site" OPENBLAS_NUM_THREADS=1 ASAN_OPTIONS=detect_leaks=0 \
     TSAN_OPTIONS=halt_on_error=1 \
     LD_PRELOAD="$(c++ -print-file-name="$runtime") $(c++ -print-file-name=libstdc++.so)" \
     python -m pytest -q --capture=sys "$@"
@@ -24,5 +24,7 @@ under() {
 
 # A sanitizer reserves terabytes of address space, so it cannot run under a cap on that.
 under address address,undefined libasan.so -k "not cap_on_memory"
-under thread thread libtsan.so -k "thread or n_jobs or jobs or seam or long_series or long_sequences or ctrl_c" \
-  --ignore tests/backends --ignore tests/cli
+# polars crashes at import under ThreadSanitizer. These tests do not use it, so they get a stand-in.
+mkdir -p build/thread/first && echo 'from_pandas = None' >build/thread/first/polars.py
+under thread thread libtsan.so -k "threads or thread_count or seam or is_cut or ctrl_c" \
+  tests/test_hard_inputs.py tests/features tests/measures tests/auto
