@@ -21,9 +21,9 @@ class Job:
 
 
 def best_time(call: Callable[[], object]) -> float:
-    """The fastest of up to 500 runs in half a second; at least three unless they take over 8 s."""
+    """The fastest of up to 500 runs in half a second; at least three unless they take over 5 s."""
     times: list[float] = []
-    while sum(times) < 8 and (len(times) < 3 or (sum(times[1:]) < 0.5 and len(times) < 500)):
+    while sum(times) < 5 and (len(times) < 3 or (sum(times[1:]) < 0.5 and len(times) < 500)):
         start = time.perf_counter()
         call()
         times.append(time.perf_counter() - start)
