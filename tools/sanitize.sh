@@ -17,7 +17,7 @@ under() {
   rm -f "$folder"/site/echocast/_core/*.so && cmake --install "$folder" --prefix "$folder/site" >/dev/null
   # Python is not instrumented, so the runtime has to come first. Its leaks at exit are not ours.
   setarch -R env PYTHONPATH="$folder/first:$folder/site" OPENBLAS_NUM_THREADS=1 ASAN_OPTIONS=detect_leaks=0 \
-    TSAN_OPTIONS=halt_on_error=1:die_after_fork=0 \
+    TSAN_OPTIONS=halt_on_error=1 \
     LD_PRELOAD="$(c++ -print-file-name="$runtime") $(c++ -print-file-name=libstdc++.so)" \
     python -m pytest -q --capture=sys "$@"
 }

@@ -88,9 +88,13 @@ def test_containers_and_layouts(tmp_path):
     np.testing.assert_array_equal(x, frozen)
 
 
-def test_threads_and_forks_give_the_same_bits():
+def test_threads_give_the_same_bits():
     x = datasets.lorenz63(10_000, 0.05)[:, 0]
     assert values(x, n_jobs=1) == values(x, n_jobs=3)
+
+
+@pytest.mark.filterwarnings("ignore:This process:DeprecationWarning")
+def test_a_forked_child_gives_the_same_bits():
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply(measures.predictability, [HENON]).to_dict() == values(HENON)
 
