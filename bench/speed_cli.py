@@ -49,6 +49,8 @@ def jobs() -> list[Job]:
         ours = partial(command, rows, "-m", "echocast")
         for name in ("forecast", "backtest"):
             peers = {"statsforecast AutoTheta": partial(command, rows, "-c", PEER, "FILE", name)}
+            if (name, rows) == ("backtest", 20_000):
+                peers = {}  # its three fits take a minute each
             call = partial(ours, name, "FILE", "--horizon", "24")
             found.append(Job(f"echocast {name}, {rows:,} rows", call, dict(peers)))
         found.append(Job(f"echocast analyze, {rows:,} rows", partial(ours, "analyze", "FILE"), {}))
