@@ -40,6 +40,8 @@ if(ECHOCAST_PYTHON)
   find_package(pybind11 CONFIG REQUIRED)
   set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
   file(GLOB bindings CONFIGURE_DEPENDS cpp/bindings/*.cpp)
+  # Without fused multiply-adds, a chaotic test system takes one path on every instruction set.
+  set_source_files_properties(cpp/bindings/datasets.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
   # One module an instruction set: a shared object would let baseline code call AVX code.
   foreach(isa IN LISTS ECHOCAST_ISAS)
     pybind11_add_module(_${isa} ${bindings})
