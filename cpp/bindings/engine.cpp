@@ -1,26 +1,53 @@
-#include "echocast/engine/fit.hpp"
 #include "echocast/engine/forecast.hpp"
 #include "echocast/engine/live.hpp"
+#include "echocast/engine/network.hpp"
 #include "echocast/engine/spectrum.hpp"
-#include "echocast/support/summary.hpp"
+#include "moments.hpp"
 #include "rows.hpp"
 
 namespace echocast::bindings {
 namespace {
 
-// One pass of the open loop over some sequences.
+using Blocks = std::vector<std::shared_ptr<Block>>;
+using Fit = std::pair<Array<>, Array<>>;  // weights, intercept
+
+Affine affine_of(const Fit& fit) { return {matrix_of(fit.first), vector_of(fit.second)}; }
+
+std::pair<Vector, Vector> two_rows_of(const Array<>& array) {
+  const ConstView both = matrix_of(array);
+  require(both.rows() == 2, "units and bounds must have two rows");
+  return {both.row(0), both.row(1)};
+}
+
+Network network_of(Blocks blocks, Index channels, const Array<>& input_units,
+                   const Array<>& output_units, const Array<>& bounds, double clip,
+                   bool standardize, bool intercept, bool increments) {
+  const auto scaling = [](const Array<>& units, double limit) {
+    auto [centre, spread] = two_rows_of(units);
+    return Scaling(std::move(centre), std::move(spread), limit);
+  };
+  auto [low, high] = two_rows_of(bounds);
+  return Network{Features(std::move(blocks)),
+                 channels,
+                 scaling(input_units, clip),
+                 scaling(output_units, INFINITY),
+                 std::move(low),
+                 std::move(high),
+                 standardize,
+                 intercept,
+                 increments}
+      .checked();
+}
+
+// One pass of the open loop over some sequences. `report` is None or takes the rows done.
 struct Sweep {
-  Sweep(const Features& features, Parts parts, const Scaling& scaling, Matrix states, int threads,
-        std::function<void(Index)> report)
-      : features(features),
-        parts(std::move(parts)),
-        input{tables_of(this->parts), scaling, std::move(states)},
-        threads(threads),
-        report(std::move(report)) {}
+  Sweep(const Parts& parts, const Scaling& scaling, const Array<>& states, int threads,
+        py::handle report = Py_None)
+      : input{tables_of(parts), scaling, matrix_of(states)}, threads(threads), report(report) {}
 
   template <class Job>
-  auto operator()(Job&& job) {
-    return run(threads, job, [&] { report ? report(input.rows_done) : void(); });
+  void operator()(Job&& job) {
+    run(threads, job, [this] { report.is_none() ? void() : void(report(input.rows_done.load())); });
   }
 
   // Runs write(places, team) into one array that holds every sequence's rows in turn.
@@ -36,18 +63,106 @@ struct Sweep {
     return out;
   }
 
-  Features features;
-  Parts parts;
+  py::object states() { return array_of(std::move(input.states)); }
+
   Input input;
   int threads;
-  std::function<void(Index)> report;
+  py::handle report;
 };
+
+py::tuple transformed(const Features& features, Sweep&& sweep) {
+  const auto out = sweep.collect(features.size, [&](const auto& places, Team& team) {
+    transform(features, sweep.input, places, team);
+  });
+  return py::make_tuple(out, sweep.states(), sweep.input.serial_rows);
+}
+
+py::tuple learn(const Network& network, const MomentParts& before, const Parts& inputs,
+                const Parts& outputs, const Array<>& states, Index washout, double forgetting,
+                double noise, std::uint64_t seed, int threads, py::handle report) {
+  const bool factored = std::get<0>(before), fresh = std::get<1>(before) == 0;
+  Moments moments = fresh ? Moments(network.moments_size(), factored) : moments_of(before);
+  Sweep sweep(inputs, network.inputs, states, threads, report);
+  sweep.input.noise = noise, sweep.input.seed = seed;
+  auto wanted = tables_of(outputs);
+  sweep([&](Team& team) {
+    network.learn(sweep.input, std::move(wanted), washout, forgetting, moments, team);
+  });
+  return py::make_tuple(parts_of(std::move(moments)), sweep.states());
+}
+
+py::list solve(const Network& network, const MomentParts& parts, const std::vector<double>& ridges,
+               int threads) {
+  Moments moments = moments_of(parts);
+  py::list fits;
+  for (Affine& fit : run(network.features.size < 96 ? 1 : threads, [&](Team& team) {
+         return network.solve(std::move(moments), ridges, team);
+       }))
+    fits.append(
+        py::make_tuple(array_of(std::move(fit.weights)), array_of(std::move(fit.intercept))));
+  return fits;
+}
+
+py::tuple predicted(const Network& network, const Fit& fit, const Parts& inputs,
+                    const Array<>& states, int threads, py::handle report) {
+  const Readout readout = network.shown(affine_of(fit));
+  Sweep sweep(inputs, network.inputs, states, threads, report);
+  const auto out = sweep.collect(readout.size(), [&](const auto& places, Team& team) {
+    predict(network.features, readout, sweep.input, places, team);
+    require(Vector::Map(places.front(), places.back() - places.front()).allFinite(),
+            "the predictions overflow: X lies far outside the training data");
+  });
+  return py::make_tuple(out, sweep.states());
+}
+
+Array<> generate(const Network& network, const std::vector<Fit>& fits, const Array<>& bounds,
+                 const Array<>& states, const Array<>& rows, const Parts& drivers, Index steps,
+                 int threads) {
+  require(!fits.empty(), "a forecast needs a readout");
+  const Index size = network.outputs.size();
+  std::vector<Readout> readouts;
+  for (const Fit& fit : fits) {
+    Readout& readout = readouts.emplace_back(network.readout(affine_of(fit), 0, size));
+    std::tie(readout.low, readout.high) = two_rows_of(bounds);
+    require(readout.low.size() == size, "the bounds do not match the network");
+  }
+  const Origins origins{matrix_of(states), matrix_of(rows), tables_of(drivers)};
+  Array<> out({std::ssize(readouts), origins.rows.rows(), steps, size});
+  double* to = out.mutable_data();
+  run(threads, [&](Team& team) {
+    forecast(network.features, readouts, network.inputs, origins, steps, to, team);
+  });
+  return out;
+}
+
+py::object growth(const Network& network, const Fit& fit, const Array<>& state, const Array<>& row,
+                  Index count, Index blocks, Index length) {
+  const Readout readout = network.readout(affine_of(fit), 0, network.channels);
+  const Vector start = vector_of(state), first = vector_of(row);
+  return array_of(run(1, [&](Team& team) {
+    return tangent_growth(network.features, readout, network.inputs, start, first, count, blocks,
+                          length, team);
+  }));
+}
 
 // Live, with the arrays that it updates kept alive.
 struct Stepper {
   Array<> state, recent;
   Live live;
   bool scalar;
+
+  static Stepper* of(const Network& network, const Fit& fit, Array<> state, Array<> recent,
+                     bool scalar) {
+    require(recent.ndim() == 2, "the recent rows must be 2-D");
+    const View rows(recent.mutable_data(), recent.shape(0), recent.shape(1),
+                    Eigen::OuterStride<>(recent.shape(1)));
+    const std::span values(state.mutable_data(), state.size());
+    return new Stepper{
+        state,
+        recent,
+        {network.features, network.shown(affine_of(fit)), network.inputs, values, rows},
+        scalar};
+  }
 
   py::object step(py::handle row) {
     double lone;
@@ -74,76 +189,37 @@ struct Stepper {
 }  // namespace
 
 void register_engine(py::module_ module) {
-  py::class_<Sweep>(module, "Sweep", py::module_local())
-      .def(py::init<const Features&, Parts, const Scaling&, Matrix, int,
-                    std::function<void(Index)>>(),
-           "features"_a, "parts"_a, "scaling"_a, "states"_a, "threads"_a, "report"_a = nullptr)
-      .def_property_readonly("states", [](const Sweep& self) { return self.input.states; })
-      .def_property_readonly("serial_rows",
-                             [](const Sweep& self) { return self.input.serial_rows; })
+  py::class_<Stepper>(module, "Stepper", py::module_local()).def("step", &Stepper::step);
+  py::class_<Network>(module, "Network", py::module_local())
+      .def(py::init(&network_of))
+      .def_property_readonly("size", [](const Network& self) { return self.features.size; })
+      .def_property_readonly("state_size",
+                             [](const Network& self) { return self.features.state_size; })
+      .def_property_readonly("memory", [](const Network& self) { return self.features.memory(); })
       .def("advance",
-           [](Sweep& self) { self([&](Team& team) { advance(self.features, self.input, team); }); })
+           [](const Network& self, const Parts& inputs, const Array<>& states, int threads) {
+             Sweep sweep(inputs, self.inputs, states, threads);
+             sweep([&](Team& team) { advance(self.features, sweep.input, team); });
+             return sweep.states();
+           })
       .def("transform",
-           [](Sweep& self) {
-             return self.collect(self.features.size, [&](const auto& places, Team& team) {
-               transform(self.features, self.input, places, team);
-             });
+           [](const Network& self, const Parts& inputs, const Array<>& states, int threads) {
+             return transformed(self.features, {inputs, self.inputs, states, threads});
            })
-      .def("predict",
-           [](Sweep& self, const Readout& readout) {
-             return self.collect(readout.size(), [&](const auto& places, Team& team) {
-               predict(self.features, readout, self.input, places, team);
-             });
-           })
-      .def(
-          "accumulate",
-          [](Sweep& self, Moments& moments, const Parts& parts, const Scaling& scaling,
-             Index increments, Index washout, double forgetting, double noise, std::uint64_t seed) {
-            const Targets targets{tables_of(parts), scaling, increments, washout, forgetting};
-            self.input.noise = noise, self.input.seed = seed;
-            self(
-                [&](Team& team) { accumulate(self.features, self.input, targets, moments, team); });
-          },
-          "moments"_a, "targets"_a, "scaling"_a, "increments"_a = 0, "washout"_a = 0,
-          "forgetting"_a = 1.0, "noise"_a = 0.0, "seed"_a = 0);
+      .def("learn", learn)
+      .def("solve", solve)
+      .def("predict", predicted)
+      .def("generate", generate)
+      .def("tangent_growth", growth)
+      .def("stepper", Stepper::of);
 
-  module.def("forecast", [](const Features& features, const std::vector<Readout>& readouts,
-                            const Scaling& scaling, Matrix states, Matrix rows,
-                            const Parts& drivers, Index steps, int threads) {
-    require(!readouts.empty(), "a forecast needs a readout");
-    const Origins origins{std::move(states), std::move(rows), tables_of(drivers)};
-    Array<> out({std::ssize(readouts), origins.rows.rows(), steps, readouts.front().size()});
-    double* to = out.mutable_data();
-    run(threads,
-        [&](Team& team) { forecast(features, readouts, scaling, origins, steps, to, team); });
-    return out;
+  module.def("transform", [](std::shared_ptr<Block> block, const Parts& inputs,
+                             const Array<>& states, int threads) {
+    const Features features({std::move(block)});
+    return transformed(features, {inputs, Scaling::none(features.inputs), states, threads});
   });
-
-  py::class_<Stepper>(module, "Stepper", py::module_local())
-      .def(py::init([](const Features& features, const Readout& readout, const Scaling& scaling,
-                       Array<> state, Array<> recent, bool scalar) {
-        require(recent.ndim() == 2, "the recent rows must be 2-D");
-        const View rows(recent.mutable_data(), recent.shape(0), recent.shape(1),
-                        Eigen::OuterStride<>(recent.shape(1)));
-        const std::span values(state.mutable_data(), state.size());
-        return new Stepper{state, recent, {features, readout, scaling, values, rows}, scalar};
-      }))
-      .def("step", &Stepper::step);
-
-  module.def("tangent_growth", [](const Features& features, const Readout& readout,
-                                  const Scaling& scaling, const Vector& state, const Vector& row,
-                                  Index count, Index blocks, Index length) {
-    return run(1, [&](Team& team) {
-      return tangent_growth(features, readout, scaling, state, row, count, blocks, length, team);
-    });
-  });
-  module.def("summarise", [](const std::vector<py::array>& sequences, int threads) {
-    std::vector<Rows> rows;
-    for (const auto& sequence : sequences) rows.push_back(rows_of(sequence));
-    return run(threads, [&](Team& team) { return summarise(rows, team); });
-  });
-  module.def("seam_holds", [](const Vector& warmed, const Vector& truth) {
-    return warmed.size() == truth.size() && seam_holds(warmed, truth);
+  module.def("seam_holds", [](const Array<>& warmed, const Array<>& truth) {
+    return warmed.size() == truth.size() && seam_holds(vector_of(warmed), vector_of(truth));
   });
 }
 

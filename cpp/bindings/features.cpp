@@ -1,5 +1,3 @@
-#include "echocast/features/features.hpp"
-
 #include "common.hpp"
 #include "echocast/features/fourier.hpp"
 #include "echocast/features/monomials.hpp"
@@ -38,24 +36,20 @@ using Shared = py::class_<T, Bases..., std::shared_ptr<T>>;
 }  // namespace
 
 void register_features(py::module_ module) {
-  Shared<Block>(module, "Block", py::module_local());
+  Shared<Block>(module, "Block", py::module_local())
+      .def_readonly("size", &Block::size)
+      .def_readonly("state_size", &Block::state_size);
   Shared<Reservoir, Block>(module, "Reservoir", py::module_local())
       .def(py::init([](const Indices& offsets, const Indices& columns, const Array<>& values,
-                       const Matrix& input_weights, const Vector& bias, double leak, bool linear) {
-        return std::make_shared<Reservoir>(links_of(offsets, columns, values), input_weights, bias,
-                                           leak, linear);
+                       const Array<>& input_weights, const Array<>& bias, double leak,
+                       bool linear) {
+        return std::make_shared<Reservoir>(links_of(offsets, columns, values),
+                                           matrix_of(input_weights), vector_of(bias), leak, linear);
       }));
   Shared<Monomials, Block>(module, "Monomials", py::module_local())
       .def(py::init<Index, Index, Index, Index, Index, bool, bool>())
       .def("backward", backward);
   Shared<Fourier, Block>(module, "Fourier", py::module_local()).def(py::init<Index, Index>());
-
-  py::class_<Features>(module, "Features", py::module_local())
-      .def(py::init<std::vector<std::shared_ptr<Block>>>())
-      .def_readonly("inputs", &Features::inputs)
-      .def_readonly("size", &Features::size)
-      .def_readonly("state_size", &Features::state_size)
-      .def_property_readonly("memory", [](const Features& self) { return self.memory(); });
 
   module.attr("never_forgets") = never_forgets;
   module.def("spectral_radius",

@@ -43,12 +43,7 @@ class Sequences:
             raise ValueError(
                 f"{name} has 0 feature(s) (shape={shape}) while a minimum of 1 is required."
             )
-        summary = _core.engine.summarise(arrays, threads)
-        if not all(-_LARGEST < value < _LARGEST for value in summary.ravel().tolist()):
-            for index, array in enumerate(arrays):
-                check_finite(name if len(arrays) == 1 else f"sequence {index} of {name}", array)
-            raise ValueError(f"{name} holds values past the limit of {_LARGEST:g}")
-        return cls(arrays, kind, summary)
+        return cls(arrays, kind, summarise(name, arrays, threads))
 
     @property
     def several(self) -> bool:
@@ -64,7 +59,7 @@ class Sequences:
 
     def expect(self, name: str, channels: int, reader: object) -> "Sequences":
         hint = ". Reshape your data to (rows, channels)" if self.kind == "flat" else ""
-        check_channels(name, self.channels, channels, reader, hint)
+        check_channels(name, self.arrays[0].shape[1], channels, reader, hint)
         return self
 
     def split(self, rows: Array) -> Any:
@@ -75,6 +70,15 @@ class Sequences:
             ends = np.cumsum(self.lengths).tolist()
             return [rows[start:end] for start, end in zip([0, *ends], ends, strict=False)]
         return rows
+
+
+def summarise(name: str, arrays: list[Any], threads: int, first_row: int = 0) -> Array:
+    """As `Sequences.summary`. Refuses values that are not finite or are too large."""
+    if (summary := _core.rows.summarise(arrays, _LARGEST, threads)) is not None:
+        return summary
+    for index, array in enumerate(arrays):
+        check_finite(name if len(arrays) == 1 else f"sequence {index} of {name}", array, first_row)
+    raise ValueError(f"{name} holds values past the limit of {_LARGEST:g}")
 
 
 def check_channels(name: str, given: int, expected: int, reader: object, hint: str = "") -> None:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from . import _core
 from ._checks import Array
 
-_MARGIN, _FENCE = 2, 0.1  # widths of the data's range
+_FENCE = 0.1  # widths of the data's range
 
 
 class DivergenceWarning(RuntimeWarning):
@@ -20,10 +20,10 @@ class DivergenceError(ValueError, ArithmeticError):
     """A forecast overflowed."""
 
 
-def is_astray(forecasts: Array, low: Array, high: Array) -> NDArray[np.bool_]:
-    """Marks the values that lie far outside [low, high], NaN included."""
-    reach = (_MARGIN + 0.5) * (high - low) + 1e-12 * np.abs(high)
-    return ~(np.abs(forecasts - (low + high) / 2) <= reach)
+def is_astray(runs: Array, seen: Array) -> NDArray[np.bool_]:
+    """Marks the runs of (..., steps, channels) that go far outside the range of the rows `seen`."""
+    steps = _core.rows.steps_near(runs.reshape(-1, *runs.shape[-2:]), seen)
+    return np.reshape(steps, runs.shape[:-2]) < runs.shape[-2]
 
 
 def fence_of(extent: Array) -> Array:
@@ -39,19 +39,22 @@ def touches(forecasts: Array, fence: Array) -> Any:
 
 
 def is_stuck(forecasts: Array, fence: Array) -> NDArray[np.bool_]:
-    """The same, but only in runs that spend over a fifth of their steps there."""
-    marks = touches(forecasts, fence)
+    """Marks the steps that were held at the fence, in runs that spend over a fifth there."""
+    marks = (((forecasts == fence[0]) | (forecasts == fence[1])) & (fence[0] < fence[1])).any(
+        axis=-1
+    )
     return marks & (marks.mean(axis=-1, keepdims=True) > 0.2)
 
 
-def check_forecast(forecasts: Array, low: Array, high: Array, fence: Array | None = None) -> None:
+def check_forecast(forecasts: Array, seen: Array, fence: Array | None = None) -> None:
     """Reports the first step at which (origins, steps, channels) forecasts go astray."""
-    summary = _core.engine.summarise([forecasts.reshape(-1, len(low))], 1)
-    if is_astray(summary[[0, 2, 3]], low, high).any():
-        faults = is_astray(forecasts, low, high).any(axis=2)
-    elif fence is None or not (faults := is_stuck(forecasts, fence)).any():
+    steps = _core.rows.steps_near(forecasts, seen)
+    if (step := min(steps)) < forecasts.shape[1]:
+        origin = steps.index(step)
+    elif fence is not None and (faults := is_stuck(forecasts, fence)).any():
+        step, origin = np.argwhere(faults.T)[0]
+    else:
         return
-    step, origin = np.argwhere(faults.T)[0]
     which = f"the forecast from history {origin}" if len(forecasts) > 1 else "the forecast"
     advice = "try a larger ridge_alpha or noise, or set output_bounds"
     if not np.isfinite(forecasts).all():

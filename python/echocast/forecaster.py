@@ -29,7 +29,7 @@ class Forecaster(Saveable, BaseEstimator):
             return self
 
         def update(self, rows, exog=None):              # and partial_fit, once fitted
-            rows, exog = self._read_more(rows, exog)
+            rows, own_exog = self._read_more(rows)
             ...
             self._rows_appended += len(rows)            # step: self._rows_appended += 1
 
@@ -136,13 +136,16 @@ class Forecaster(Saveable, BaseEstimator):
         values = panel.values if panel.layout.kind == "wide" else panel.values[:, 0]
         return values, panel.exog, panel.layout
 
-    def _read_more(self, rows: Any, exog: Any = None) -> tuple[Any, Any]:
-        """As `_read`, for rows that follow those seen. Their dates, if any, must come next."""
+    def _read_more(self, rows: Any, follows: bool = True) -> tuple[Any, Any]:
+        """The values and regressors of later rows. With `follows`, any dates must come next."""
         if not is_frame(rows):
-            return rows, exog
+            return rows, None
         from . import frames
 
-        return frames.read_following(self._layout, rows, exog, self._rows_appended)
+        rows = frames.in_training_order(self._layout, rows)
+        return frames.read_following(
+            self._layout if follows else None, rows, None, self._rows_appended
+        )
 
     def _remember(self, layout: "Layout | None", series: Any = None, exog: Any = None) -> None:
         """Call once a fit has succeeded. Copies the last rows of `series`, for intervals."""

@@ -14,7 +14,10 @@ from scipy import sparse
 from . import _core
 from ._checks import Array
 from ._runtime import thread_count
-from .features.block import run_block, unscaled
+from .engine.moments import Moments
+from .engine.network import Network
+from .features import Polynomial
+from .features.block import run_block
 from .features.monomials import Basis
 from .features.reservoir import as_links, reservoir_kernel
 
@@ -69,25 +72,23 @@ class Ridge(nodes.Ridge):
     def worker(self, x: Any, y: Any) -> Any:
         if getattr(self, "solver", "normal") != "normal" or not (_is_table(x) and _is_table(y)):
             return super().worker(x, y)
-        size = x.shape[1]
-        features = _core.features.Features([Basis(size, 1, 1, 1, False, False, True).kernel()])
-        moments = _core.readout.Moments(size + y.shape[1], False)
-        sweep = _core.engine.Sweep(
-            features, [[_floats(x)]], unscaled(size), np.zeros((1, 0)), thread_count(None)
-        )
-        sweep.accumulate(moments, [[_floats(y)]], unscaled(y.shape[1]))
-        sums = len(x) * moments.mean
-        if not _is_real(sums):
+        size, rows = x.shape[1], len(x)
+        try:
+            moments = _moments_of(_floats(x), _floats(y))
+        except ValueError:  # NaN or an overflow
             return super().worker(x, y)
-        moments.uncentre()
-        upper = moments.scatter[:size, :size]
-        return (
-            upper + np.triu(upper, 1).T,
-            moments.scatter[:size, size:].copy(),
-            sums[:size],
-            sums[size:],
-            len(x),
-        )
+        sums, products = rows * moments.mean, _core.readout.uncentred(moments.parts())[3]
+        upper, cross = products[:size, :size], products[:size, size:].copy()
+        return upper + np.triu(upper, 1).T, cross, sums[:size], sums[size:], rows
+
+
+def _moments_of(x: Array, y: Array) -> Moments:
+    """Of [x, y] as they are."""
+    inputs, outputs = (np.repeat([[0.0], [1.0]], rows.shape[1], axis=1) for rows in (x, y))
+    unbounded = np.where(outputs, np.inf, -np.inf)
+    network = Network([Polynomial(1).prepared(x.shape[1])], 1, inputs, outputs, unbounded)
+    states, threads = network.zero_states(1), thread_count(None)
+    return network.learn(Moments.none(False), [[x]], [[y]], states, threads=threads)[0]
 
 
 def _is_table(rows: Any) -> bool:

@@ -7,17 +7,10 @@ from scipy import sparse
 import echocast as ec
 import reference
 from echocast import _core
-from echocast.features.block import unscaled
 
 
 def radius(matrix):
     return np.abs(np.linalg.eigvals(matrix.toarray())).max()
-
-
-def sweep_of(reservoir, rows):
-    features = _core.features.Features([reservoir._kernel()])
-    states = np.zeros((1, features.state_size))
-    return _core.engine.Sweep(features, [[rows]], unscaled(rows.shape[1]), states, 2)
 
 
 @pytest.mark.parametrize("isa", ec.build_info()["available"])
@@ -50,9 +43,10 @@ def test_ragged_sequences_equal_a_numpy_loop(units, channels, lengths):
 
 def test_a_reservoir_that_never_forgets_runs_serially(lorenz):
     for spectral_radius, serial_rows in [(0.9, 0), (6.0, len(lorenz))]:
-        sweep = sweep_of(ec.Reservoir(100, spectral_radius).fit(lorenz), lorenz / 50)
-        sweep.advance()
-        assert sweep.serial_rows == serial_rows
+        kernel = ec.Reservoir(100, spectral_radius).fit(lorenz)._kernel()
+        assert (
+            _core.engine.transform(kernel, [[lorenz / 50]], np.zeros((1, 100)), 2)[2] == serial_rows
+        )
 
 
 def test_seams_catch_a_reservoir_that_forgets_only_under_other_inputs():
@@ -61,7 +55,7 @@ def test_seams_catch_a_reservoir_that_forgets_only_under_other_inputs():
     rows = np.zeros((200_000, 1))
     rows[[10, 120_000], 0] = 1, -1
     states = reservoir.fit(rows).transform(rows)
-    assert _core.features.Features([reservoir._kernel()]).memory < 100
+    assert ec.FeatureModel([reservoir], 1.0, input_stats=(0, 1)).fit(rows).washout_ < 100
     np.testing.assert_allclose(states, reference.states(reservoir, rows), atol=1e-12)
 
 

@@ -79,7 +79,7 @@ def test_a_fenced_run_is_the_free_one_until_shortly_before_it_slips():
 def test_a_run_that_stays_at_the_fence_is_reported():
     fence, run = np.array([[-1.0], [1.0]]), np.minimum(np.arange(40) / 16, 1)[None, :, None]
     with pytest.warns(ec.DivergenceWarning, match="from step 16 "):
-        check_forecast(run, fence[0], fence[1], fence)
+        check_forecast(run, fence, fence)
 
 
 def test_given_settings_are_not_tuned(lorenz):

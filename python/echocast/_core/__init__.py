@@ -22,3 +22,4 @@ features = _extension.features
 lrnn = _extension.lrnn
 measures = _extension.measures
 readout = _extension.readout
+rows = _extension.rows

@@ -5,6 +5,7 @@ from . import features as features
 from . import lrnn as lrnn
 from . import measures as measures
 from . import readout as readout
+from . import rows as rows
 
 available: list[str]
 isa: str

@@ -2,72 +2,74 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from .._checks import Array
-from .features import Features
-from .readout import Moments, Readout, Scaling
+from .features import Block
+from .readout import _Moments
 
 _Parts = Sequence[Sequence[Any]]
-
-class Sweep:
-    states: Array
-    serial_rows: int
-    def __init__(
-        self,
-        features: Features,
-        parts: _Parts,
-        scaling: Scaling,
-        states: Array,
-        threads: int,
-        report: Callable[[int], None] | None = None,
-    ) -> None: ...
-    def advance(self) -> None: ...
-    def transform(self) -> Array: ...
-    def predict(self, readout: Readout, /) -> Array: ...
-    def accumulate(
-        self,
-        moments: Moments,
-        targets: _Parts,
-        scaling: Scaling,
-        increments: int = 0,
-        washout: int = 0,
-        forgetting: float = 1.0,
-        noise: float = 0.0,
-        seed: int = 0,
-    ) -> None: ...
+_Fit = tuple[Array, Array]
+_Report = Callable[[int], None] | None
 
 class Stepper:
-    def __init__(
-        self,
-        features: Features,
-        readout: Readout,
-        scaling: Scaling,
-        state: Array,
-        recent: Array,
-        scalar: bool,
-        /,
-    ) -> None: ...
     def step(self, row: Any, /) -> Any: ...
 
-def forecast(
-    features: Features,
-    readouts: list[Readout],
-    scaling: Scaling,
-    states: Array,
-    rows: Array,
-    drivers: _Parts,
-    steps: int,
-    threads: int,
-    /,
-) -> Array: ...
-def tangent_growth(
-    features: Features,
-    readout: Readout,
-    scaling: Scaling,
-    state: Array,
-    row: Array,
-    count: int,
-    blocks: int,
-    length: int,
-    /,
-) -> Array: ...
-def summarise(sequences: Sequence[Any], threads: int, /) -> Array: ...
+class Network:
+    size: int
+    state_size: int
+    memory: int
+    def __init__(
+        self,
+        blocks: list[Block],
+        channels: int,
+        input_units: Array,
+        output_units: Array,
+        bounds: Array,
+        clip: float,
+        standardize: bool,
+        intercept: bool,
+        increments: bool,
+        /,
+    ) -> None: ...
+    def advance(self, inputs: _Parts, states: Array, threads: int, /) -> Array: ...
+    def transform(
+        self, inputs: _Parts, states: Array, threads: int, /
+    ) -> tuple[Array, Array, int]: ...
+    def learn(
+        self,
+        before: _Moments,
+        inputs: _Parts,
+        outputs: _Parts,
+        states: Array,
+        washout: int,
+        forgetting: float,
+        noise: float,
+        seed: int,
+        threads: int,
+        report: _Report,
+        /,
+    ) -> tuple[_Moments, Array]: ...
+    def solve(self, moments: _Moments, ridges: list[float], threads: int, /) -> list[_Fit]: ...
+    def predict(
+        self, fit: _Fit, inputs: _Parts, states: Array, threads: int, report: _Report, /
+    ) -> tuple[Array, Array]: ...
+    def generate(
+        self,
+        fits: list[_Fit],
+        bounds: Array,
+        states: Array,
+        rows: Array,
+        drivers: _Parts,
+        steps: int,
+        threads: int,
+        /,
+    ) -> Array: ...
+    def tangent_growth(
+        self, fit: _Fit, state: Array, row: Array, count: int, blocks: int, length: int, /
+    ) -> Array: ...
+    def stepper(self, fit: _Fit, state: Array, recent: Array, scalar: bool, /) -> Stepper: ...
+
+def transform(
+    block: Block, inputs: _Parts, states: Array, threads: int, /
+) -> tuple[Array, Array, int]:
+    """The features of unscaled rows, the last states, and how many rows had to run serially."""
+
 def seam_holds(warmed: Array, truth: Array, /) -> bool: ...

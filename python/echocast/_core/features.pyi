@@ -4,7 +4,9 @@ from .._checks import Array
 
 never_forgets: int
 
-class Block: ...
+class Block:
+    size: int
+    state_size: int
 
 class Reservoir(Block):
     def __init__(
@@ -35,12 +37,5 @@ class Monomials(Block):
 
 class Fourier(Block):
     def __init__(self, channels: int, terms: int, /) -> None: ...
-
-class Features:
-    inputs: int
-    size: int
-    state_size: int
-    memory: int
-    def __init__(self, blocks: list[Block], /) -> None: ...
 
 def spectral_radius(offsets: ArrayLike, columns: ArrayLike, values: ArrayLike, /) -> float: ...

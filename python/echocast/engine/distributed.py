@@ -17,9 +17,10 @@ import numpy as np
 from dask import delayed
 
 from .. import _core
-from .._checks import Array, as_numbers, check_finite, is_dask
+from .._checks import Array, as_numbers, is_dask
+from .._sequences import summarise
 from . import training
-from .examples import Examples, is_next
+from .examples import Examples
 from .moments import Moments, merged
 from .network import Data, Fit, Network
 from .training import Training
@@ -130,7 +131,7 @@ def _each_chunk(network: Network, arrays: Data, state: Array, work: Work) -> tup
     blocks = arrays.map(lambda own: _blocks(own[0]))
     columns = [part or [None] * len(blocks.rows) for part in blocks.parts()]
     chunks = list(map(delayed(_chunk), *columns))
-    memory, shared = network.features.memory, delayed(network, traverse=False)
+    memory, shared = network.kernel.memory, delayed(network, traverse=False)
     task = delayed(work, traverse=False)
     guesses = memory < _core.features.never_forgets
     reach = 2 * memory + 1 if guesses else 1
@@ -169,14 +170,15 @@ def _settle(
 def _train_chunk(
     network: Network, before: Data, chunk: Data, start: int, state: Array, factored: bool
 ) -> tuple[Moments, Array]:
-    moments = network.no_moments(factored)
     pieces = (
         training.joined(chunk, before.rows[0][0], before.targets[0][0] if before.targets else None)
         if start
         else [chunk]
     )
-    states, _ = training.feed(network, pieces, moments, state[None], max(0, start - 1), 1, 1, None)
-    return Moments.of(moments), states[0]
+    moments, states, _ = training.feed(
+        network, pieces, Moments.none(factored), state[None], max(0, start - 1), 1, 1, None
+    )
+    return moments, states[0]
 
 
 def _predict_chunk(
@@ -184,11 +186,10 @@ def _predict_chunk(
 ) -> tuple[Array, Array]:
     (rows,) = chunk.rows
     _summarise("X", rows, start)
-    readout = network.readout(fit, network.shown)
-    sweep = network.sweep([[rows[:-1]]], network.advance([before.rows], state[None], 1), 1)
-    outputs = sweep.predict(readout)
-    last = network.sweep([[rows[-1:]]], sweep.states, 1).predict(readout)
-    return np.concatenate([outputs, last]), sweep.states[0]
+    states = network.advance([before.rows], state[None], 1)
+    outputs, states = network.predict(fit, [[rows[:-1]]], states, 1)
+    last, _ = network.predict(fit, [[rows[-1:]]], states, 1)
+    return np.concatenate([outputs, last]), states[0]
 
 
 def _blocks(array: Any) -> list[Any]:
@@ -210,15 +211,11 @@ def _stacked(pieces: list[Data]) -> Data:
 
 
 def _summarise(name: str, block: Any, start: int) -> Array:
-    rows = as_numbers(name, block)
-    summary = _core.engine.summarise([rows], 1)
-    if not np.isfinite(summary).all():
-        check_finite(name, rows, start)
-    return summary
+    return summarise(name, [as_numbers(name, block)], 1, start)
 
 
 def _follows(rows: Any, targets: Any) -> tuple[bool, Any, Any]:
-    return is_next(rows, targets), rows[0], targets[-1]
+    return _core.rows.is_next(as_numbers("X", rows), as_numbers("y", targets)), rows[0], targets[-1]
 
 
 def _pooled(summaries: Array, counts: tuple[int, ...]) -> Array:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import _core
 from .._checks import Array, as_numbers, is_several
 from .._sequences import Sequences
 from .network import Data
@@ -40,7 +41,7 @@ class Examples:
             targets = read_beside(rows, "y", y, threads)
             last_targets = [array[-1] for array in targets.arrays]
             flat = np.ndim(y[0]) == 1 if rows.several else targets.kind == "flat"
-            if separate or not all(map(is_next, rows.arrays, targets.arrays)):
+            if separate or not all(map(_core.rows.is_next, rows.arrays, targets.arrays)):
                 data.targets, outputs = targets.arrays, np.hstack([outputs, targets.summary])
         return cls(data, last_targets, inputs, outputs, rows.lengths, rows.several, flat)
 
@@ -61,11 +62,3 @@ def read_beside(rows: Sequences, name: str, other: Any, threads: int, extra: Any
             why = f": {own} for the rows given, then {more} for those after" if more else ""
             raise ValueError(f"{name} has {given} rows, but {own + more} are needed{why}")
     return beside
-
-
-def is_next(rows: Any, targets: Any) -> bool:
-    step = 1 << 15
-    return rows.shape == targets.shape and all(
-        (rows[1:][start : start + step] == targets[:-1][start : start + step]).all()
-        for start in range(0, len(rows), step)
-    )

@@ -4,13 +4,14 @@ A forecaster is judged in closed loop, because one-step error favours readouts t
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from .._checks import Array
 from ..divergence import fence_of, is_astray, touches
 from .examples import Examples
-from .moments import needs_qr
+from .moments import Moments, needs_qr
 from .network import Data, Fit, Network
 
 ORIGINS = 8
@@ -48,6 +49,7 @@ class Holdout:
         lengths = np.array([len(rows) for rows in self.sample.rows])
         usable = np.flatnonzero(lengths >= np.median(lengths))
         self.horizon = max(1, min(_HORIZON, lengths[usable].min() // 10))
+        self._starts: dict[Any, tuple[Array, Array]] = {}
         self.origins = []  # (sequence, the first row to forecast)
         for share in np.linspace(0, 1, ORIGINS):
             index = usable[round(share * (len(usable) - 1))]
@@ -62,17 +64,20 @@ class Holdout:
         washout = min(
             network.washout, max(network.warmup_length, max(map(len, self.train.rows)) // 2)
         )
-        sweep = network.sweep(
-            self.train.inputs(), network.zero_states(len(self.train.rows)), threads
+        moments, states = network.learn(
+            Moments.none(needs_qr(ridges[0] * 1e5, 1e5)),
+            self.train.inputs(),
+            self.train.outputs(),
+            network.zero_states(len(self.train.rows)),
+            network.washout - washout,
+            threads=threads,
         )
-        moments = network.no_moments(needs_qr(ridges[0] * 1e5, 1e5))
-        network.accumulate(sweep, self.train.outputs(), moments, network.washout - washout)
         if moments.weight == 0:
             raise ValueError(f"delays of {washout} rows are too long to tune on; set ridge_alpha")
         fits = network.solve(moments, [ridge * moments.weight for ridge in ridges], threads)
         with np.errstate(all="ignore"):
             errors = (
-                self._open_loop(network, fits, sweep.states, threads)
+                self._open_loop(network, fits, states, threads)
                 if network.has_targets
                 else self._closed_loop(network, fits, threads)
             )
@@ -84,9 +89,11 @@ class Holdout:
 
     def starts(self, network: Network, threads: int) -> tuple[Array, Array]:
         """For each origin, the state before the last known row, and that row."""
-        past = self._around(-network.features.memory - 1, 0)
-        states = network.advance(past.inputs(), network.zero_states(ORIGINS), threads)
-        return states.copy(), np.array([rows[-1] for rows in past.rows], dtype=float)
+        if (kernel := network.kernel) not in self._starts:
+            past = self._around(-kernel.memory - 1, 0)
+            states = network.advance(past.inputs(), network.zero_states(ORIGINS), threads)
+            self._starts[kernel] = states, np.array([rows[-1] for rows in past.rows], dtype=float)
+        return self._starts[kernel]
 
     def _around(self, start: int, stop: int) -> Data:
         return self.sample.map(
@@ -96,7 +103,7 @@ class Holdout:
     def _open_loop(self, network: Network, fits: list[Fit], states: Array, threads: int) -> Array:
         held = self.sample.map(lambda arrays: [array[_kept(array) - 1 :] for array in arrays])
         assert held.targets
-        features, shown = network.sweep([held.rows], states, threads).transform(), network.shown
+        features, shown = network.kernel.transform([held.rows], states, threads)[0], network.shown
         centre, spread = network.output_units[:, shown]
         truth = (np.concatenate(held.targets) - centre) / spread
         return np.array(
@@ -125,7 +132,7 @@ class Holdout:
         if self.fence is not None:  # needing the fence costs a sharp model some of its digits
             slips = touches(forecasts, self.fence).any(axis=(1, 2))
             typical[slips] = np.maximum(typical, typical**0.7)[slips]
-        typical[is_astray(forecasts, *self.extent).any(axis=(1, 2, 3))] += 100
+        typical[is_astray(forecasts, self.extent).any(axis=1)] += 100
         return np.array([typical, squares[..., 0].mean(axis=1)])
 
 

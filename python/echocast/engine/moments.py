@@ -2,9 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
 
 from .. import _core
 from .._checks import Array
+
+_NOTHING = np.empty(0)
 
 
 @dataclass
@@ -17,23 +22,15 @@ class Moments:
     scatter: Array
 
     @classmethod
-    def of(cls, kernel: "_core.readout.Moments") -> "Moments":
-        return cls(kernel.factored, kernel.weight, kernel.mean, kernel.scatter)
+    def none(cls, factored: bool) -> "Moments":
+        return cls(factored, 0.0, _NOTHING, _NOTHING)
 
-    def kernel(self, discount: float = 1) -> "_core.readout.Moments":
-        """A copy to work on, with every sample's weight multiplied by `discount`."""
-        kernel = _core.readout.Moments(self.factored, self.weight, self.mean, self.scatter)
-        if discount != 1:
-            kernel.discount(discount)
-        return kernel
+    def parts(self) -> tuple[bool, float, Array, Array]:
+        return self.factored, self.weight, self.mean, self.scatter
 
 
-def merged(parts: Iterable[Moments]) -> Moments:
-    first, *others = parts
-    total = first.kernel()
-    for other in others:
-        total.merge(other.kernel())
-    return Moments.of(total)
+def merged(pieces: Iterable[Moments]) -> Moments:
+    return Moments(*reduce(_core.readout.merged, map(Moments.parts, pieces)))
 
 
 def needs_qr(ridge: float, rows: float) -> bool:

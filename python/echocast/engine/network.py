@@ -10,9 +10,12 @@ import numpy as np
 from .. import _core
 from .._checks import Array, check_size
 from ..features import Block
+from .moments import Moments
 
 Fit = tuple[Array, Array]
 """Weights and intercept, from scaled features to scaled targets."""
+Parts = list[list[Any]]
+"""Groups of columns that lie side by side, each with an array for every sequence."""
 Report = Callable[[int], None] | None
 
 
@@ -34,16 +37,16 @@ class Data:
     def cut(self, start: int | None, stop: int | None) -> "Data":
         return self.map(lambda arrays: [array[start:stop] for array in arrays])
 
-    def inputs(self) -> list[list[Any]]:
+    def inputs(self) -> Parts:
         """Every row but the last, beside the regressors of the row that it predicts."""
         parts = [[rows[:-1] for rows in self.rows]]
         return [*parts, [exog[1:] for exog in self.exog]] if self.exog else parts
 
-    def every_input(self) -> list[list[Any]]:
+    def every_input(self) -> Parts:
         """The same with the last row, for regressors that run one row further."""
         return [self.rows, [exog[1:] for exog in self.exog]] if self.exog else [self.rows]
 
-    def outputs(self) -> list[list[Any]]:
+    def outputs(self) -> Parts:
         """What `inputs` should give: the next row, then any separate targets."""
         parts = [[rows[1:] for rows in self.rows]]
         return [*parts, [targets[:-1] for targets in self.targets]] if self.targets else parts
@@ -70,22 +73,30 @@ class Network:
     seed: int = 0
     fenced: bool = False
     """Whether the closed loop is held near the range of the data."""
+    stationary: bool = False
+    """Whether the data kept to its range, so that a loop which runs away can only be at fault."""
 
     @cached_property
-    def features(self) -> "_core.features.Features":
-        return _core.features.Features([block._kernel() for block in self.blocks])
-
-    @cached_property
-    def scaling(self) -> "_core.readout.Scaling":
-        return _core.readout.Scaling(self.input_units[0], self.input_units[1], self.clip)
+    def kernel(self) -> "_core.engine.Network":
+        return _core.engine.Network(
+            [block._kernel() for block in self.blocks],
+            self.channels,
+            self.input_units,
+            self.output_units,
+            self.bounds,
+            self.clip,
+            self.standardize,
+            self.intercept,
+            self.increments,
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
     def with_settings(self, **settings: Any) -> "Network":
-        """A copy with other fit settings, which shares the kernels."""
+        """A copy with other fit settings, which shares the kernel."""
         other = replace(self, **settings)
-        other.features = self.features
+        other.kernel = self.kernel
         return other
 
     @property
@@ -106,70 +117,51 @@ class Network:
         return max(block.warmup_length for block in self.blocks)
 
     def zero_states(self, count: int) -> Array:
-        check_size("the states of the sequences", count * self.features.state_size)
-        return np.zeros((count, self.features.state_size))
+        size = self.kernel.state_size
+        check_size("the states of the sequences", count * size)
+        return np.zeros((count, size))
 
-    def no_moments(self, factored: bool) -> "_core.readout.Moments":
-        return _core.readout.Moments(self.features.size + self.output_units.shape[1], factored)
+    def advance(self, inputs: Parts, states: Array, threads: int) -> Array:
+        return self.kernel.advance(inputs, states, threads)
 
-    def sweep(
-        self, inputs: list[list[Any]], states: Array, threads: int, report: Report = None
-    ) -> "_core.engine.Sweep":
-        return _core.engine.Sweep(self.features, inputs, self.scaling, states, threads, report)
-
-    def advance(self, inputs: list[list[Any]], states: Array, threads: int) -> Array:
-        sweep = self.sweep(inputs, states, threads)
-        sweep.advance()
-        return sweep.states
-
-    def accumulate(
+    def learn(
         self,
-        sweep: "_core.engine.Sweep",
-        outputs: list[list[Any]],
-        moments: "_core.readout.Moments",
+        moments: Moments,
+        inputs: Parts,
+        outputs: Parts,
+        states: Array,
         position: int = 0,
         forgetting: float = 1,
-    ) -> None:
-        """Adds a sweep that starts `position` rows into its sequences to `moments`."""
-        sweep.accumulate(
-            moments,
+        threads: int = 1,
+        report: Report = None,
+    ) -> tuple[Moments, Array]:
+        """`moments` with rows that start `position` rows into their sequences, and the end states.
+
+        With noise, those are the states of the noisy rows.
+        """
+        washout, seed = max(0, self.washout - position), (self.seed << 48) % 2**64 + position
+        parts, states = self.kernel.learn(
+            moments.parts(),
+            inputs,
             outputs,
-            _core.readout.Scaling(self.output_units[0], self.output_units[1], np.inf),
-            increments=self.channels * self.increments,
-            washout=max(0, self.washout - position),
-            forgetting=forgetting,
-            noise=self.noise,
-            seed=(self.seed << 48) % 2**64 + position,
+            states,
+            washout,
+            forgetting,
+            self.noise,
+            seed,
+            threads,
+            report,
         )
+        return Moments(*parts), states
 
-    def solve(
-        self, moments: "_core.readout.Moments", ridges: list[float], threads: int
-    ) -> list[Fit]:
-        check_moments(moments)
-        if not self.intercept:
-            moments = _core.readout.Moments(
-                moments.factored, moments.weight, moments.mean, moments.scatter
-            )
-            moments.uncentre()
-        return moments.solve(self.features.size, ridges, self.standardize, threads)
+    def solve(self, moments: Moments, ridges: list[float], threads: int) -> list[Fit]:
+        return self.kernel.solve(moments.parts(), ridges, threads)
 
-    def readout(
-        self, fit: Fit, outputs: slice = slice(None), fence: Array | None = None
-    ) -> "_core.readout.Readout":
-        units, bounds = (
-            self.output_units,
-            self.bounds if fence is None else np.clip(fence, *self.bounds),
-        )
-        scaling = _core.readout.Scaling(units[0, outputs], units[1, outputs], np.inf)
-        increments = 0 if outputs.start else self.channels * self.increments
-        return _core.readout.Readout(
-            fit[0][outputs],
-            fit[1][outputs],
-            scaling,
-            bounds[0, outputs],
-            bounds[1, outputs],
-            increments,
-        )
+    def predict(
+        self, fit: Fit, inputs: Parts, states: Array, threads: int, report: Report = None
+    ) -> tuple[Array, Array]:
+        """The shown outputs of all sequences in turn, and the end states."""
+        return self.kernel.predict(fit, inputs, states, threads, report)
 
     def generate(
         self,
@@ -183,13 +175,7 @@ class Network:
     ) -> Array:
         """Closed-loop outputs, (fits, origins, steps, outputs). Each origin feeds its row first."""
         check_size("the forecast", len(fits) * len(rows) * steps * self.output_units.shape[1])
-        readouts = [self.readout(fit, fence=fence) for fit in fits]
-        drivers = [exog] if exog else []
-        return _core.engine.forecast(
-            self.features, readouts, self.scaling, states, rows, drivers, steps, threads
+        bounds = self.bounds if fence is None else np.clip(fence, *self.bounds)
+        return self.kernel.generate(
+            fits, bounds, states, rows, [exog] if exog else [], steps, threads
         )
-
-
-def check_moments(moments: "_core.readout.Moments") -> None:
-    if not np.isfinite(moments.mean + moments.scatter.diagonal()).all():
-        raise ValueError("the features overflow; standardise the data or lower the degree")

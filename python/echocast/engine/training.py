@@ -7,13 +7,12 @@ import numpy as np
 
 from .. import _core
 from .._checks import Array
-from ..divergence import fence_of, touches
+from ..divergence import fence_of, is_astray, touches
 from .examples import Examples
 from .moments import Moments
-from .network import Data, Fit, Network, Report, check_moments
+from .network import Data, Fit, Network, Report
 
-_MATCH_ROWS = 32  # kept from each end of the data, to recognise it again
-_LONG_MATCH = 8
+_MATCH_ROWS = _core.rows.opening_rows  # kept from each end of the data, to recognise it again
 _COPIED_ROWS = 4096
 _SLIDE_STEPS = 16  # a loop starts to slip some steps before it reaches the fence
 
@@ -78,46 +77,41 @@ class Training:
 
     def is_replay(self, rows: Any) -> bool:
         """Whether `rows` open as a training sequence did, and not merely at rest."""
-        opening = rows[: self.heads.shape[1]]
-        if len(opening) < _LONG_MATCH or opening[0, 0] not in self.heads[:, 0, 0].tolist():
-            return False
-        changes = (opening[1:] != opening[:-1]).any(axis=1).sum()
-        return changes >= _LONG_MATCH // 2 and bool(
-            (self.heads[:, : len(opening)] == opening).all(axis=(1, 2)).any()
-        )
+        return _core.rows.replays(self.heads, rows)
 
     def moved(self, state: Array, rows: Any) -> "Training":
         recent = np.concatenate([self.recent, rows[-_MATCH_ROWS:]])[-_MATCH_ROWS:]
         return replace(self, state=state, recent=recent, position=self.position + len(rows))
 
-    def fit(self, network: Network, threads: int, closed_loop: bool = False) -> Fit:
+    def fit(self, network: Network, threads: int) -> Fit:
         """The readout, solved on first use."""
-        # The last samples say nothing about next rows, so these are fitted apart.
-        name = "next rows" if closed_loop and network.has_targets else "outputs"
-        if name not in self.fits:
+        if "outputs" not in self.fits:
             if self.moments.weight == 0:
                 raise ValueError(
                     f"the model has seen {self.position + 1} rows, but needs at least "
                     f"{network.washout + 2} with a washout of {network.washout}"
                 )
-            if name == "outputs":
-                (self.fits[name],) = network.solve(
-                    self._all_moments(network), [network.ridge], threads
-                )
-            else:
-                ((weights, intercept),) = network.solve(
-                    self.moments.kernel(), [network.ridge], threads
-                )
-                shown, outputs = network.shown, self.fit(network, threads)
-                weights[shown], intercept[shown] = outputs[0][shown], outputs[1][shown]
-                self.fits[name] = weights, intercept
-        return self.fits[name]
+            moments = self._with_last_samples(network) if len(self.last_samples) else self.moments
+            (self.fits["outputs"],) = network.solve(moments, [network.ridge], threads)
+        return self.fits["outputs"]
+
+    def loop_fit(self, network: Network, threads: int) -> Fit:
+        """The readout for the closed loop."""
+        fit = self.fit(network, threads)
+        if not network.has_targets:
+            return fit
+        # The last samples say nothing about next rows, so these are fitted without them.
+        weights, intercept = self.blunt_fit(network, 0, threads)
+        rows = network.channels
+        return np.vstack([weights[:rows], fit[0][rows:]]), np.append(
+            intercept[:rows], fit[1][rows:]
+        )
 
     def blunt_fit(self, network: Network, ridge_a_row: float, threads: int) -> Fit:
-        """A readout with a larger ridge, for states unlike those of training."""
+        """A readout with at least this ridge, for states unlike those of training."""
         if (name := f"ridge {ridge_a_row}") not in self.fits:
             ridge = max(network.ridge, ridge_a_row * self.moments.weight)
-            (self.fits[name],) = network.solve(self.moments.kernel(), [ridge], threads)
+            (self.fits[name],) = network.solve(self.moments, [ridge], threads)
         return self.fits[name]
 
     def generate(
@@ -125,13 +119,18 @@ class Training:
     ) -> Array:
         """Closed-loop outputs, (origins, steps, outputs).
 
-        A fenced run that reaches the fence is handed to a blunt readout from a little earlier.
+        A run that slips is handed to a blunt readout from a little before it reaches the fence.
         """
-        fit, fence = self.fit(network, threads, closed_loop=True), self.fence(network)
-        (outputs,) = network.generate([fit], states, rows, exog, steps, threads, fence)
+        fit, fence = self.loop_fit(network, threads), self.fence(network)
+        held = fence if network.fenced else None
+        outputs = network.generate([fit], states, rows, exog, steps, threads, held)[0]
         if fence is None or not (marks := touches(outputs, fence)).any():
             return outputs
-        (slipped,) = marks.any(axis=1).nonzero()
+        slips = marks.any(axis=1)
+        if not network.fenced:  # a free run slips only if it starts inside and goes far astray
+            slips &= is_astray(outputs, self.extent) & ~touches(rows, fence)
+        if not len(slipped := np.flatnonzero(slips)):
+            return outputs
         kept = np.maximum(marks[slipped].argmax(axis=1) - _SLIDE_STEPS, 0)
         fed = [
             np.vstack([rows[i], outputs[i, :count]]) for i, count in zip(slipped, kept, strict=True)
@@ -144,28 +143,15 @@ class Training:
         return outputs
 
     def fence(self, network: Network) -> Array | None:
-        return fence_of(self.extent) if network.fenced else None
+        return fence_of(self.extent) if network.fenced or network.stationary else None
 
-    def readout(self, network: Network, threads: int) -> "_core.readout.Readout":
-        """The kernel for the outputs that are shown, kept for the next call."""
-        if "_readout" not in vars(self):
-            self._readout = network.readout(self.fit(network, threads), network.shown)
-        return self._readout
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.__dataclass_fields__}
-
-    def _all_moments(self, network: Network) -> Any:
-        if not len(self.last_samples):
-            return self.moments.kernel()
-        rows, targets = np.split(
-            self.last_samples[:, None, len(self.state) :], [network.channels], 2
-        )
-        sweep = network.sweep([list(rows)], self.last_samples[:, : len(self.state)], 1)
-        outputs = [list(rows), list(targets)] if network.has_targets else [list(targets)]
-        moments = self.moments.kernel(self.forgetting)
-        network.accumulate(sweep, outputs, moments, network.washout + self.position)
-        return moments
+    def _with_last_samples(self, network: Network) -> Moments:
+        size, channels = len(self.state), network.channels
+        samples = self.last_samples[:, None, size:]
+        rows, targets = list(samples[..., :channels]), list(samples[..., channels:])
+        outputs = [rows, targets] if network.has_targets else [targets]
+        states, position = self.last_samples[:, :size], network.washout + self.position
+        return network.learn(self.moments, [rows], outputs, states, position, self.forgetting)[0]
 
 
 def train(
@@ -180,7 +166,7 @@ def train(
     """Adds examples to what was learned `earlier`. One sequence continues it; several are new."""
     data, last_targets, extent = examples.data, examples.last_targets, examples.outputs[2:]
     continues = not examples.several
-    moments = earlier.moments.kernel() if earlier else network.no_moments(factored)
+    moments = earlier.moments if earlier else Moments.none(factored)
     samples = earlier.last_samples if earlier else np.empty((0, 0))
     if earlier and continues:
         earlier = earlier.before(network, data.rows[0][0])
@@ -194,9 +180,10 @@ def train(
     else:
         states, position, pieces = network.zero_states(len(data.rows)), 0, [data]
 
-    states, position = feed(network, pieces, moments, states, position, forgetting, threads, report)
+    moments, states, position = feed(
+        network, pieces, moments, states, position, forgetting, threads, report
+    )
 
-    check_moments(moments)
     if last_targets:
         fresh = np.concatenate([states, [rows[-1] for rows in data.rows], last_targets], axis=1)
         samples = np.vstack([samples, fresh]) if len(samples) else fresh
@@ -206,31 +193,30 @@ def train(
             [np.minimum(extent[0], earlier.extent[0]), np.maximum(extent[1], earlier.extent[1])]
         )
     return Training(
-        Moments.of(moments), states[-1].copy(), recent, heads, samples, position, extent, forgetting
+        moments, states[-1].copy(), recent, heads, samples, position, extent, forgetting
     )
 
 
 def feed(
     network: Network,
     pieces: list[Data],
-    moments: Any,
+    moments: Moments,
     states: Array,
     position: int,
     forgetting: float,
     threads: int,
     report: Report,
-) -> tuple[Array, int]:
-    """Adds consecutive pieces to `moments`. Returns the states and the position after them."""
+) -> tuple[Moments, Array, int]:
+    """The moments, the states and the position after consecutive pieces."""
     for piece in pieces:
-        fed = len(piece.rows[-1]) - 1
-        if forgetting < 1:
-            moments.discount(forgetting**fed)
-        sweep = network.sweep(piece.inputs(), states, threads, report)
-        network.accumulate(sweep, piece.outputs(), moments, position, forgetting)
+        inputs = piece.inputs()
+        moments, after = network.learn(
+            moments, inputs, piece.outputs(), states, position, forgetting, threads, report
+        )
         # Forecasts must start from the state of the rows as they are.
-        states = network.advance(piece.inputs(), states, threads) if network.noise else sweep.states
-        position += fed
-    return states, position
+        states = network.advance(inputs, states, threads) if network.noise else after
+        position += len(inputs[0][-1])
+    return moments, states, position
 
 
 def joined(data: Data, row: Array, target: Array | None) -> list[Data]:
@@ -251,20 +237,5 @@ def ends(sequences: list[Any], earlier: Training | None) -> tuple[Array, Array]:
         if heads.shape[:2] == (1, earlier.position + 1):
             heads = np.hstack([heads, sequences[0][None, :_MATCH_ROWS]])[:, :_MATCH_ROWS]
         return earlier.moved(earlier.state, sequences[0]).recent, heads
-    recent = np.array(sequences[-1][-_MATCH_ROWS:], dtype=float, order="C")
-    count = min(_MATCH_ROWS, *map(len, sequences[:1024]))
-    heads = np.array([rows[:count] for rows in sequences[:1024]], dtype=float)
-    if count < _LONG_MATCH:
-        return recent, heads
-    # An opening that comes round again, as in a periodic series, says nothing about a replay.
-    return recent, heads[:0] if _occurs(heads[-1], sequences[-1][1:]) else heads
-
-
-def _occurs(pattern: Array, rows: Any) -> bool:
-    starts = max(0, min(65536, len(rows) - len(pattern) + 1))
-    (places,) = (rows[:starts, 0] == pattern[0, 0]).nonzero()
-    for offset, row in enumerate(pattern):
-        if not len(places):
-            break
-        places = places[(rows[places + offset] == row).all(axis=1)]
-    return len(places) > 0
+    recent = sequences[-1][-_MATCH_ROWS:].astype(np.float64, "C")
+    return recent, _core.rows.openings(sequences[:1024])

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
+
 from ..divergence import is_astray, is_stuck
 from .examples import Examples
 from .holdout import ORIGINS, Holdout, Trial
@@ -10,16 +12,25 @@ from .moments import needs_qr
 from .network import Network
 from .training import Training
 
+Train = Callable[[Network], Training]
+
 _TRIAL_RUN = 1000
 _GOOD_ENOUGH = 1e-7
 _CHEAP = 2e8  # multiply-adds of a trial, below which more noise levels are tried
 
 
 def tune(
-    networks: list[Network], choose_noise: bool, examples: Examples, threads: int
-) -> list[Trial]:
-    """The trials, best first."""
+    networks: list[Network], choose_noise: bool, train: Train, examples: Examples, threads: int
+) -> tuple[Network, Training, list[Trial]]:
+    """The chosen network, its training on all rows, and every trial, best first."""
     holdout = Holdout(examples)
+    trials = _search(networks, choose_noise, holdout, threads)
+    return *_first_steady(trials, train, examples, holdout, threads), trials
+
+
+def _search(
+    networks: list[Network], choose_noise: bool, holdout: Holdout, threads: int
+) -> list[Trial]:
     trials: list[Trial] = []
     rounds = []  # (best error, best first error, network)
     for network in networks:
@@ -36,15 +47,15 @@ def tune(
         for _, first_error, network in [best, *sorted(others, key=lambda row: row[1])[:1]]:
             # The noise that steadies a loop best lies well above the model's own error.
             level = float(f"{min(0.1, first_error**0.6):.0e}")
-            cheap = holdout.size * network.features.size**2 < _CHEAP
+            cheap = holdout.size * network.kernel.size**2 < _CHEAP
             for noise in [level, level / 10, level / 100] if cheap else [level]:
                 trials += holdout.trials(network.with_settings(noise=noise), threads)
     # Near ties go to the larger ridge, which is steadier and cheaper to solve.
     return sorted(trials, key=lambda trial: trial.error / trial.network.ridge**0.001)
 
 
-def first_steady(
-    trials: list[Trial], train: Callable[[Network], Training], examples: Examples, threads: int
+def _first_steady(
+    trials: list[Trial], train: Train, examples: Examples, holdout: Holdout, threads: int
 ) -> tuple[Network, Training]:
     """The best trial that, fitted on all rows, stays near the data's range in long runs.
 
@@ -54,7 +65,6 @@ def first_steady(
     best, total = trials[0].network, sum(examples.lengths)
     if best.has_targets:
         return best, train(best)
-    holdout = Holdout(examples)
     rows, fence = examples.data.rows[-1], holdout.fence
     steps = min(_TRIAL_RUN, len(rows) // 5 + 1 if holdout.trends else len(rows))
     exog = examples.data.exog and [examples.data.exog[-1][-steps:]] * ORIGINS
@@ -68,11 +78,11 @@ def first_steady(
         ):
             trained[key] = train(network)
         training = replace(trained[key], fits={})
-        states, lasts = holdout.starts(network, threads)
-        states[-1:], lasts[-1:] = training.origin(network)
+        origins = zip(holdout.starts(network, threads), training.origin(network), strict=True)
+        states, lasts = (np.concatenate([held[:-1], end]) for held, end in origins)
         job = (states, lasts, exog, steps, threads)
-        if not is_astray(training.generate(network, *job), *training.extent).any():
-            return network, training
+        if not is_astray(training.generate(network, *job), training.extent).any():
+            return network.with_settings(stationary=fence is not None), training
         fenced = network.with_settings(fenced=True)
         if fence is not None and not is_stuck(training.generate(fenced, *job), fence).any():
             return fenced, training

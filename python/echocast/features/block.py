@@ -9,9 +9,9 @@ from sklearn.utils.validation import _check_feature_names_in, validate_data
 
 from .. import _core
 from .._checks import Array, check_size
+from .._kinds import is_frame
 from .._runtime import thread_count
 from .._sequences import Sequences
-from ..forecaster import is_frame
 from ..persistence import Saveable
 
 
@@ -75,18 +75,12 @@ def run_block(
     kernel: "_core.features.Block", sequences: list[Any], states: Array | None, threads: int
 ) -> tuple[Array, Array]:
     """The features of unscaled sequences, one after another, and each one's last state."""
-    features = _core.features.Features([kernel])
-    rows = sum(map(len, sequences))
-    check_size(f"{features.size:,} features for {rows:,} rows", rows * features.size)
+    rows, size = sum(map(len, sequences)), kernel.size
+    check_size(f"{size:,} features for {rows:,} rows", rows * size)
     if states is None:
-        check_size("the states", len(sequences) * features.state_size)
-        states = np.zeros((len(sequences), features.state_size))
-    sweep = _core.engine.Sweep(features, [sequences], unscaled(features.inputs), states, threads)
-    return sweep.transform(), sweep.states
-
-
-def unscaled(channels: int) -> "_core.readout.Scaling":
-    return _core.readout.Scaling(np.zeros(channels), np.ones(channels), np.inf)
+        check_size("the states", len(sequences) * kernel.state_size)
+        states = np.zeros((len(sequences), kernel.state_size))
+    return _core.engine.transform(kernel, [sequences], states, threads)[:2]
 
 
 def check_columns(estimator: Any, X: Any, reset: bool = False) -> None:

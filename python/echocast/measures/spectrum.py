@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from .. import _core
 from .._checks import Array, check_int, check_real, check_size
 from .._runtime import thread_count
 from ..divergence import DivergenceError
@@ -44,20 +43,14 @@ def lyapunov_spectrum(
     network, dt = model._fitted(), check_real("dt", dt, above=True)
     if network.regressors:
         raise ValueError("a model with exog has no dynamics of its own to measure")
-    dimension = network.features.state_size + network.channels
+    dimension = network.kernel.state_size + network.channels
     count = min(dimension, max(3, network.channels)) if count is None else count
     check_size("the tangents", check_int("count", count, 1, dimension) * dimension)
     length = check_int("steps", steps, _BLOCKS) // _BLOCKS
 
-    fit = model._training.fit(network, thread_count(model.n_jobs), closed_loop=True)
-    readout = network.readout(fit, slice(0, network.channels))
+    fit = model._training.loop_fit(network, thread_count(model.n_jobs))
     (state,), (row,) = model._training.origin(network)
-    growth = (
-        _core.engine.tangent_growth(
-            network.features, readout, network.scaling, state, row, count, _BLOCKS + 1, length
-        )[1:]
-        / dt
-    )
+    growth = network.kernel.tangent_growth(fit, state, row, count, _BLOCKS + 1, length)[1:] / dt
     if np.isnan(growth).any():
         raise DivergenceError("the model's closed loop diverges, so it has no spectrum")
     with np.errstate(invalid="ignore"):  # a direction that collapses has an exponent of -inf

@@ -16,7 +16,7 @@ from ..engine.holdout import Trial
 from ..engine.moments import needs_qr
 from ..engine.network import Network
 from ..engine.training import Training, train
-from ..engine.tuning import first_steady, tune
+from ..engine.tuning import tune
 from ..features import Block
 from ..features.block import check_columns
 from .live import LiveModel
@@ -167,8 +167,7 @@ class EngineModel(RegressorMixin, LiveModel):
         )
         trials: list[Trial] = []
         if is_auto(self.ridge_alpha):
-            trials = tune(networks, is_auto(self.noise), examples, threads)
-            network, training = first_steady(trials, fit, examples, threads)
+            network, training, trials = tune(networks, is_auto(self.noise), fit, examples, threads)
         else:
             network, training = networks[0], fit(networks[0])
         if whole:
@@ -227,7 +226,7 @@ class EngineModel(RegressorMixin, LiveModel):
     def _washout(self, network: Network, lengths: list[int], complete: bool) -> int:
         if not is_auto(self.washout):
             return max(check_int("washout", self.washout, 0), network.warmup_length)
-        washout = min(network.features.memory, _LONGEST_WASHOUT)
+        washout = min(network.kernel.memory, _LONGEST_WASHOUT)
         if complete:
             washout = min(washout, sorted(lengths)[len(lengths) // 2] // 5, min(lengths) // 2)
         return max(washout, network.warmup_length)

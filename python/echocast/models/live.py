@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from .. import _core
 from .._checks import as_numbers
 from .._kinds import is_frame
 from .._runtime import thread_count
@@ -56,11 +55,9 @@ class LiveModel(RunningModel):
             return float(output[0]) if self._flat else output
         values = np.array(rows.arrays[0][0], dtype=float)
         if self._step is None:
-            readout = self._training.readout(network, 1)
+            fit = self._training.fit(network, 1)
             self._training = own = _detached(self._training.before(network, values))
-            self._step = _core.engine.Stepper(
-                network.features, readout, network.scaling, own.state, own.recent, self._flat
-            ).step
+            self._step = network.kernel.stepper(fit, own.state, own.recent, self._flat).step
         self._rows_appended += 1
         return self._step(values)
 

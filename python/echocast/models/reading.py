@@ -48,12 +48,7 @@ class ReadingModel(Forecaster):
             check_columns(self, rows)
             check_time_order(rows)
             return rows, exog
-        from ..frames import in_training_order, read_following
-
-        ordered = in_training_order(self._layout, rows)
-        values, own = read_following(
-            self._layout if follows else None, ordered, None, self._rows_appended
-        )
+        values, own = self._read_more(rows, follows)
         if own is None or exog is None:
             return values, exog if own is None else own
         return values, np.vstack([own, as_numbers("exog", exog).reshape(-1, own.shape[1])])

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import _core
 from .._checks import Array, check_int, check_size, is_dask
 from .._progress import Progress
 from .._runtime import thread_count
@@ -62,13 +63,11 @@ class RunningModel(ReadingModel):
     def _open_loop(self, states: Array | None, data: Data, threads: int) -> Array:
         """The outputs of all sequences in turn. No states means a fresh start."""
         network, total = self._network, sum(map(len, data.rows))
-        readout = self._training.readout(network, threads)
-        check_size("the predictions", total * len(network.output_units[0, network.shown]))
+        fit = self._training.fit(network, threads)
+        check_size("the predictions", total * len(fit[1][network.shown]))
         start = network.zero_states(len(data.rows)) if states is None else states
         with Progress("predict", total, self.progress) as report:
-            outputs = network.sweep(data.every_input(), start, threads, report).predict(readout)
-        if not np.isfinite(outputs).all():
-            raise ValueError("the predictions overflow: X lies far outside the training data")
+            outputs, _ = network.predict(fit, data.every_input(), start, threads, report)
         if states is None and self.tuning_ and network.washout:
             self._calm_washout(outputs, data, threads)
         return outputs
@@ -80,8 +79,8 @@ class RunningModel(ReadingModel):
         """
         network = self._network
         early = [[rows[: network.washout] for rows in part] for part in data.every_input()]
-        readout = network.readout(self._training.blunt_fit(network, 1e-4, threads), network.shown)
-        blunt = network.sweep(early, network.zero_states(len(data.rows)), threads).predict(readout)
+        fit = self._training.blunt_fit(network, 1e-4, threads)
+        blunt, _ = network.predict(fit, early, network.zero_states(len(data.rows)), threads)
         lengths = list(map(len, data.rows))
         ranks = np.arange(len(outputs)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
         low, high = self._training.extent[:, network.shown]
@@ -148,11 +147,15 @@ class RunningModel(ReadingModel):
 
     def _generate(self, states: Array, rows: Array, exog: Any, steps: int, threads: int) -> Array:
         network, training = self._network, self._training
-        outputs = training.generate(network, states, rows, exog, steps, threads)[..., network.shown]
-        low, high = training.extent[:, network.shown]
-        if not network.has_targets:
-            low, high = np.minimum(low, rows.min(axis=0)), np.maximum(high, rows.max(axis=0))
-        check_forecast(outputs, low, high, training.fence(network))
+        outputs, seen = (
+            training.generate(network, states, rows, exog, steps, threads),
+            training.extent,
+        )
+        if network.has_targets:
+            outputs, seen = outputs[..., network.shown], seen[:, network.shown]
+        else:
+            seen = np.concatenate([seen, rows])
+        check_forecast(outputs, seen, training.fence(network))
         return outputs
 
     def _predict_lazily(self, X: Any) -> Any:
@@ -176,11 +179,11 @@ class RunningModel(ReadingModel):
         return forecasts[0, :, 0] if self._is_flat(rows) else forecasts[0]
 
     def _check_loaded(self) -> None:
+        """Hands each array to a kernel, which checks its shape."""
         if "_training" in vars(self):
             network, training = self._network, self._training
-            training.after_last(
-                network, [np.zeros((1, network.regressors))] if network.regressors else None
-            )
-            training.moments.kernel()
+            exog = [np.zeros((1, network.regressors))] if network.regressors else None
+            training.after_last(network, exog)
+            _core.readout.uncentred(training.moments.parts())
             for fit in training.fits.values():
-                network.readout(fit)
+                network.generate([fit], training.state[None], training.recent[-1:], exog, 1, 1)

@@ -19,6 +19,12 @@ struct Rows {
             8 * matrix.outerStride(), 8};
   }
 
+  double operator()(Index row, Index column) const {
+    double result = 0;
+    read(column, row, 1, [&](Index, double value) { result = value; });
+    return result;
+  }
+
   // Calls take(i, value) for the rows first + i of one column.
   template <class Take>
   void read(Index column, Index first, Index count, Take&& take) const {

@@ -1,0 +1,25 @@
+// Moments to and from the plain arrays that Python keeps.
+#pragma once
+
+#include "common.hpp"
+#include "echocast/readout/moments.hpp"
+
+namespace echocast::bindings {
+
+using MomentParts = std::tuple<bool, double, Array<>, Array<>>;  // factored, weight, mean, scatter
+
+inline Moments moments_of(const MomentParts& parts) {
+  const auto& [factored, weight, mean, scatter] = parts;
+  Moments moments(0, factored);
+  moments.weight = weight, moments.mean = vector_of(mean), moments.scatter = matrix_of(scatter);
+  require(moments.scatter.rows() == moments.size() && moments.scatter.cols() == moments.size(),
+          "the scatter does not match the mean");
+  return moments;
+}
+
+inline py::tuple parts_of(Moments moments) {
+  return py::make_tuple(moments.factored, moments.weight, array_of(std::move(moments.mean)),
+                        array_of(std::move(moments.scatter)));
+}
+
+}  // namespace echocast::bindings
