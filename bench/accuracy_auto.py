@@ -1,6 +1,8 @@
 """The accuracy tables of docs/auto-forecaster.md.
 
-python bench/accuracy_auto.py --data DIR [competitions] [parts] [classes]
+python bench/accuracy_auto.py [--data DIR] [competitions] [parts] [classes]
+
+Without DIR, M4 hourly and the laser are left out.
 """
 
 import argparse
@@ -38,7 +40,11 @@ def auto_ets(data: Collection) -> np.ndarray:
     return np.array([model.forecast(x, data.test.shape[1])["mean"] for x in data.train])
 
 
-def competitions(folder: Path) -> None:
+def headline_sets(folder: Path | None) -> list[Collection]:
+    return [competition("M3", "monthly"), *([m4_hourly(folder)] if folder else [])]
+
+
+def competitions(folder: Path | None) -> None:
     """AutoETS is left out where it would take minutes."""
 
     def row(data: Collection) -> list[Any]:
@@ -50,7 +56,7 @@ def competitions(folder: Path) -> None:
         peer = "" if slow else scores(data, auto_ets(data))
         return [data.name, len(data.train), scores(data, result["forecast"]), peer, *held]
 
-    sets = [competition("M3", "monthly"), m4_hourly(folder)]
+    sets = headline_sets(folder)
     sets += [competition("M3", subset) for subset in ("quarterly", "yearly", "other")]
     untuned = slice(1, None, 2)
     for source in "M1", "Tourism":
@@ -58,8 +64,8 @@ def competitions(folder: Path) -> None:
     print_table(["Data", "Series", "AutoForecaster", "AutoETS", "In 80%", "In 95%"], map(row, sets))
 
 
-def parts(folder: Path) -> None:
-    sets = [competition("M3", "monthly"), m4_hourly(folder)]
+def parts(folder: Path | None) -> None:
+    sets = headline_sets(folder)
     variants: dict[str, dict[str, Any]] = {
         "defaults": {},
         '`members="reservoirs"`': {"members": "reservoirs"},
@@ -93,10 +99,10 @@ def own(make: Callable[..., Any], x: np.ndarray, horizon: int, season: int) -> n
     return (make(season) if make is ec.AutoForecaster else make()).fit(x).forecast(horizon)
 
 
-def classes(folder: Path) -> None:
+def classes(folder: Path | None) -> None:
     """One model a series. ESN-F and the plain ESN share a reservoir and a ridge."""
     tasks = []
-    for data, step in (competition("M3", "monthly"), 8), (m4_hourly(folder), 14):
+    for data, step in zip(headline_sets(folder), (8, 14), strict=False):
         tasks += [(x, y, data.seasons[0]) for x, y in zip(data.train, data.test, strict=True)][
             ::step
         ]
@@ -104,8 +110,9 @@ def classes(folder: Path) -> None:
         (ec.datasets.lorenz63(8400, dt=0.02)[:, 0], 50),
         (ec.datasets.mackey_glass(8400).ravel(), 100),
         (ec.datasets.henon(8400)[:, 0], 5),
-        (np.load(folder / "santafe_laser.npy").ravel()[:8400].astype(float), 50),
     ]
+    if folder:
+        chaotic.append((np.load(folder / "santafe_laser.npy").ravel()[:8400].astype(float), 50))
     for series, horizon in chaotic:
         tasks += [(x[:2000], x[2000 : 2000 + horizon], 1) for x in np.split(series, 4)]
 
@@ -137,7 +144,7 @@ def classes(folder: Path) -> None:
 if __name__ == "__main__":
     tables = {table.__name__: table for table in (competitions, parts, classes)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="the folder of M4 and laser files")
+    parser.add_argument("--data", type=Path, help="the folder of M4 and laser files")
     parser.add_argument("tables", nargs="*", default=list(tables))
     options = parser.parse_args()
     warnings.simplefilter("ignore")  # a fixed closed loop may warn that it left the data's range
