@@ -152,6 +152,11 @@ def test_threads_refits_and_copies_give_the_same_bits(tmp_path):
     assert (ec.AutoForecaster(random_state=1).fit(data).forecast(6) != model.forecast(6)).any()
 
 
+def test_threads_that_share_one_series_give_the_same_bits():
+    alone, shared = (ec.AutoForecaster(12, n_jobs=n).fit(sales(300, 1)) for n in (1, 3))
+    np.testing.assert_equal(shared.forecast(18, level=80), alone.forecast(18, level=80))
+
+
 def test_it_says_what_it_chose_and_why():
     text = ec.AutoForecaster([12, 52]).fit(A).explain()
     for words in "class noisy", "12 (explains 9", "52 needs two whole cycles", "theta line 33%":

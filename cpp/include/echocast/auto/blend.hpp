@@ -7,6 +7,7 @@
 #include "echocast/auto/scale.hpp"
 #include "echocast/auto/seasons.hpp"
 #include "echocast/auto/smoothing.hpp"
+#include "echocast/support/team.hpp"
 
 namespace echocast::automatic {
 
@@ -90,12 +91,20 @@ struct Blend {
     }
   }
 
-  void fit_members(Rows rows, const Draws& draws) {
+  // Whether the members' work on these rows is less than the start of a thread.
+  bool is_brief(Rows rows) const {
+    return std::ranges::count_if(members, [](const Member& m) { return m.ensemble.units; }) *
+               rows.size() <
+           200;
+  }
+
+  void fit_members(Rows rows, const Draws& draws, Team& team) {
     const Parts parts(*this, rows.tail(window), 0);
     // Puts errors on the linear scale in the units of the others.
     const double exchange = (differences(parts.adjusted).squaredNorm() + 1e-24) /
                             (differences(parts.linear).squaredNorm() + 1e-24);
-    for (Member& member : members) {
+    const auto fit = [&](Index i) {
+      Member& member = members[i];
       const Vector& x = parts.input(member);
       if (member.smooths()) {
         member.smoother.relative = scale.log && seasons.empty();
@@ -107,7 +116,8 @@ struct Blend {
         member.error = member.ensemble.fit(x, view(parts.exog), draws);
       }
       if (member.input == Input::linear) member.error *= exchange;
-    }
+    };
+    team.for_each(std::ssize(members), fit, is_brief(rows));
   }
 
   // One row a member, in the units of the series.

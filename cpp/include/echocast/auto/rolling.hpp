@@ -2,7 +2,6 @@
 #pragma once
 
 #include "echocast/auto/blend.hpp"
-#include "echocast/support/team.hpp"
 
 namespace echocast::automatic {
 
@@ -30,20 +29,28 @@ class RollingErrors {
     span_ = span;
     fallback_ = differences(blend.scale.apply(rows.tail(size).y)).cwiseAbs().mean();
 
-    Blend refit = blend;
-    for (Index k = 0; k < origins; ++k) {
-      team.checkpoint();
-      // An uneven offset keeps the origins from all falling on one phase of a season.
-      const Index origin = rows.size() - span + k * span / origins + k * k % (span / origins);
+    // An uneven offset keeps the origins from all falling on one phase of a season.
+    const auto origin_of = [&](Index k) {
+      return rows.size() - span + k * span / origins + k * k % (span / origins);
+    };
+    const Index third = ceil_div(origins, 3);
+    std::vector<Blend> refits;
+    for (Index k = 0; k < origins; k += third) {
+      const Rows known = rows.head(origin_of(k));
+      refits.emplace_back(blend).fit_pattern(known);
+      refits.back().fit_members(known, draws, team);
+    }
+    const auto measure = [&](Index k) {
+      const Index origin = origin_of(k);
       const Rows known = rows.head(origin);
-      if (k % ceil_div(origins, 3) == 0) refit.fit_pattern(known), refit.fit_members(known, draws);
       const Index steps = std::min(reach_, rows.size() - origin);
-      const Vector path = blend.scale.apply(refit.forecast(known, steps, draws));
+      const Vector path = blend.scale.apply(refits[k / third].forecast(known, steps, draws));
       const Vector past = blend.scale.apply(known.tail(12).y);
       errors_.row(k).head(steps) = blend.scale.apply(rows.y.segment(origin, steps)) - path;
       moves_.row(k).head(steps) = path.array() - past[past.size() - 1];
       recent_.row(k) = recent_moves(past);
-    }
+    };
+    team.for_each(origins, measure, size < 64);
   }
 
   // Half the width of the interval at each step, one row for each of `shares`.

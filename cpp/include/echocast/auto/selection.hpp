@@ -73,17 +73,17 @@ inline void weigh_on_held_out(Blend& blend, Rows rows, const Draws& draws, Team&
   const Index horizon = std::min(std::max<Index>(2 * season, 14), held / 2);
   Blend trial = blend;
   trial.fit_pattern(rows.head(first));
-  trial.fit_members(rows.head(first), draws);
+  trial.fit_members(rows.head(first), draws, team);
   constexpr Index origins = 16;
-  Vector errors = Vector::Constant(blend.members.size(), 1e-9);
-  for (Index k = 0; k < origins; ++k) {
-    team.checkpoint();
+  Matrix misses(origins, blend.members.size());
+  team.for_each(origins, [&](Index k) {
     const Index origin = first + k * (held - horizon) / (origins - 1);
     const Matrix paths = trial.member_forecasts(rows.head(origin), horizon, draws);
     const Vector truth = blend.scale.apply(rows.y.segment(origin, horizon));
     for (Index i = 0; i < paths.rows(); ++i)
-      errors[i] += (blend.scale.apply(paths.row(i).transpose()) - truth).cwiseAbs().mean();
-  }
+      misses(k, i) = (blend.scale.apply(paths.row(i).transpose()) - truth).cwiseAbs().mean();
+  });
+  const Vector errors = misses.colwise().sum().array() + 1e-9;
   for (Index i = 0; Member& member : blend.members)
     member.weight = std::pow(errors.minCoeff() / errors[i++], 4);
 }
@@ -184,8 +184,7 @@ inline Choice choose(Rows all, const Settings& settings, Team& team) {
   const Vector adjusted = blend.adjusted(rows);
   choice.kind = classify(blend, rows.y, adjusted);
   blend.members = candidates(choice.kind, blend, adjusted, settings);
-  team.checkpoint();
-  blend.fit_members(rows, settings.draws);
+  blend.fit_members(rows, settings.draws, team);
   const double least = std::ranges::min(blend.members, {}, &Member::error).error + 1e-20;
   choice.noise = least / (square(deviation(blend.scale.apply(rows.y))) + 1e-20);
 

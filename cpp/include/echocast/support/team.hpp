@@ -5,6 +5,7 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
+#include <cstdlib>
 #include <exception>
 #include <functional>
 #include <mutex>
@@ -16,6 +17,13 @@
 #include "echocast/support/types.hpp"
 
 namespace echocast {
+
+// All the `cores`, or as many as OMP_NUM_THREADS allows.
+inline long default_threads(long cores) {
+  const char* const setting = std::getenv("OMP_NUM_THREADS");
+  const long limit = setting ? std::strtol(setting, nullptr, 10) : 0;
+  return limit > 0 ? std::min(cores, limit) : cores;
+}
 
 class Team {
  public:
@@ -34,9 +42,10 @@ class Team {
     if (failed_.load(std::memory_order_relaxed)) throw Abandoned{};
   }
 
-  // Runs task(i) for i in [0, count), starting them in order. A nested call runs serially.
-  void for_each(Index count, const std::function<void(Index)>& task) {
-    if (busy_ || threads_ == 1 || count < 2) {
+  // Runs task(i) for i in [0, count), starting them in order. A nested call runs serially, and so
+  // does one that is too `brief` to pay for a thread.
+  void for_each(Index count, const std::function<void(Index)>& task, bool brief = false) {
+    if (brief || busy_ || threads_ == 1 || count < 2) {
       for (Index i = 0; i < count; ++i) checkpoint(), task(i);
       return;
     }
