@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
 
-from echocast import datasets
+from echocast import build_info, datasets
 
 
 def scroll(x):
@@ -63,3 +63,10 @@ def test_seeds_starts_and_bad_arguments():
     ]:
         with pytest.raises(ValueError, match=cause):
             call()
+
+
+def test_every_instruction_set_gives_the_same_trajectories(python):
+    script = """
+from echocast.datasets import henon, lorenz63, lorenz96, mackey_glass, rossler
+print([make(3000)[-1].tolist() for make in (henon, lorenz63, lorenz96, mackey_glass, rossler)])"""
+    assert len({python(script, ECHOCAST_ISA=isa) for isa in build_info()["available"]}) == 1

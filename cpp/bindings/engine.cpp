@@ -95,9 +95,8 @@ py::list solve(const Network& network, const MomentParts& parts, const std::vect
                int threads) {
   Moments moments = moments_of(parts);
   py::list fits;
-  for (Affine& fit : run(network.features.size < 96 ? 1 : threads, [&](Team& team) {
-         return network.solve(std::move(moments), ridges, team);
-       }))
+  for (Affine& fit :
+       run(threads, [&](Team& team) { return network.solve(std::move(moments), ridges, team); }))
     fits.append(
         py::make_tuple(array_of(std::move(fit.weights)), array_of(std::move(fit.intercept))));
   return fits;

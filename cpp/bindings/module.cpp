@@ -4,6 +4,7 @@ PYBIND11_MODULE(ECHOCAST_MODULE, module) {
   using namespace echocast::bindings;
   module.attr("compiler") = __VERSION__;
   module.attr("eigen") = EIGEN_VERSION_STRING;
+  module.def("default_threads", echocast::default_threads);
   register_rows(module.def_submodule("rows"));
   register_features(module.def_submodule("features"));
   register_readout(module.def_submodule("readout"));

@@ -23,19 +23,20 @@ def build_info() -> dict[str, Any]:
 def thread_count(n_jobs: int | None) -> int:
     """Threads for `n_jobs`: None follows OMP_NUM_THREADS, and -1 is every usable core."""
     if n_jobs is None:
-        limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-        cores = _usable_cores(os.getpid())
-        return min(cores, int(limit)) if limit.isdecimal() and int(limit) else cores
-    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        return _core.default_threads(_usable_cores())
+    if not isinstance(n_jobs, (int, Integral)) or n_jobs == 0:
         raise ValueError(f"n_jobs must be None or a non-zero integer, got {n_jobs!r}")
     if n_jobs < 0:
-        return max(1, _usable_cores(os.getpid()) + 1 + int(n_jobs))
+        return max(1, _usable_cores() + 1 + int(n_jobs))
     return min(int(n_jobs), 1024)
 
 
 @cache
-def _usable_cores(process: int) -> int:
-    """Follows affinity and container quotas. Cached by process, as reading them is slow."""
+def _usable_cores() -> int:
+    """Follows affinity and container quotas. Cached, as reading them is slow."""
     from joblib import cpu_count
 
     return cpu_count()
+
+
+os.register_at_fork(after_in_child=_usable_cores.cache_clear)

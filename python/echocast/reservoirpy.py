@@ -18,7 +18,7 @@ from .engine.moments import Moments
 from .engine.network import Network
 from .features import Polynomial
 from .features.block import run_block
-from .features.monomials import Basis
+from .features.monomials import shared_basis
 from .features.reservoir import as_links, reservoir_kernel
 
 State = dict[str, Any]
@@ -58,10 +58,12 @@ class NVAR(nodes.NVAR):
         # At order 1 the parent gives the taps twice.
         if self.order < 2 or not _is_plain(x):
             return super()._run(state, x)
-        basis = Basis(self.input_dim, self.delay, self.strides, self.order, False, False, True)
+        basis = shared_basis(
+            self.input_dim, self.delay, self.strides, self.order, False, False, True
+        )
         store = state["store"]  # newest row first
         buffer = store[: basis.depth][::-1].reshape(1, -1)
-        features, _ = run_block(basis.kernel(), [_floats(x)], buffer, thread_count(None))
+        features, _ = run_block(basis.kernel, [_floats(x)], buffer, thread_count(None))
         store = np.concatenate([x[::-1][: len(store)], store])[: len(store)]
         return {"out": features[-1].copy(), "store": store}, features
 

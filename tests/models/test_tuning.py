@@ -102,3 +102,15 @@ def test_defaults_stay_near_the_range_of_short_noisy_series(model, seed):
     assert np.abs(model.fit(series).forecast(len(series) // 5) - series.mean()).max() < 3 * np.ptp(
         series
     )
+
+
+def test_a_tuned_loop_that_runs_away_from_an_untried_history_is_rescued():
+    # The map is learned exactly, and throws a start just outside [0, 1] to minus infinity.
+    series = ec.datasets.logistic(1000)
+    model = ec.NGRC(k=1).fit(series)
+    assert not model.fenced_
+    stray, usual = model.forecast(200, history=np.array([[[1.01]], [[0.3]]]))[..., 0]
+    assert np.abs(stray - 0.5).max() < 0.61
+    np.testing.assert_allclose(usual[:2], [0.84, 0.5376], atol=1e-6)
+    with pytest.raises(ec.DivergenceError):  # nothing is known of what follows such a history
+        model.forecast(200, history=[3.0])

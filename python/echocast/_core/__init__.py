@@ -15,6 +15,7 @@ if isa not in available:
 
 _extension = import_module(f"._{isa}", __name__)
 compiler, eigen = _extension.compiler, _extension.eigen
+default_threads = _extension.default_threads
 auto = _extension.auto
 datasets = _extension.datasets
 engine = _extension.engine

@@ -11,3 +11,5 @@ available: list[str]
 isa: str
 compiler: str
 eigen: str
+
+def default_threads(cores: int, /) -> int: ...

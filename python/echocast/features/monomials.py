@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from itertools import combinations_with_replacement
 from math import comb
 from typing import Any
@@ -42,7 +43,7 @@ class Basis:
         nonlinear = range(1 if self.cumulative else self.degree, self.degree + 1)
         return sorted({*nonlinear, *[0] * bool(self.constant), *[1] * bool(self.linear)})
 
-    @property
+    @cached_property
     def size(self) -> int:
         return sum(comb(self.channels * self.taps + g - 1, g) for g in self.degrees)
 
@@ -59,6 +60,7 @@ class Basis:
             factors.append(inputs[channel] + lag + (f"^{power}" if power > 1 else ""))
         return " ".join(factors) or "1"
 
+    @cached_property
     def kernel(self) -> "_core.features.Monomials":
         check_int("p", self.degree, 1, 64)
         built = comb(self.channels * self.taps + self.degree, self.degree)
@@ -74,6 +76,13 @@ class Basis:
             self.channels, self.taps, spacing, lowest, self.degree, self.constant, 1 in self.degrees
         )
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+
+shared_basis = lru_cache(64)(Basis)
+"""One object for equal settings, so that its size and its kernel are worked out once."""
+
 
 class _Monomials(Block):
     def _basis(self, channels: int) -> Basis:
@@ -86,7 +95,7 @@ class _Monomials(Block):
         self.basis_ = self._basis(channels)
 
     def _kernel(self) -> "_core.features.Block":
-        return self.basis_.kernel()
+        return self.basis_.kernel
 
     def _names(self, inputs: list[str]) -> list[str]:
         return [self.basis_.name(term, inputs) for term in self.basis_.terms()]
@@ -100,7 +109,9 @@ class Polynomial(_Monomials):
         self.n_jobs = n_jobs
 
     def _basis(self, channels: int) -> Basis:
-        return Basis(channels, 1, 1, check_int("degree", self.degree, 1, 64), True, False, True)
+        return shared_basis(
+            channels, 1, 1, check_int("degree", self.degree, 1, 64), True, False, True
+        )
 
 
 class NGReservoir(_Monomials):
@@ -163,7 +174,7 @@ class NGReservoir(_Monomials):
         if x.ndim != 3:
             raise ValueError(f"x must have shape (batch, time, input_dim), got {x.shape}")
         basis = self._basis(x.shape[2])
-        kernel, buffer = basis.kernel(), self._buffer_for(len(x), basis)
+        kernel, buffer = basis.kernel, self._buffer_for(len(x), basis)
         if x.size == 0:
             return np.empty((*x.shape[:2], basis.size)), buffer, kernel
         rows = Sequences.read("x", x, threads)
@@ -212,7 +223,7 @@ class NGReservoir(_Monomials):
     def _basis(self, channels: int) -> Basis:
         if self.input_dim is not None and check_int("input_dim", self.input_dim) != channels:
             raise ValueError(f"the data has {channels} channels, but input_dim is {self.input_dim}")
-        return Basis(
+        return shared_basis(
             int(channels),
             check_int("k", self.k),
             check_int("s", self.s),

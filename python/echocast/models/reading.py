@@ -107,7 +107,9 @@ class ReadingModel(Forecaster):
 
 def names_of(data: Any) -> list[str]:
     """The column names of a pandas or polars frame, if they are text."""
-    names = list(data.columns) if is_frame(data) and len(data.shape) == 2 else []
+    if not is_frame(data) or len(data.shape) != 2:
+        return []
+    names = list(data.columns)
     return names if all(isinstance(name, str) for name in names) else []
 
 

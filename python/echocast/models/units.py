@@ -7,6 +7,7 @@ import numpy as np
 from .._checks import Array
 from ..engine.examples import Examples
 
+_CONSTANT = 1e-290  # the spread below which a channel counts as constant
 _UNBOUNDED = np.array([[-np.inf], [np.inf]])
 
 
@@ -14,13 +15,10 @@ def units_of(
     examples: Examples, given: Any, standardize: bool, centre: bool
 ) -> tuple[Array, Array]:
     """Centres over spreads, for the inputs and for the outputs."""
-    inputs, outputs = examples.inputs[:2].copy(), examples.outputs[:2].copy()
-    for units in (inputs, outputs):
-        units[1, units[1] < 1e-290] = 1
-        if not centre:  # a shift would bring back the intercept
-            units[0] = 0
-        if not standardize:
-            units[:] = [[0], [1]]
+    inputs = outputs = _units(examples.inputs, standardize, centre)
+    if given is None and examples.outputs is examples.inputs:
+        return inputs, outputs
+    outputs = _units(examples.outputs, standardize, centre)
     if given is not None:
         inputs = _pair("input_stats", "(mean, std)", given, inputs.shape[1], (np.nan, np.nan))
         if not (np.isfinite(inputs).all() and (inputs[1] > 0).all()):
@@ -28,6 +26,17 @@ def units_of(
     channels = examples.data.rows[0].shape[1]
     outputs[:, :channels] = inputs[:, :channels]
     return inputs, outputs
+
+
+def _units(summary: Array, standardize: bool, centre: bool) -> Array:
+    units = summary[:2].copy()
+    if min(units[1].tolist()) < _CONSTANT:
+        units[1, units[1] < _CONSTANT] = 1
+    if not centre:  # a shift would bring back the intercept
+        units[0] = 0
+    if not standardize:
+        units[:] = [[0], [1]]
+    return units
 
 
 def bounds_of(given: Any, examples: Examples) -> Array:
@@ -42,12 +51,12 @@ def bounds_of(given: Any, examples: Examples) -> Array:
 
 
 def _pair(name: str, form: str, given: Any, count: int, missing: tuple[float, float]) -> Array:
+    pair = np.empty((2, count))
     try:
-        sides = [
-            blank if side is None else side for side, blank in zip(given, missing, strict=True)
-        ]
-        return np.array([np.broadcast_to(side, count) for side in sides], dtype=float)
+        for row, (side, blank) in enumerate(zip(given, missing, strict=True)):
+            pair[row] = blank if side is None else side
     except (TypeError, ValueError):
         raise ValueError(
             f"{name} must be {form}, each a number or {count} numbers, got {given!r}"
         ) from None
+    return pair

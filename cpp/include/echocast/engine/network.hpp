@@ -41,9 +41,10 @@ struct Network {
     check_finite(moments);
     if (!intercept) moments.uncentre();
     std::vector<Affine> fits(ridges.size());
-    team.for_each(std::ssize(ridges), [&](Index i) {
+    const auto fit = [&](Index i) {
       fits[i] = solve_ridge(moments, features.size, ridges[i], standardize, team);
-    });
+    };
+    team.for_each(std::ssize(ridges), fit, features.size < 96);
     return fits;
   }
 

@@ -55,6 +55,7 @@ class Monomials final : public Block {
   }
 
   void advance(const Tile& in, const Tile& out, double* workspace, Index width) const override {
+    if (in.stride == 1 && out.stride == 1) return step_alone(in.data, out.data, workspace);
     const Sheet sheet = sheet_of(out, workspace, width);
     delay(in, sheet, workspace, width);
     if (constant_) std::fill_n(out.data, out.columns, 1.0);
@@ -101,6 +102,18 @@ class Monomials final : public Block {
   }
 
  private:
+  // One step of a single closed loop, where the time goes to bookkeeping and not to arithmetic.
+  [[gnu::flatten]] void step_alone(double* in, double* out, double* workspace) const {
+    const Sheet sheet = sheet_of({out, size, 1, 1}, workspace, 1);
+    delay({in, inputs, 1, 1}, sheet, workspace, 1);
+    if (constant_) *out = 1;
+    for (const Run& run : runs_) {
+      const double tap = *sheet[run.tap], *from = sheet[run.from];
+      double* to = sheet[run.to];
+      for (Index r = 0; r < run.count; ++r) to[r] = tap * from[r];
+    }
+  }
+
   void backward(ConstView rows, ConstView upstream, View to) const {
     constexpr Index columns = 32;
     TileBuffer in(inputs, columns), features(size, columns), gradient(size, columns);
