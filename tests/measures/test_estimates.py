@@ -178,3 +178,42 @@ def test_spectral_peaks():
 def test_noise_factor_of_white_noise():
     found = measures.noise_factor(noise(50_000))
     assert found.value == pytest.approx(1 - np.sqrt(2 - 4 / np.pi), abs=3 * found.uncertainty)
+
+
+@pytest.mark.parametrize("rise", [0.01, -10])
+def test_a_straight_trend_hides_nothing(rise):
+    lorenz = datasets.lorenz63(5000, 0.05)[:, 0]
+    for x in (lorenz + rise * TIME, np.column_stack([rise * TIME, lorenz])):
+        report = measures.predictability(x, 0.05)
+        assert report.verdict == "chaotic"
+        assert report.lyapunov_exponent.settings["detrended"]
+        assert report.lyapunov_exponent.value == pytest.approx(0.9056, rel=0.1)
+        assert report.correlation_dimension.value == pytest.approx(2.05, rel=0.07)
+    assert "detrended" not in measures.embedding_delay(lorenz).settings
+    assert measures.lyapunov_exponent(noise() + rise * TIME).verdict == "noise"
+    drifting = fractional_noise(0.7, 0) + rise * TIME
+    assert measures.hurst_exponent(drifting).value == pytest.approx(0.7, abs=0.03)
+
+
+@pytest.mark.parametrize("code", [-999, 1e37])
+def test_codes_for_missing_values_hide_nothing(code):
+    lorenz, persistent = datasets.lorenz63(5000, 0.05)[:, 0], fractional_noise(0.8, 0)
+    lorenz[[0, 1000, 1001]] = persistent[[0, 1000, 1001]] = code
+    found = measures.lyapunov_exponent(lorenz, 0.05)
+    assert found.value == pytest.approx(0.9056, rel=0.1)
+    assert found.settings["outliers"] == 3
+    assert measures.hurst_exponent(persistent).value == pytest.approx(0.8, abs=0.03)
+    assert lorenz[0] == code
+
+
+def test_regular_spikes_are_not_outliers():
+    found = measures.spectral_peaks((TIME % 500 == 250) + 1e-3 * noise())
+    assert "outliers" not in found.settings
+    assert found.value > 10
+
+
+@pytest.mark.parametrize("x", [TIME, TIME % 2, REGULAR["period four"]])
+def test_a_series_with_no_slow_variation_has_no_hurst_exponent(x):
+    found = measures.hurst_exponent(x)
+    assert np.isnan(found.value)
+    assert "low frequencies" in found.note

@@ -49,11 +49,12 @@ def test_plots_show_the_curve_and_its_fitted_stretch():
 def test_a_table_lists_what_it_cannot_measure():
     sine = np.sin(0.3 * np.arange(400))
     table = measures.predictability(
-        {"map": HENON, "flat": np.ones(99), "sine": sine, "few": [1, 2]}
+        {"map": HENON, "flat": np.ones(99), "sine": sine, "few": [1, 2], "odd": [{}] * 99}
     )
     frame = pd.DataFrame(table.to_records()).set_index("series")
     assert frame["verdict"].to_dict() == {"map": "chaotic", "sine": "regular"}
     assert "flat: not measured, as the series is constant" in str(table)
+    assert list(table.refused) == ["flat", "few", "odd"]
     assert "2 rows" in table.refused["few"]
     for several in ([HENON, sine], np.stack([HENON[:400], sine])[..., None]):
         assert measures.predictability(several)[1].to_dict() == table["sine"].to_dict()
@@ -101,7 +102,10 @@ def test_a_forked_child_gives_the_same_bits():
 
 def test_many_channels():
     x = datasets.lorenz63(3000, 0.05) @ np.random.default_rng(0).standard_normal((3, 40))
-    assert measures.lyapunov_exponent(x, 0.05).value == pytest.approx(0.9056, rel=0.1)
+    report = measures.predictability(x, 0.05)
+    assert report.lyapunov_exponent.value == pytest.approx(0.9056, rel=0.1)
+    assert report.hurst_exponent.value == measures.hurst_exponent(x).value
+    assert report.noise_factor.value == measures.noise_factor(x).value
 
 
 @pytest.mark.parametrize("measure", [*ESTIMATORS, measures.predictability])

@@ -7,14 +7,15 @@ import numpy as np
 
 from .. import _core
 from .._checks import Array, as_numbers, as_series, check_int, check_real
+from .cleaning import standardise
 from .correlation import correlation_dimension_of, spaces_after
 from .embedding import MAX_DIM, dimension_of
 from .entropy import block_entropy, correlation_entropy_of
-from .hurst import MIN_ROWS, hurst_of
+from .hurst import MIN_ROWS, hurst_exponent
 from .lyapunov import lyapunov_exponent
 from .noise import channel_noise_factors
 from .results import slope
-from .space import Series, standardise
+from .space import Series
 
 
 def normalize_01(data: Any) -> tuple[Array, float, float]:
@@ -69,7 +70,7 @@ def hurst_trajectory(series: Any) -> tuple[Array, Array, float, int]:
     log_tau = np.log(np.arange(3, channels.shape[1]) / 2)
     log_tau[0] = 0
     memory_point = int(np.argmax(np.append(np.diff(log_rs) < 0, True)))
-    return log_tau, log_rs, hurst_of(channels).value, memory_point
+    return log_tau, log_rs, hurst_exponent(series).value, memory_point
 
 
 def embedding_dimension(

@@ -1,7 +1,7 @@
 """Correlation sums and the correlation dimension."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from .._checks import Array, as_numbers, as_series, check_choice, check_int
 from .._runtime import thread_count
 from .embedding import dimension_of
 from .results import Curve, Estimate, slope
-from .space import Series, Space, spread
+from .space import Series, Space, random_pairs, spread
 
 MAX_COUNTED = 50_000
 """Estimates count the pairs of this many points at most, spread over the whole series."""
@@ -97,10 +97,11 @@ class Sample:
 
     def radius(self, share: float, maximum: bool = False) -> float:
         """About the radius that holds this share of the pairs."""
-        first, second = np.random.default_rng(0).integers(self.size, size=(2, round(100 / share)))
+        first, second = random_pairs(self.size, round(100 / share))
         apart = np.abs(first - second) > self.theiler
         gaps = self.points[:, first[apart]] - self.points[:, second[apart]]
-        return float(np.quantile(np.linalg.norm(gaps, np.inf if maximum else 2, axis=0), share))
+        distances = np.sort(np.linalg.norm(gaps, np.inf if maximum else 2, axis=0))
+        return float(np.interp(share * (len(distances) - 1), np.arange(len(distances)), distances))
 
     def count(self, radii: Array, maximum: bool = False, width: int | None = None) -> Array:
         """The pairs within each radius, in the first `width` coordinates."""
@@ -118,8 +119,8 @@ def correlation_dimension_of(spaces: list[Space]) -> Estimate:
     note = middle.note
     if (values[-1] - values[0]) > 0.25 * max(1, len(values) - 1):
         note = "no scaling region: the slope grows with the embedding dimension, as for noise"
-    error = math.hypot(middle.uncertainty, np.nanstd(values))
-    return Estimate(middle.name, middle.value, error, middle.curve, middle.settings, note)
+    error = math.hypot(middle.uncertainty, np.std([fit.value for fit in defined]))
+    return replace(middle, uncertainty=error, note=note)
 
 
 def _fit(sample: Sample) -> Estimate:
@@ -139,14 +140,16 @@ def _fit(sample: Sample) -> Estimate:
 
     if len(counts) == len(radii) and counts[0] == counts[:9][-1] > sample.size:
         return estimate(0, 0, slice(0, 9), "the series repeats a finite set of states")
-    local = np.diff(log_c) / np.diff(log_r)
+    local, steps = np.diff(log_c) / np.diff(log_r), np.arange(len(counts))
+    ends = np.maximum(np.searchsorted(counts, 10 * counts), steps + 3)
     # Short series may have no tenfold rise above one pair a point; they make do with fewer.
     for least in (sample.size, 10):
-        ends = np.maximum(np.searchsorted(counts, 10 * counts), np.arange(len(counts)) + 3)
         starts = np.flatnonzero((counts >= least) & (ends < len(counts)))
         if len(starts):
-            wobbles = [local[i : ends[i]].std() / local[i : ends[i]].mean() for i in starts]
-            start, wobble = starts[np.argmin(wobbles)], min(wobbles)
+            inside = (steps[:-1] >= starts[:, None]) & (steps[:-1] < ends[starts, None])
+            slopes = np.where(inside, local, 0)
+            wobbles = slopes.std(axis=1, where=inside) / slopes.mean(axis=1, where=inside)
+            start, wobble = starts[wobbles.argmin()], float(wobbles.min())
             fitted = slice(start, ends[start] + 1)
             value = float(slope(log_r[fitted], log_c[fitted]))
             note = "no scaling region: the local slope is not constant" if wobble > 0.15 else ""

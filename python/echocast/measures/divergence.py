@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from .. import _core
 from .._checks import Array
 from .results import slope
-from .space import Space, Times
+from .space import Space, Times, random_pairs
 
 GROUPS = 8
 
@@ -29,7 +30,7 @@ class Divergence:
         """The median time between neighbours, as a share of the series: 0.29 if stationary."""
         return float(np.median(np.abs(self.nearest[:, 0] - self.times)) / (self.times[-1] + 1))
 
-    @property
+    @cached_property
     def curve(self) -> Array:
         return self.curves.mean(axis=0)
 
@@ -73,8 +74,8 @@ def follow(
     nearest = space.neighbours(times, neighbours + spare, space.followable(horizon))
 
     floor = series.resolution * math.sqrt(space.width)
-    pairs = space.points(np.random.default_rng(0).integers(space.size, size=(2, 2000)))
-    saturation = np.log(((pairs[:, 0] - pairs[:, 1]) ** 2).sum(axis=0) + floor**2).mean() / 2
+    unrelated = space.squared_distances(*random_pairs(space.size, 2000))
+    saturation = np.log(unrelated + floor**2).mean() / 2
     far = math.exp(saturation - 1)
     followed = np.ascontiguousarray(nearest[:, :neighbours])
     curves, parted = _core.measures.follow_neighbours(

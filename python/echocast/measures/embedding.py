@@ -42,7 +42,8 @@ def delay_of(series: Series) -> Estimate:
     shown = series.autocorrelation[: max(10, 8 * series.lag)]
     fitted = slice(series.lag, series.lag + 1)
     curve = Curve(np.arange(len(shown), dtype=float), shown, "lag", "autocorrelation", fitted)
-    return Estimate("Embedding delay", series.lag, 0, curve, {"mean_period": series.period})
+    settings = {"mean_period": series.period, **series.changes}
+    return Estimate("Embedding delay", series.lag, 0, curve, settings)
 
 
 def dimension_of(
@@ -56,7 +57,7 @@ def dimension_of(
             break
         times = space.followable(space.lag, 1000)
         nearest = space.neighbours(times, 1, space.followable(space.lag, 50_000))[:, 0]
-        before = ((space.points(times) - space.points(nearest)) ** 2).sum(axis=0)
+        before = space.squared_distances(times, nearest)
         ahead = series.channels[:, dim * space.lag :]
         added = ((ahead[:, times] - ahead[:, nearest]) ** 2).sum(axis=0)
         false = (added > 100 * (before + series.resolution**2)) | (before + added > 4 * channels)
@@ -71,6 +72,6 @@ def dimension_of(
         best + 1,
         0 if unfolded else math.nan,
         Curve(dims, np.array(shares), "dimension", "false neighbours", slice(best, best + 1)),
-        {"lag": space.lag, "theiler": space.theiler},
+        {"lag": space.lag, "theiler": space.theiler, **series.changes},
         "" if unfolded else f"{shares[best]:.0%} of neighbours stay false",
     )

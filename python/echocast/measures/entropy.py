@@ -97,7 +97,7 @@ def block_entropy_of(series: Series, dt: float, bins: int = 10) -> Estimate:
         float(growth[-1]),
         float(np.ptp(growth[-3:])) if len(growth) > 1 else math.nan,
         Curve(lengths, growth, "word length", "entropy of the last symbol", last),
-        {"bins": bins, "word_length": len(growth), "dt": dt},
+        {"bins": bins, "word_length": len(growth), "dt": dt, **series.changes},
         "" if len(growth) > 1 else "too few rows for words of two symbols; an upper bound",
     )
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from .. import _core
 from .._checks import Array, as_series, check_choice
+from .cleaning import clean
 from .results import Curve, Estimate, slope
-from .space import standardise
 
 NAME = "Hurst exponent"
 MIN_ROWS = 32
@@ -26,14 +26,14 @@ def hurst_exponent(x: Any, method: str = "whittle") -> Estimate:
     Channels are pooled, each scaled to unit variance.
     """
     check_choice("method", method, ("whittle", "dfa", "rs"))
-    return hurst_of(standardise(as_series("x", x, MIN_ROWS)), method)
+    channels, changes = clean(as_series("x", x, MIN_ROWS))
+    estimate = _of_noise_or_walk(channels) if method == "whittle" else _by_windows(channels, method)
+    return replace(estimate, settings=estimate.settings | changes)
 
 
-def hurst_of(channels: Array, method: str = "whittle") -> Estimate:
-    if method != "whittle":
-        return _by_windows(channels, method)
+def _of_noise_or_walk(channels: Array) -> Estimate:
     estimate = _whittle(channels)
-    if estimate.value < 1 + min(2 * estimate.uncertainty, 0.25):
+    if not estimate.value >= 1 + min(2 * estimate.uncertainty, 0.25):
         return replace(estimate, value=min(estimate.value, 1.0))
     steps = _whittle(np.diff(channels))
     note = "; ".join(filter(None, ["of the steps, as the series is a walk", steps.note]))
@@ -72,14 +72,12 @@ def _whittle(channels: Array) -> Estimate:
     before, at, after = deviance[best - 1 : best + 2]
     step, bend = grid[1] - grid[0], max(before - 2 * at + after, 1e-12)
     value = float(np.clip(grid[best] + step * (before - after) / (2 * bend), 0, 1.5))
-    return Estimate(
-        NAME,
-        value,
-        min(step * math.sqrt(2 / bend), 0.5),
-        Curve(np.log(frequencies), np.log(power), "log frequency", "log power", slice(0, bands)),
-        {"method": "whittle", "differenced": False},
-        "" if fits else "no scaling region: the spectrum follows no power law",
-    )
+    error = min(step * math.sqrt(2 / bend), 0.5)
+    note = "" if fits else "no scaling region: the spectrum follows no power law"
+    if power[:bands].max() < 1e-20:
+        value, error, note = math.nan, math.nan, "nothing varies at low frequencies"
+    curve = Curve(np.log(frequencies), np.log(power), "log frequency", "log power", slice(0, bands))
+    return Estimate(NAME, value, error, curve, {"method": "whittle", "differenced": False}, note)
 
 
 def _is_level(ratios: Array, weights: Array) -> bool:

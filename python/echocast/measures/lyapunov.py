@@ -120,13 +120,14 @@ def lyapunov_of(
     verdict = inquiry.verdict if horizon is None or method == "auto" else None
     fitted = slice(len(time) // 4, len(time)) if verdict == "regular" else shown.scaling_region()
     slopes = shown.slopes(fitted) / dt
-    value, error, note = float(slopes.mean()), standard_error(slopes), ""
+    slope = float(slopes.mean())
+    value, error, note = slope, standard_error(slopes), ""
     settings = {**space.settings, "horizon": len(time) - 1, "method": method, "dt": dt}
     if method == "auto" and verdict == "chaotic":
         value, error = inquiry.growth.rate / dt, inquiry.growth.error / dt
         settings |= {f"jacobian_{name}": choice for name, choice in inquiry.growth.settings.items()}
-        if not 0.5 * value < slopes.mean() < 2 * value:
-            note = f"the divergence curve disagrees, with a slope of {slopes.mean():.3g}"
+        if not 0.5 * value < slope < 2 * value:
+            note = f"the divergence curve disagrees, with a slope of {slope:.3g}"
     return LyapunovEstimate(
         "Lyapunov exponent",
         value,
@@ -135,5 +136,5 @@ def lyapunov_of(
         settings,
         note,
         inquiry=inquiry,
-        slope=float(slopes.mean()),
+        slope=slope,
     )

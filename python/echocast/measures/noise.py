@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from .._checks import Array, as_series
+from .cleaning import standardise
 from .results import Curve, Estimate, standard_error
-from .space import standardise
 
 
 def noise_factor(x: Any) -> Estimate:
@@ -14,14 +14,7 @@ def noise_factor(x: Any) -> Estimate:
 
     It is the mean over channels. The curve shows it in up to eight stretches of the series.
     """
-    return noise_factor_of(standardise(as_series("x", x, 3)))
-
-
-def channel_noise_factors(channels: Array, ddof: int = 1) -> Array:
-    return 1 - np.abs(np.diff(channels)).std(axis=1, ddof=ddof) / channels.std(axis=1, ddof=ddof)
-
-
-def noise_factor_of(channels: Array) -> Estimate:
+    channels = standardise(as_series("x", x, 3))
     rows = channels.shape[1]
     parts = np.array_split(np.abs(np.diff(channels)), max(1, min(8, rows // 8)), axis=1)
     local = np.array([1 - part.std(axis=1, ddof=1).mean() for part in parts])
@@ -29,3 +22,7 @@ def noise_factor_of(channels: Array) -> Estimate:
     curve = Curve(middles, local, "row", "noise factor", slice(0, len(parts)))
     value = float(channel_noise_factors(channels).mean())
     return Estimate("Noise factor", value, standard_error(local), curve, {"ddof": 1})
+
+
+def channel_noise_factors(channels: Array, ddof: int = 1) -> Array:
+    return 1 - np.abs(np.diff(channels)).std(axis=1, ddof=ddof) / channels.std(axis=1, ddof=ddof)

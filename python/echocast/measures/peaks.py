@@ -70,7 +70,7 @@ def peaks_of(series: Series, dt: float = 1.0) -> PeakCount:
         len(places),
         int(np.sum(np.abs(np.log2(excess)) < 1)) / 2,
         Curve(frequencies, np.log10(power), "frequency", "log10 power"),
-        {"false_alarms": FALSE_ALARMS, "dt": dt},
+        {"false_alarms": FALSE_ALARMS, "dt": dt, **series.changes},
         frequencies=places[np.argsort(-power[(places + 0.25).astype(int)])] * frequencies[1],
         share=float(power[lobes].sum() / power.sum()),
     )

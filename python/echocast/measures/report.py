@@ -10,9 +10,9 @@ from .._runtime import thread_count
 from .correlation import correlation_dimension_of, spaces_after
 from .embedding import delay_of, dimension_of
 from .entropy import block_entropy_of, correlation_entropy_of
-from .hurst import hurst_of
+from .hurst import hurst_exponent
 from .lyapunov import LyapunovEstimate, lyapunov_of
-from .noise import noise_factor_of
+from .noise import noise_factor
 from .peaks import PeakCount, peaks_of
 from .results import Estimate
 from .space import MIN_ROWS, Series
@@ -131,7 +131,7 @@ def predictability(x: Any, dt: float = 1.0, *, n_jobs: int | None = None) -> Any
     for name, one in x.items() if isinstance(x, Mapping) else enumerate(x):
         try:
             reports[name] = _report(Series(one, threads), dt)
-        except ValueError as error:
+        except (TypeError, ValueError) as error:
             refused[name] = str(error)
     return ReportTable(reports, refused)
 
@@ -160,8 +160,8 @@ def _report(series: Series, dt: float) -> Report:
         of_attractor(correlation_dimension_of(spaces_after(series, unfolded))),
         of_attractor(correlation_entropy_of(series.embed(unfolded), dt)),
         block_entropy_of(series, dt),
-        hurst_of(series.channels),
-        noise_factor_of(series.channels),
+        hurst_exponent(series.raw),
+        noise_factor(series.raw),
         peaks_of(series, dt),
         delay_of(series),
         dimension,

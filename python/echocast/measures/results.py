@@ -74,8 +74,8 @@ class Estimate:
 
 def slope(x: Array, y: Array) -> Any:
     """The least-squares slope of `y`, or of each of its rows, against `x`."""
-    centred = x - x.mean()
-    return ((y - y.mean(axis=-1, keepdims=True)) * centred).sum(axis=-1) / (centred**2).sum()
+    centred, level = x - x.sum() / len(x), y.sum(axis=-1, keepdims=True) / len(x)
+    return ((y - level) * centred).sum(axis=-1) / (centred**2).sum()
 
 
 def standard_error(values: Array) -> float:

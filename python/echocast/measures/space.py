@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .._checks import Array, as_series, check_int, check_size
 from .._runtime import thread_count
+from .cleaning import clean
 
 Times = NDArray[np.intp]
 
@@ -19,21 +20,6 @@ MIN_ROWS = 50
 MAX_CHANNELS = 12
 MAX_INDEXED = 200_000
 """Longer series are searched at this many times, spread over their whole length."""
-
-
-def standardise(rows: Array) -> Array:
-    """The channels that vary, one a row, with mean 0 and variance 1."""
-    channels = np.array(rows.T, order="C")
-    low, high = channels.min(axis=1, keepdims=True), channels.max(axis=1, keepdims=True)
-    # Halves and ratios first, as the squares of raw values can overflow or underflow.
-    half_range = high / 2 - low / 2
-    varies = half_range[:, 0] > 0
-    if not varies.any():
-        raise ValueError("the series is constant, so it has no dynamics to measure")
-    channels = (channels[varies] / 2 - low[varies] / 2) / half_range[varies]
-    channels -= channels.mean(axis=1, keepdims=True)
-    channels /= np.sqrt(np.mean(channels**2, axis=1, keepdims=True))
-    return channels
 
 
 def spread(size: int, most: int) -> Times:
@@ -44,32 +30,55 @@ def spread(size: int, most: int) -> Times:
     return edges[:-1] + (np.random.default_rng(0).random(most) * np.diff(edges)).astype(np.intp)
 
 
+def random_pairs(size: int, count: int) -> Times:
+    """Two rows of `count` times below `size`, the same at every call."""
+    return np.random.default_rng(0).integers(size, size=(2, count), dtype=np.intp)
+
+
 class Series:
     """A checked series, and the time scales from which the default settings follow."""
 
     def __init__(self, x: Any, n_jobs: int | None = None) -> None:
         self.threads = thread_count(n_jobs)
-        self.channels = standardise(as_series("x", x, MIN_ROWS))
+        self.raw = as_series("x", x, MIN_ROWS)
+        self.channels, self.changes = clean(self.raw)
         self.rows = self.channels.shape[1]
         if len(self.channels) > MAX_CHANNELS:
             sample = self.channels[:, spread(self.rows, 2000)]
             axes = np.linalg.svd(sample, full_matrices=False).U[:, :MAX_CHANNELS]
             self.channels = axes.T @ self.channels * math.sqrt(MAX_CHANNELS / len(self.channels))
+        if "detrended" in self.changes:
+            self.channels -= np.outer(self._drift(), np.arange(self.rows) - (self.rows - 1) / 2)
+
+    def _drift(self) -> Array:
+        """The slope that a fitted line leaves behind, which is enough to add a dimension.
+
+        Points with nearly the same steps are nearly the same state, but for that drift.
+        """
+        steps = copy.copy(self)
+        steps.channels = self.channels[:, self.lag :] - self.channels[:, : -self.lag]
+        steps.rows -= self.lag
+        space = steps.embed(max(2, 6 // len(self.channels)))
+        times = space.followable(0, 4000)
+        nearest = space.neighbours(times, 1, space.followable(0))[:, 0]
+        distances = space.squared_distances(times, nearest)
+        weights = (times - nearest) / (distances + np.median(distances) + 1e-14)
+        gaps = self.channels[:, times] - self.channels[:, nearest]
+        return (gaps * weights).sum(axis=1) / ((times - nearest) * weights).sum()
 
     @cached_property
     def _power(self) -> Array:
         """The periodogram, averaged over channels and over segments of a power of two rows."""
         length = min(1 << 16, 1 << (self.rows - 1).bit_length())
         starts = range(0, self.rows, length)
-        spectra = (
-            np.fft.rfft(self.channels[:, start : start + length], length) for start in starts
-        )
-        return np.sum([(s.real**2 + s.imag**2).sum(axis=0) for s in spectra], axis=0)
+        spectra = (np.fft.rfft(self.channels[:, at : at + length], length) for at in starts)
+        return sum(((s.real**2 + s.imag**2).sum(axis=0) for s in spectra), np.zeros(1))
 
     @cached_property
     def period(self) -> float:
         """The reciprocal of the power-weighted mean frequency, in rows."""
-        return float(self._power.sum() / (self._power @ np.linspace(0, 0.5, len(self._power))))
+        power = self._power
+        return float(2 * (len(power) - 1) * power.sum() / (power @ np.arange(len(power))))
 
     @cached_property
     def autocorrelation(self) -> Array:
@@ -86,7 +95,7 @@ class Series:
     def resolution(self) -> float:
         """The distance below which rounding, such as a recorder's, hides the dynamics."""
         steps = np.diff(np.sort(self.channels[:, :20_000]))
-        return float(np.clip(0.4 * steps[steps > 0].min(initial=1), 1e-7, 0.03))
+        return min(max(0.4 * float(steps[steps > 0].min(initial=1)), 1e-7), 0.03)
 
     def smoothed(self, length: int) -> "Series":
         """The moving average, which has the same exponents and less measurement noise."""
@@ -136,7 +145,7 @@ class Space:
 
     @property
     def settings(self) -> dict[str, Any]:
-        return {"dim": self.dim, "lag": self.lag, "theiler": self.theiler}
+        return {"dim": self.dim, "lag": self.lag, "theiler": self.theiler, **self.series.changes}
 
     def spare_rows(self, ahead: int = 0) -> int:
         """The points that can be followed `ahead` steps, less those in one Theiler window."""
@@ -150,8 +159,11 @@ class Space:
                 f"dim={self.dim}, lag={self.lag}, theiler={self.theiler}{horizon}"
             )
 
+    def squared_distances(self, first: Times, second: Times) -> Array:
+        return ((self.points(first) - self.points(second)) ** 2).sum(axis=0)
+
     def points(self, times: Times) -> Array:
-        """The points at `times`, with their coordinates along a new first axis."""
+        """The points at `times`, one coordinate a row."""
         delayed = [self.series.channels[:, times + k * self.lag] for k in range(self.dim)]
         return np.concatenate(delayed)
 

@@ -1,0 +1,75 @@
+"""From raw rows to channels of unit variance, without the faults that hide their dynamics."""
+
+from typing import Any
+
+import numpy as np
+
+from .._checks import Array
+
+MOST_OUTLIERS = 5
+STRETCHES = 16
+
+
+def standardise(rows: Array) -> Array:
+    """The channels that vary, one a row, with mean 0 and variance 1."""
+    # Halves and ratios first, as the squares of raw values can overflow or underflow.
+    channels = np.divide(rows.T, 2, order="C")
+    channels -= channels.min(axis=1, keepdims=True)
+    ranges = channels.max(axis=1)
+    varies = ranges > 0
+    if not varies.any():
+        raise ValueError("the series is constant, so it has no dynamics to measure")
+    channels = channels[varies] / ranges[varies, None]
+    channels -= channels.sum(axis=1, keepdims=True) / len(rows)
+    channels /= np.sqrt((channels**2).sum(axis=1, keepdims=True) / len(rows))
+    return channels
+
+
+def clean(rows: Array) -> tuple[Array, dict[str, Any]]:
+    """Standardised channels without outliers or straight trends, and a record of what went."""
+    channels, changes = standardise(rows), {}
+    if np.abs(channels).max() > 5:
+        rows = rows.copy()
+        if count := sum(map(_mend_outliers, rows.T)):
+            channels, changes["outliers"] = standardise(rows), count
+    if (trending := _has_trend(channels)).any():
+        channels[trending] = _without_trend(channels[trending])
+        # A channel that was only a line, such as the time, leaves nothing but rounding.
+        varies = channels.var(axis=1) > 1e-12
+        if not varies.any():
+            return standardise(rows), changes
+        return standardise(channels[varies].T), changes | {"detrended": True}
+    return channels, changes
+
+
+def _mend_outliers(values: Array) -> int:
+    """Interpolates, in place, over a few values that lie three ranges beyond all the others.
+
+    One code for a missing value, such as -999, would otherwise set every scale.
+    """
+    ranks = [MOST_OUTLIERS, len(values) - 1 - MOST_OUTLIERS]
+    low, high = np.partition(values, ranks)[ranks] / 8
+    far = np.abs(values / 8 - (low + high) / 2) > 3.5 * (high - low)
+    if low == high or not 0 < far.sum() <= MOST_OUTLIERS:
+        return 0
+    values[far] = np.interp(np.flatnonzero(far), np.flatnonzero(~far), values[~far])
+    return int(far.sum())
+
+
+def _has_trend(channels: Array) -> Any:
+    """Whether a line holds 1% of the variance, and 90% of that between stretches of the series.
+
+    The bar is high, as taking a chance slope out of an attractor would blur it.
+    """
+    length = channels.shape[1] // STRETCHES
+    means = channels[:, : length * STRETCHES].reshape(-1, STRETCHES, length).sum(axis=2) / length
+    place = np.arange(STRETCHES) - (STRETCHES - 1) / 2
+    explained = (means @ place) ** 2 / (place @ place)
+    return explained > np.maximum(0.01 * STRETCHES, 0.9 * (means**2).sum(axis=1))
+
+
+def _without_trend(channels: Array) -> Array:
+    time = np.linspace(-1, 1, channels.shape[1])
+    # The taper keeps unfinished cycles at the ends from tilting the line.
+    weights = time * (1 - time**2) ** 2
+    return channels - np.outer((channels * weights).sum(axis=1) / (time * weights).sum(), time)
