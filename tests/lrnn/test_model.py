@@ -213,3 +213,54 @@ def test_scikit_learn_checks():
     expected = dict.fromkeys(unordered, "rows are in time order")
     expected["check_fit1d"] = "a 1-D array is a series"
     check_estimator(ec.LRNN(), expected_failed_checks=expected, on_skip=None)
+
+
+@pytest.mark.parametrize("x", [T % 10, T // 20 % 2, T % 40 == 35])
+def test_rows_that_follow_whole_periods_are_not_taken_for_a_replay(x):
+    assert_allclose(ec.LRNN().fit(x[:200]).predict(x[200:-1]), x[201:], atol=1e-6)
+    model = ec.LRNN().fit(x[:203])
+    assert_array_equal(model.predict(x[:203]), model.predict(x[None, :203, None]).ravel())
+
+
+@pytest.mark.parametrize(
+    "curve",
+    [
+        lambda t: 1 / (1 + np.exp((200 - t) / 30)),
+        lambda t: np.exp(-(((t - 200) / 60) ** 2)),
+        lambda t: np.sin(t**2 / 3000),
+    ],
+)
+def test_modes_that_only_approximate_a_curve_do_not_run_away(curve):
+    forecast = ec.LRNN().fit(curve(T)).forecast(300)
+    assert np.abs(forecast).max() < 5 * np.ptp(curve(T))
+
+
+@pytest.mark.parametrize("curve", [lambda t: t**2.5, lambda t: 1.02**t + 1.01**t + np.sin(t)])
+def test_true_growth_is_followed(curve):
+    assert_allclose(ec.LRNN().fit(curve(T)).forecast(300), curve(T + 300), rtol=1e-3)
+
+
+def test_frames_are_read_by_column_name():
+    frame = pd.DataFrame({"a": WAVES, "b": np.cos(T)}, pd.date_range("2020", periods=300))
+    model, swapped = ec.LRNN().fit(frame[:200]), frame[["b", "a"]]
+    assert model.score(swapped[200:]) == pytest.approx(1)
+    assert_allclose(model.predict(swapped[200:201]), frame[201:202], atol=1e-8)
+    assert_allclose(model.step(swapped.iloc[200]), frame.iloc[201], atol=1e-8)
+    dated = frame.reset_index()
+    assert ec.LRNN().fit(dated[:200]).score(dated[200:]) == pytest.approx(1)
+
+
+def test_several_sequences_are_scored_together():
+    model, parts = ec.LRNN().fit(WAVES), [WAVES[:100, None], WAVES[150:, None]]
+    truth = np.vstack([part[1:] for part in parts])
+    errors = truth - np.vstack(model.predict([part[:-1] for part in parts]))
+    assert model.score(parts) == pytest.approx(1 - np.mean(errors**2) / truth.var())
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_a_filter_does_not_depend_on_the_units_of_y(unit):
+    y = np.convolve(NOISE, [0, 1, -2])[:300]
+    model = ec.LRNN().fit(NOISE[:200], unit * y[:200])
+    assert model.window_ == 3
+    assert_allclose(model.predict(NOISE[200:]) / unit, y[200:], atol=1e-9)
+    assert 0 < model.rmse_ < unit

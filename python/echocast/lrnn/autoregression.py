@@ -11,7 +11,7 @@ from .problem import Problem
 from .windows import window_factor
 
 _HIGHEST_LAG = 200
-_LONGEST_REACH = 4
+LONGEST_REACH = 4
 
 
 class Autoregression(NamedTuple):
@@ -34,10 +34,10 @@ def autoregression(problem: Problem) -> Autoregression:
     A smooth series can give one that amplifies any surprise hugely. Fitting as if the series held
     some white noise tames it, so that noise is raised until the forecast stays near the data.
     """
-    for noise in (1e-6, 1e-4, 1e-2, 0.1):
+    for noise in (1e-6, 1e-4, 1e-2, 0.1, 0.3, 1):
         candidates = (_recurrence(problem, integrated, noise) for integrated in (False, True))
         best = min(candidates, key=lambda model: model.cost)
-        if problem.reach(best.blocks, best.window) < _LONGEST_REACH:
+        if problem.reach(best.blocks, best.window) < LONGEST_REACH:
             break
     return best
 

@@ -7,8 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
+from sklearn.metrics import r2_score
 
-from .._checks import Array, as_numbers, check_choice, check_int, check_real
+from .._checks import Array, check_choice, check_int, check_real
 from .._sequences import Sequences
 from ..features.block import check_columns
 from ..features.reservoir import seed_of
@@ -114,16 +115,22 @@ class LRNN(RegressorMixin, Report):
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """R² of `predict(X)` against y or, without y, against the next rows of X."""
+        given = Sequences.read("X", self._plain(X), 1)
         if y is None:
-            rows = as_numbers("X", X)
-            X, y = rows[:-1], rows[1:]
-        return super().score(X, y, sample_weight)
+            inputs, truth = [x[:-1] for x in given.arrays], [x[1:] for x in given.arrays]
+        else:
+            inputs, truth = given.arrays, Sequences.read("y", y, 1).arrays
+        outputs = self.predict(inputs) if given.several else [self.predict(inputs[0])]
+        return float(
+            r2_score(np.concatenate(truth), np.concatenate(outputs), sample_weight=sample_weight)
+        )
 
     def keep(self, blocks: Any) -> Self:
         """A copy with only these blocks of `components_`, and the level, refitted on the window."""
         modes = self._modes()
         last = len(modes.values) - modes.hidden - 1
-        kept = {check_int("a block", each, 0, last) + modes.hidden for each in np.ravel(blocks)}
+        numbers = np.ravel(blocks).tolist()
+        kept = {check_int("a block", each, 0, last) + modes.hidden for each in numbers}
         chosen = sorted(kept | ({0} if modes.has_level else set()))
         twin = copy.copy(self)
         twin._rule = replace(modes, values=modes.values[chosen], sizes=modes.sizes[chosen])
@@ -178,7 +185,7 @@ class LRNN(RegressorMixin, Report):
         pairs = [((x - units.mean) / units.scale, target) for x, target in pairs]
         line = train_delay_line(pairs, bool(self.fit_intercept))
         errors = np.vstack([line.predict(x, len(x)) - target for x, target in pairs])
-        rmse = float(np.linalg.norm(errors)) / math.sqrt(len(errors))
+        rmse = float(np.hypot.reduce(errors.ravel(), initial=0)) / math.sqrt(len(errors))
         parts = {"_rule": line, "_network": None}
         return units, parts | {"kind_": "delay line", "rmse_": rmse, "window_": len(line.weights)}
 

@@ -8,7 +8,10 @@ from numpy.typing import NDArray
 
 from .._checks import Array
 from .._core import lrnn as core
-from .blocks import Block, Spectrum, count_states, spectrum
+from .blocks import Block, Spectrum, spectrum
+
+_MOST_DIRECT_PRODUCTS = 1 << 20
+"""Up to here, choosing a method would cost SciPy more than the sums do."""
 
 
 @dataclass
@@ -30,7 +33,7 @@ class Modes:
 
     @property
     def states(self) -> int:
-        return count_states(self.blocks)
+        return int(self.sizes @ (1 + (self.values.imag > 0)))
 
     def readout(self, rows: Array) -> tuple[int, Array]:
         """How many of the last `rows` set the state, and the weights that fit them."""
@@ -42,26 +45,23 @@ class Modes:
 
         It is linear in the window, so one filter serves all the rows that have a window that long.
         """
-        from scipy.signal import convolve
-
-        parts, seen = [], len(rows) - count + 1
+        blocks, parts, seen = self.blocks, [], len(rows) - count + 1
         while seen <= len(rows):
             length = self._rows_used(seen)
             last = len(rows)
             if length < self.window:
                 last = min(last, length + self._step(seen) - 1, self.window - 1)
-            taps = self._filter(length)
-            parts.append(convolve(rows[seen - length : last], taps[:, None], "valid"))
+            parts.append(_convolve(rows[seen - length : last], self._filter(blocks, length)))
             seen = last + 1
         return np.vstack(parts)
 
-    def _filter(self, length: int) -> Array:
+    def _filter(self, blocks: list[Block], length: int) -> Array:
         """The weight of each row of a window in the next step, the newest first."""
         if not length == self.window == self.states:
-            return core.next_step_filter(self.blocks, length, self._ridge(length))[::-1]
+            return core.next_step_filter(blocks, length, self._ridge(length))[::-1]
         # The characteristic polynomial, multiplied out on the unit circle to keep its digits.
         circle = np.exp(-2j * np.pi * np.arange(length + 1) / (length + 1))
-        return -np.fft.ifft(np.prod(1 - np.outer(circle, spectrum(self.blocks)), axis=1)).real[1:]
+        return -np.fft.ifft(np.prod(1 - np.outer(circle, spectrum(blocks)), axis=1)).real[1:]
 
     def _rows_used(self, seen: int) -> int:
         return self.window if seen >= self.window else seen - seen % self._step(seen)
@@ -115,3 +115,12 @@ class Modes:
         fields = [(name, int) for name in ("block", "channel", "states")]
         measures = ("period", "growth", "amplitude", "phase", "importance")
         return np.array(sorted(records), dtype=[*fields, *((name, float) for name in measures)])
+
+
+def _convolve(rows: Array, taps: Array) -> Array:
+    """Each channel's filtered values, where the taps lie wholly within the rows."""
+    if len(taps) * (len(rows) - len(taps) + 1) <= _MOST_DIRECT_PRODUCTS:
+        return np.array([np.convolve(channel, taps, "valid") for channel in rows.T]).T
+    from scipy.signal import convolve
+
+    return convolve(rows, taps[:, None], "valid")

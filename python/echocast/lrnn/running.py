@@ -77,7 +77,10 @@ class Running(Forecaster):
 
     def step(self, row: Any) -> Any:
         """`update` for one row; returns the prediction made from it."""
-        self.update(as_numbers("row", row).reshape(1, -1))
+        self._check_fitted()
+        # A row of a pandas frame holds the column names in its index.
+        is_named = hasattr(row, "iloc") and row.ndim == 1 and self.n_features_in_ > 1
+        self.update(row.to_frame().T if is_named else as_numbers("row", row).reshape(1, -1))
         if isinstance(self._rule, DelayLine):
             return self._shaped(self._outputs(self._recent, 1))[0]
         return self._forecast(1, None, None)[0]
@@ -116,7 +119,15 @@ class Running(Forecaster):
     def _is_replay(self, rows: Array) -> bool:
         count = min(len(rows), len(self._head))
         is_long = count >= min(_LONG_MATCH, len(self._head))
-        return is_long and np.array_equal(rows[:count], self._head[:count])
+        if not (is_long and np.array_equal(rows[:count], self._head[:count])):
+            return False
+        if isinstance(self._rule, DelayLine):
+            return True
+        # After whole periods, the rows that come next are the first rows over again.
+        rows = rows[: max(self.window_, count)]
+        length, readout = self._rule.readout(self._recent)
+        expected = core.roll_out(self._rule.blocks, length, readout, length, len(rows))
+        return not np.allclose(rows, expected, rtol=0, atol=1e-4)
 
     def _past_of(self, seed: Array) -> Array:
         """The rows before a seed, which may itself be the end of the rows seen."""
@@ -132,16 +143,20 @@ class Running(Forecaster):
             self._solution = self._rule.readout(origin)
         self._recent, self._origin = recent, origin
 
-    def _rows(self, name: str, data: Any) -> Sequences:
-        """The checked and scaled rows of `data`."""
+    def _plain(self, data: Any) -> Any:
+        """A frame's values with the columns in training order, or else `data` itself."""
         self._check_fitted()
         if is_frame(data) and self._layout:
-            from ..frames import in_training_order
+            from ..frames import in_training_order, read_following
 
-            data = self._read(in_training_order(self._layout, data), name=name)[0]
-        else:
-            check_columns(self, data)
-        given = Sequences.read(name, data, 1).expect(name, self.n_features_in_, self)
+            return read_following(None, in_training_order(self._layout, data), None, 0)[0]
+        check_columns(self, data)
+        return data
+
+    def _rows(self, name: str, data: Any) -> Sequences:
+        """The checked and scaled rows of `data`."""
+        given = Sequences.read(name, self._plain(data), 1)
+        given.expect(name, self.n_features_in_, self)
         given.arrays = [self._scaled(each) for each in given.arrays]
         return given
 

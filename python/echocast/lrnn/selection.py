@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .autoregression import Autoregression, autoregression
+from .autoregression import LONGEST_REACH, Autoregression, autoregression
 from .blocks import FIXED, FREE, LEVEL, UNDAMPED, Block, cluster, count_states, spectrum
-from .problem import Fit, Problem
+from .problem import Fit, Problem, extend
 from .reduction import descend, removals
 from .windows import Hankel
 
@@ -41,7 +41,7 @@ def select(problem: Problem, distance: float, start: list[Block] | None) -> Fit 
         if loses or not _is_witnessed(stage, fit):
             return rival if rival and rows == problem.longest else autoregression(problem)
     assert fit
-    return fit
+    return autoregression(problem) if _is_fragile(problem, fit) else fit
 
 
 def cheapest_prefix(problem: Problem, blocks: list[Block]) -> Fit:
@@ -174,3 +174,20 @@ def _is_witnessed(problem: Problem, fit: Fit) -> bool:
     span = 0.5 * math.log(problem.values / max(fit.error, problem.rounding)) + 2
     rates = np.sort(np.log(np.maximum(np.abs(spectrum(fit.blocks)), 1)))[::-1]
     return bool(np.all(rates * (2 * np.arange(len(rates)) + 3) <= max(span, 0)))
+
+
+def _is_fragile(problem: Problem, fit: Fit) -> bool:
+    """Whether the forecast runs away on the strength of a block that the data hardly show.
+
+    Modes approximate any smooth curve, such as an S or a bell, each adding a few digits. True
+    modes end in a cliff instead: the error leaps without the last.
+    """
+    if len(fit.blocks) < 3 or problem.reach(fit.blocks, problem.longest) < LONGEST_REACH:
+        return False
+    fewer = problem.refine(problem.ranked(fit.blocks)[:-1])
+    if fewer.error > min(1e-8 * problem.values, 1e10 * max(fit.error, problem.rounding)):
+        return False
+    last = problem.sequences[-1]
+    path, other = (extend(each.blocks, last, len(last)) for each in (fit, fewer))
+    with np.errstate(invalid="ignore"):
+        return not np.abs(path - other).max() < 1e-3 * np.abs(path).max()

@@ -29,19 +29,22 @@ def train_delay_line(pairs: list[tuple[Array, Array]], has_intercept: bool) -> D
     shortest = min(len(inputs) for inputs, _ in pairs)
     most = max(1, min(_MOST_TAPS, min(_MOST_STATES, shortest // 4) // channels))
     size = 1 + most * channels
+    # A power of two keeps the squares in range and adds no rounding.
+    peaks = np.max([np.abs(targets).max(axis=0) for _, targets in pairs], axis=0)
+    unit = np.ldexp(1.0, np.frexp(peaks)[1])
     factor, count = np.zeros((size + outputs,) * 2), 0
     for inputs, targets in pairs:
         for first in range(most - 1, len(inputs), _CHUNK_ROWS):
             last = min(first + _CHUNK_ROWS, len(inputs))
             constant = np.full((last - first, 1), float(has_intercept))
-            columns = [constant, *_lagged(inputs, most, first, last), targets[first:last]]
+            columns = [constant, *_lagged(inputs, most, first, last), targets[first:last] / unit]
             factor, count = core.absorb(factor, np.hstack(columns)), count + last - first
 
     tails = np.cumsum(factor[::-1, size:] ** 2, axis=0)[::-1]
     ends = 1 + channels * np.arange(1, most + 1)
     errors = np.maximum(tails[ends], 1e-24 * tails[1] + np.finfo(float).tiny)
     end = ends[np.argmin(np.log(errors).mean(axis=1) + ends * np.log(count) / count)]
-    solution = np.linalg.lstsq(factor[:end, :end], factor[:end, size:], 1e-12)[0]
+    solution = np.linalg.lstsq(factor[:end, :end], factor[:end, size:], 1e-12)[0] * unit
     return DelayLine(solution[1:].reshape(-1, channels, outputs), solution[0])
 
 
