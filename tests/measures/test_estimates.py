@@ -77,6 +77,7 @@ NOISES = {
     "smooth": lambda e: sosfilt(butter(8, 0.05, output="sos"), e),
     "skewed": lambda e: np.exp(lfilter([0.3], [1, -0.9], e)),
     "rare events": lambda e: e > 1.5,
+    "jump in level": lambda e: e + 5 * (np.arange(len(e)) > len(e) / 2),
 }
 
 
@@ -193,6 +194,14 @@ def test_a_straight_trend_hides_nothing(rise):
     assert measures.lyapunov_exponent(noise() + rise * TIME).verdict == "noise"
     drifting = fractional_noise(0.7, 0) + rise * TIME
     assert measures.hurst_exponent(drifting).value == pytest.approx(0.7, abs=0.03)
+
+
+@pytest.mark.parametrize("name", ["henon", "lorenz 0.05"])
+def test_a_faint_drift_adds_no_dimension(name):
+    make, _, _, dimension = CHAOS[name]
+    x = make()
+    found = measures.correlation_dimension(x + np.linspace(0, 0.3 * x.std(), len(x)))
+    assert found.value == pytest.approx(dimension, rel=0.07)
 
 
 @pytest.mark.parametrize("code", [-999, 1e37])

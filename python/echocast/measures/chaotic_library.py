@@ -83,7 +83,7 @@ def embedding_dimension(
     """
     if epsilon is not None:
         check_real("epsilon", epsilon)
-    series = Series(time_series)
+    series = Series(time_series).steadied()
     most = MAX_DIM if max_dim is None else check_int("max_dim", max_dim)
     unfolded = int(dimension_of(series, max_dim=most).value)
     dimension = correlation_dimension_of(spaces_after(series, unfolded))

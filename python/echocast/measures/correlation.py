@@ -61,7 +61,7 @@ def correlation_dimension(
     It is fitted where the curve is straightest. Without `dim`, it is the median over the three
     dimensions after the embedding dimension. For points that are states already, pass `dim=1`.
     """
-    series = Series(x, n_jobs)
+    series = Series(x, n_jobs).steadied(dim)
     if dim is not None:
         return correlation_dimension_of([series.embed(dim, lag, theiler)])
     unfolded = int(dimension_of(series, lag, theiler).value)

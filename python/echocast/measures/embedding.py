@@ -35,7 +35,8 @@ def embedding_dimension(
     standard deviations (Kennel, Brown and Abarbanel 1992). The value is the first dimension with
     under 1% of them or, failing that, the first within one percentage point of the least share.
     """
-    return dimension_of(Series(x, n_jobs), lag, theiler, check_int("max_dim", max_dim))
+    series = Series(x, n_jobs).steadied()
+    return dimension_of(series, lag, theiler, check_int("max_dim", max_dim))
 
 
 def delay_of(series: Series) -> Estimate:

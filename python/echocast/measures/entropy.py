@@ -29,7 +29,7 @@ def correlation_entropy(
     vectors (Grassberger and Procaccia 1983). The span grows from `dim` delays while enough pairs
     remain, and the value is the rate over its later part.
     """
-    dt, series = check_real("dt", dt, above=True), Series(x, n_jobs)
+    dt, series = check_real("dt", dt, above=True), Series(x, n_jobs).steadied(dim)
     dim = int(dimension_of(series, lag, theiler).value) if dim is None else dim
     return correlation_entropy_of(series.embed(dim, lag, theiler), dt)
 

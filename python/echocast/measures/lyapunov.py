@@ -93,7 +93,7 @@ def lyapunov_exponent(
     check_choice("method", method, NEIGHBOURS)
     dt = check_real("dt", dt, above=True)
     horizon = None if horizon is None else check_int("horizon", horizon)
-    return lyapunov_of(Series(x, n_jobs), dt, dim, lag, theiler, horizon, method)
+    return lyapunov_of(Series(x, n_jobs).steadied(dim), dt, dim, lag, theiler, horizon, method)
 
 
 def lyapunov_of(

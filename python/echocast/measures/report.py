@@ -145,9 +145,10 @@ def _is_list_of_series(x: Any) -> bool:
 
 
 def _report(series: Series, dt: float) -> Report:
-    dimension = dimension_of(series)
+    steady = series.steadied()
+    dimension = dimension_of(steady)
     unfolded = int(dimension.value)
-    exponent = lyapunov_of(series, dt, unfolded=unfolded)
+    exponent = lyapunov_of(steady, dt, unfolded=unfolded)
 
     def of_attractor(estimate: Estimate) -> Estimate:
         if exponent.verdict != "noise" or estimate.note:
@@ -157,8 +158,8 @@ def _report(series: Series, dt: float) -> Report:
     return Report(
         series.rows,
         exponent,
-        of_attractor(correlation_dimension_of(spaces_after(series, unfolded))),
-        of_attractor(correlation_entropy_of(series.embed(unfolded), dt)),
+        of_attractor(correlation_dimension_of(spaces_after(steady, unfolded))),
+        of_attractor(correlation_entropy_of(steady.embed(unfolded), dt)),
         block_entropy_of(series, dt),
         hurst_exponent(series.raw),
         noise_factor(series.raw),

@@ -47,24 +47,39 @@ class Series:
             sample = self.channels[:, spread(self.rows, 2000)]
             axes = np.linalg.svd(sample, full_matrices=False).U[:, :MAX_CHANNELS]
             self.channels = axes.T @ self.channels * math.sqrt(MAX_CHANNELS / len(self.channels))
-        if "detrended" in self.changes:
-            self.channels -= np.outer(self._drift(), np.arange(self.rows) - (self.rows - 1) / 2)
 
-    def _drift(self) -> Array:
-        """The slope that a fitted line leaves behind, which is enough to add a dimension.
+    def steadied(self, dim: int | None = None) -> "Series":
+        """Without a drift too faint for a fitted line to settle, which still adds a dimension.
 
-        Points with nearly the same steps are nearly the same state, but for that drift.
+        Points with nearly the same steps are nearly the same state, but for that drift. A given
+        `dim` skips the search, unless there was a trend to take out.
         """
-        steps = copy.copy(self)
-        steps.channels = self.channels[:, self.lag :] - self.channels[:, : -self.lag]
-        steps.rows -= self.lag
+        if dim is not None and "detrended" not in self.changes:
+            return self
+        steps = self._with(self.channels[:, self.lag :] - self.channels[:, : -self.lag])
         space = steps.embed(max(2, 6 // len(self.channels)))
-        times = space.followable(0, 4000)
-        nearest = space.neighbours(times, 1, space.followable(0))[:, 0]
+        times = space.followable(0, 1000)
+        nearest = space.neighbours(times, 1, space.followable(0, 20_000))[:, 0]
         distances = space.squared_distances(times, nearest)
-        weights = (times - nearest) / (distances + np.median(distances) + 1e-14)
-        gaps = self.channels[:, times] - self.channels[:, nearest]
-        return (gaps * weights).sum(axis=1) / ((times - nearest) * weights).sum()
+        weights = (distances + np.median(distances) + 1e-14) ** -0.5
+        apart = (times - nearest) * weights
+        gaps = (self.channels[:, times] - self.channels[:, nearest]) * weights
+        drift = (gaps * apart).sum(axis=1) / (apart**2).sum()
+        # A drift narrows most gaps; one jump in the level would narrow only half of them.
+        narrowed = np.abs(gaps - np.outer(drift, apart)) < 0.8 * np.abs(gaps)
+        drift *= (narrowed.mean(axis=1) > 0.65) & (np.abs(drift) * self.rows > 1e-6)
+        level = self.channels - np.outer(drift, np.arange(self.rows) - (self.rows - 1) / 2)
+        if not drift.any() or level.std() < 1e-6:
+            return self
+        other = self._with(level)
+        other.changes = self.changes | {"detrended": True}
+        return other
+
+    def _with(self, channels: Array) -> "Series":
+        """Other values, with the time scales found so far."""
+        other = copy.copy(self)
+        other.channels, other.rows = channels, channels.shape[1]
+        return other
 
     @cached_property
     def _power(self) -> Array:
@@ -99,12 +114,10 @@ class Series:
 
     def smoothed(self, length: int) -> "Series":
         """The moving average, which has the same exponents and less measurement noise."""
-        other = copy.copy(self)
-        if length > 1:
-            sums = np.cumsum(self.channels, axis=1)
-            other.channels = (sums[:, length:] - sums[:, :-length]) / length
-            other.rows -= length
-        return other
+        if length == 1:
+            return self
+        sums = np.cumsum(self.channels, axis=1)
+        return self._with((sums[:, length:] - sums[:, :-length]) / length)
 
     def embed(self, dim: int, lag: int | None = None, theiler: int | None = None) -> "Space":
         dim = check_int("dim", dim)
