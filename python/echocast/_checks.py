@@ -61,8 +61,9 @@ def as_numbers(name: str, data: Any) -> NDArray[np.floating]:
             raise ValueError("it holds dates or durations")
         if array.dtype != np.float32:
             array = array.astype(np.float64, copy=False)
-    except (ValueError, OverflowError) as error:
-        raise ValueError(f"{name} must be an array of real numbers: {error}") from None
+    except (TypeError, ValueError, OverflowError) as error:
+        kind = TypeError if isinstance(error, TypeError) else ValueError
+        raise kind(f"{name} must be an array of real numbers: {error}") from None
     if np.ma.isMaskedArray(data):
         return np.where(np.ma.getmaskarray(data), np.nan, array)
     return array

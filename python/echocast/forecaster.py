@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 
-from ._checks import Array, check_int, check_size, is_several
+from ._checks import Array, as_numbers, check_int, check_size, is_several
 from ._kinds import is_frame, is_panel
 from .intervals import Bounds, check_levels, half_widths, rolling_errors, seeded_clone
 from .persistence import Saveable
@@ -146,6 +146,16 @@ class Forecaster(Saveable, BaseEstimator):
         return frames.read_following(
             self._layout if follows else None, rows, None, self._rows_appended
         )
+
+    def _one_row(self, row: Any, channels: int) -> Any:
+        """The argument of `step` as a table."""
+        if not is_frame(row) or (len(row.shape) == 1 and not hasattr(row, "iloc")):
+            return as_numbers("row", row).reshape(1, -1)
+        # A row of a pandas frame holds the column names in its index.
+        row = row.to_frame().T if len(row.shape) == 1 and channels > 1 else row
+        if len(row) != 1:
+            raise ValueError(f"step takes one row, but got {len(row)}; use update for more")
+        return row
 
     def _remember(self, layout: "Layout | None", series: Any = None, exog: Any = None) -> None:
         """Call once a fit has succeeded. Copies the last rows of `series`, for intervals."""

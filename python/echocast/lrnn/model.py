@@ -7,9 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
-from sklearn.metrics import r2_score
 
 from .._checks import Array, check_choice, check_int, check_real
+from .._scoring import one_step_score
 from .._sequences import Sequences
 from ..features.block import check_columns
 from ..features.reservoir import seed_of
@@ -115,15 +115,8 @@ class LRNN(RegressorMixin, Report):
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """R² of `predict(X)` against y or, without y, against the next rows of X."""
-        given = Sequences.read("X", self._plain(X), 1)
-        if y is None:
-            inputs, truth = [x[:-1] for x in given.arrays], [x[1:] for x in given.arrays]
-        else:
-            inputs, truth = given.arrays, Sequences.read("y", y, 1).arrays
-        outputs = self.predict(inputs) if given.several else [self.predict(inputs[0])]
-        return float(
-            r2_score(np.concatenate(truth), np.concatenate(outputs), sample_weight=sample_weight)
-        )
+        rows = Sequences.read("X", self._plain(X), 1)
+        return one_step_score(self.predict, rows, y, sample_weight)
 
     def keep(self, blocks: Any) -> Self:
         """A copy with only these blocks of `components_`, and the level, refitted on the window."""

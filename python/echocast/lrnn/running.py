@@ -5,11 +5,12 @@ from typing import Any, Self
 import numpy as np
 from sklearn.exceptions import NotFittedError
 
-from .._checks import Array, as_numbers, check_int, check_size
+from .._checks import Array, check_int, check_size
 from .._core import lrnn as core
+from .._kinds import is_frame
 from .._sequences import Sequences
 from ..features.block import check_columns
-from ..forecaster import Forecaster, is_frame
+from ..forecaster import Forecaster
 from .inputs import refuse_exog
 from .modes import Modes
 from .problem import project
@@ -78,9 +79,7 @@ class Running(Forecaster):
     def step(self, row: Any) -> Any:
         """`update` for one row; returns the prediction made from it."""
         self._check_fitted()
-        # A row of a pandas frame holds the column names in its index.
-        is_named = hasattr(row, "iloc") and row.ndim == 1 and self.n_features_in_ > 1
-        self.update(row.to_frame().T if is_named else as_numbers("row", row).reshape(1, -1))
+        self.update(self._one_row(row, self.n_features_in_))
         if isinstance(self._rule, DelayLine):
             return self._shaped(self._outputs(self._recent, 1))[0]
         return self._forecast(1, None, None)[0]
@@ -147,9 +146,7 @@ class Running(Forecaster):
         """A frame's values with the columns in training order, or else `data` itself."""
         self._check_fitted()
         if is_frame(data) and self._layout:
-            from ..frames import in_training_order, read_following
-
-            return read_following(None, in_training_order(self._layout, data), None, 0)[0]
+            return self._read_more(data, follows=False)[0]
         check_columns(self, data)
         return data
 

@@ -5,13 +5,13 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
-from sklearn.metrics import r2_score
 
 from .._checks import Array, check_int, check_real, is_auto, is_dask
 from .._progress import Progress
 from .._runtime import thread_count
+from .._scoring import one_step_score
 from .._sequences import check_channels
-from ..engine.examples import Examples, read_beside
+from ..engine.examples import Examples
 from ..engine.holdout import Trial
 from ..engine.moments import needs_qr
 from ..engine.network import Network
@@ -74,19 +74,8 @@ class EngineModel(RegressorMixin, LiveModel):
         """R² of `predict(X)` against y or, without y, against the next rows of X."""
         self._fitted()
         X, exog = self._plain(X, exog)
-        rows = self._rows("X", X, 1)
-        if y is None:
-            inputs, truth = [part[:-1] for part in rows.arrays], [part[1:] for part in rows.arrays]
-        else:
-            inputs, truth = rows.arrays, read_beside(rows, "y", self._by_name("y", y), 1).arrays
-        outputs = (
-            self.predict(inputs, exog=exog)
-            if rows.several
-            else [self.predict(inputs[0], exog=exog)]
-        )
-        return float(
-            r2_score(np.concatenate(truth), np.concatenate(outputs), sample_weight=sample_weight)
-        )
+        rows, y = self._rows("X", X, 1), self._by_name("y", y)
+        return one_step_score(partial(self.predict, exog=exog), rows, y, sample_weight)
 
     @property
     def coef_(self) -> Array:

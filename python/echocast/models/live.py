@@ -6,7 +6,6 @@ from typing import Any, Self
 import numpy as np
 
 from .._checks import as_numbers
-from .._kinds import is_frame
 from .._runtime import thread_count
 from ..engine.network import Data
 from ..engine.training import Training
@@ -44,9 +43,7 @@ class LiveModel(RunningModel):
 
     def _step_with_checks(self, row: Any, exog: Any) -> Any:
         network = self._fitted()
-        if is_frame(row) and hasattr(row, "iloc") and row.ndim == 1 and network.channels > 1:
-            row = row.to_frame().T  # a row of a pandas frame, whose index holds the column names
-        row, exog = self._plain(row, exog, follows=True)
+        row, exog = self._plain(self._one_row(row, network.channels), exog, follows=True)
         rows = self._rows("row", as_numbers("row", row).reshape(1, -1), 1)
         self._check_near("the row", rows.summary)
         if drivers := self._regressors(rows, exog, 1, 1):
