@@ -15,8 +15,16 @@ def is_frame(data: Any) -> bool:
 
 def is_panel(data: Any) -> bool:
     """Whether `data` is a frame with a `unique_id`."""
-    if not is_frame(data):
-        return False
-    from .frames.columns import column_names
+    return is_frame(data) and "unique_id" in column_names(data)
 
-    return "unique_id" in column_names(data)
+
+def column_names(data: Any) -> list[Any]:
+    """The names of a frame's columns and index levels. A lazy frame is not computed."""
+    kind = type(data)
+    if hasattr(kind, "map_partitions"):  # Dask
+        return list(getattr(data, "columns", ()))
+    if hasattr(kind, "iloc"):  # pandas
+        return [*(data.columns.tolist() if data.ndim == 2 else ()), *data.index.names]
+    if hasattr(kind, "collect_schema"):  # polars
+        return data.collect_schema().names()
+    return list(getattr(data, "column_names", ()))  # Arrow

@@ -9,7 +9,7 @@ import numpy as np
 from .._checks import Array, as_numbers
 from .._kinds import is_frame
 from .layout import ID, TARGET, TIME, Layout
-from .stamps import Ints, Stamps, holds_dates, read_stamps
+from .stamps import Ints, Stamps, holds_dates, read_stamps, refuse_nulls
 from .timeline import Timeline, infer
 
 
@@ -65,15 +65,6 @@ def read_table(
     return table
 
 
-def column_names(data: Any) -> list[Any]:
-    """The names of a frame's columns and index levels. A lazy frame is not computed."""
-    if hasattr(data, "map_partitions"):
-        return list(getattr(data, "columns", ()))
-    frame = nw.from_native(data, allow_series=True)
-    names = [] if isinstance(frame, nw.Series) else frame.collect_schema().names()
-    return [*names, *(data.index.names if frame.implementation.is_pandas() else ())]
-
-
 def _read_array(name: str, data: Any) -> Table:
     array = as_numbers(name, data)
     if array.ndim not in (1, 2) or not array.size:
@@ -106,15 +97,12 @@ def _plain(label: Any) -> Any:
 
 
 def _read_ids(ids: nw.Series[Any], layout: Layout) -> Ints:
-    if (empty := ids.is_null().to_numpy()).any():
-        raise ValueError(f"unique_id has no value at row {empty.argmax()}")
-    native = ids.to_native()
+    refuse_nulls(ID, ids)
     if ids.implementation.is_pandas():
+        native = ids.to_native()
         if native.dtype.name == "category":
-            layout.id_categories, layout.id_ordered = (
-                np.asarray(native.cat.categories),
-                bool(native.cat.ordered),
-            )
+            layout.id_categories = np.asarray(native.cat.categories)
+            layout.id_ordered = bool(native.cat.ordered)
         numbers, names = native.factorize(sort=True)
         layout.ids = np.asarray(names)
         if names.dtype == object and len(set(map(str, names))) < len(names):

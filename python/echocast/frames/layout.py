@@ -77,31 +77,27 @@ class Layout:
 
     def frame(self, columns: dict[Any, Any], ticks: Ints | None, series: Ints) -> Any:
         """A native frame of `columns`, after the times and the ids of the numbered `series`."""
-        keys: dict[Any, Any] = {}
-        if self.ids is not None:
-            keys[ID] = self._id_column()[series]
+        keys: dict[Any, Any] = {} if self.ids is None else {ID: self._id_column(series)}
         if self.timeline and ticks is not None:
-            times = self.timeline.stamps.column(ticks.ravel())
-            if self.time_in_index:
-                pandas = nw.get_native_namespace(times)
-                index = pandas.Index(times.to_native()).rename(self.time_name)
-                return pandas.DataFrame(columns, index=index)
-            keys[self.time_name] = times
-        natives = {
-            name: nw.maybe_reset_index(part).to_native() if isinstance(part, nw.Series) else part
-            for name, part in (keys | columns).items()
-        }
-        return nw.from_dict(natives, backend=self.library).to_native()  # type: ignore[arg-type]
+            keys[self.time_name] = self.timeline.stamps.column(ticks.ravel())
+        if self.library != "pandas":
+            return nw.from_dict(keys | columns, backend=self.library).to_native()  # type: ignore[arg-type]
+        import pandas as pd
 
-    def _id_column(self) -> nw.Series[Any]:
+        index = keys.pop(self.time_name).rename(self.time_name) if self.time_in_index else None
+        return pd.DataFrame(keys | columns, index=index)
+
+    def _id_column(self, series: Ints) -> Any:
         assert self.ids is not None
+        if self.library == "pandas":
+            import pandas as pd
+
+            if self.id_categories is None:
+                return pd.Index(self.ids)[series]
+            return pd.Categorical(self.ids, self.id_categories, self.id_ordered)[series]
         values = self.ids.tolist() if self.ids.dtype == object else self.ids
         ids = nw.new_series(ID, values, backend=self.library)  # type: ignore[arg-type]
-        if self.id_categories is None or self.library == "pyarrow":
-            return ids
-        if self.library == "pandas":
-            dtype = nw.get_native_namespace(ids).CategoricalDtype(
-                self.id_categories, self.id_ordered
-            )
-            return nw.from_native(ids.to_native().astype(dtype), series_only=True)
-        return ids.cast(nw.Enum(self.id_categories.tolist()) if self.id_ordered else nw.Categorical)
+        if self.id_categories is not None and self.library == "polars":
+            categories = self.id_categories.tolist()
+            ids = ids.cast(nw.Enum(categories) if self.id_ordered else nw.Categorical)
+        return ids[series].to_native()

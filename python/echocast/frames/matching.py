@@ -6,8 +6,8 @@ import narwhals as nw
 import numpy as np
 
 from .._checks import Array, check_finite
-from .._kinds import is_frame
-from .columns import Table, column_names, read_table
+from .._kinds import column_names, is_frame
+from .columns import Table, read_table
 from .layout import TARGET, TIME, Layout
 from .reading import time_order, with_exog
 from .timeline import Ints

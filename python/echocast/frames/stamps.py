@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 Ints = NDArray[np.int64]
 
-_ISO_DATE = re.compile(r"\d{4}-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?)?)?")
+_OFFSET = re.compile(r"(?<=:\d\d)(\.\d+)?(Z|[-+]\d\d(:?\d\d)?)$")
+_ISO_DATE = re.compile(rf"\d{{4}}-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d)?(\.\d+|{_OFFSET.pattern})?)?)?")
 
 
 @dataclass
@@ -36,19 +37,20 @@ class Stamps:
         unit, _ = np.datetime_data(self.dtype)
         return int(np.timedelta64(1, "D").astype(f"timedelta64[{unit}]").astype(np.int64))
 
-    def column(self, ticks: Ints) -> nw.Series[Any]:
+    def column(self, ticks: Ints) -> Any:
+        """`ticks` as the library's own column; for pandas, an index."""
         values = ticks / 10.0**self.digits if self.dtype == "float64" else ticks.astype(self.dtype)
-        if self.library == "pandas" and self.dtype == "datetime64[D]":
-            values = values.astype(object)
+        if self.library == "pandas":
+            import pandas as pd
+
+            index = pd.Index(values.astype(object) if self.dtype == "datetime64[D]" else values)
+            if self.period:
+                return index.to_period(self.period)
+            return index.tz_localize("UTC").tz_convert(self.zone) if self.zone else index
         column = nw.new_series("", values, backend=self.library)  # type: ignore[arg-type]
-        if self.period:
-            return nw.from_native(column.to_native().dt.to_period(self.period), series_only=True)
-        if self.zone and self.library == "pandas":  # narwhals knows no dateutil zones
-            native = column.to_native().dt.tz_localize("UTC").dt.tz_convert(self.zone)
-            return nw.from_native(native, series_only=True)
         if self.zone:
-            return column.dt.replace_time_zone("UTC").dt.convert_time_zone(self.zone)
-        return column
+            column = column.dt.replace_time_zone("UTC").dt.convert_time_zone(self.zone)
+        return column.to_native()
 
     def convert(self, ticks: Ints, given: "Stamps") -> Ints:
         """Ticks of the type `given` as ticks of this type."""
@@ -63,19 +65,17 @@ class Stamps:
 
     def label(self, tick: int) -> str:
         """One time as a message shows it."""
-        return str(self.column(np.array([tick])).item()).removesuffix(" 00:00:00")
+        return str(self.column(np.array([tick]))[0]).removesuffix(" 00:00:00")
 
     def to_wall(self, ticks: Ints) -> Ints:
         """What local clocks show at `ticks`."""
         if not self.zone:
             return ticks
         column = self.column(ticks)
-        on_pandas = self.library == "pandas"
-        wall = (
-            column.to_native().dt.tz_localize(None)
-            if on_pandas
-            else column.dt.replace_time_zone(None)
-        )
+        if self.library == "pandas":
+            wall = column.tz_localize(None)
+        else:
+            wall = nw.from_native(column, series_only=True).dt.replace_time_zone(None)
         return wall.to_numpy().astype(self.dtype).view(np.int64)
 
     def from_wall(self, wall: Ints) -> Ints:
@@ -101,18 +101,21 @@ def holds_dates(column: nw.Series[Any]) -> bool:
 
 def read_stamps(name: str, column: nw.Series[Any]) -> tuple[Ints, Stamps]:
     """The ticks of a column of dates or numbers, and its type."""
-    if (empty := column.is_null().to_numpy()).any():
-        raise ValueError(f"{name} has no value at row {empty.argmax()}")
+    refuse_nulls(name, column)
     library, zone, period = str(column.implementation), None, None
-    if _is_period(column):
-        period = str(column.to_native().dtype).removeprefix("period[")[:-1]
-        column = nw.from_native(column.to_native().dt.start_time, series_only=True)
-    if library == "pandas" and (tz := getattr(column.to_native().dtype, "tz", None)):
-        zone = re.sub(r"tzfile\('(.*)'\)", r"dateutil/\1", str(tz)).replace("tzutc()", "UTC")
-        column = nw.from_native(column.to_native().dt.tz_convert(None), series_only=True)
-    elif isinstance(column.dtype, nw.Datetime) and (zone := column.dtype.time_zone):
-        column = column.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
-    values = column.to_numpy()
+    if library == "pandas":
+        native = column.to_native()
+        if _is_period(column):
+            period = str(native.dtype).removeprefix("period[")[:-1]
+            native = native.dt.start_time
+        elif native.dtype.kind == "M" and (tz := _zone_of(native.dtype)):
+            zone = re.sub(r"tzfile\('(.*)'\)", r"dateutil/\1", str(tz)).replace("tzutc()", "UTC")
+            native = native.dt.tz_convert(None)
+        values = native.to_numpy()
+    else:
+        if isinstance(column.dtype, nw.Datetime) and (zone := column.dtype.time_zone):
+            column = column.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+        values = column.to_numpy()
     if values.dtype.kind == "f" and (np.abs(values) < 2**53).all() and not (values % 1).any():
         values = values.astype(np.int64)
     if values.dtype.kind in "iu":
@@ -122,23 +125,54 @@ def read_stamps(name: str, column: nw.Series[Any]) -> tuple[Ints, Stamps]:
         digits = min(12 - int(np.ceil(np.log10(np.abs(values).max()))), 300)
         ticks = np.rint(values.astype(np.float64) * 10.0**digits).astype(np.int64)
         return ticks, Stamps(library, "float64", digits=digits)
-    if not holds_dates(column):
-        raise ValueError(
-            f"{name} must hold dates or numbers, but starts with {column.item(0)!r}; "
-            "convert it to dates first"
-        )
     if values.dtype.kind not in "mM":
-        if getattr(values[0], "tzinfo", None):
-            raise ValueError(f"{name} mixes time zones; convert it to one")
-        unit = "D" if type(values[0]) is datetime.date else "us"
-        try:
-            values = values.astype(f"datetime64[{unit}]")
-        except ValueError as error:
-            raise ValueError(f"{name} holds something that is not a date: {error}") from None
-        if np.isnat(values).any():
-            raise ValueError(f"{name} has no value at row {np.isnat(values).argmax()}")
+        if not holds_dates(column):
+            raise ValueError(
+                f"{name} must hold dates or numbers, but starts with {column.item(0)!r}; "
+                "convert it to dates first"
+            )
+        values, zone = _read_objects(name, values)
     return values.view(np.int64), Stamps(library, str(values.dtype), zone, period)
 
 
+def refuse_nulls(name: str, column: nw.Series[Any]) -> None:
+    if column.implementation.is_pandas():
+        empty = column.to_native().array.isna()  # far cheaper than through narwhals
+    else:
+        empty = column.is_null().to_numpy()
+    if empty.any():
+        raise ValueError(f"{name} has no value at row {empty.argmax()}")
+
+
+def _read_objects(name: str, values: NDArray[Any]) -> tuple[NDArray[Any], str | None]:
+    """Python's dates or ISO 8601 text as NumPy's dates, and their time zone."""
+    first = values[0]
+    if getattr(first, "tzinfo", None):
+        raise ValueError(f"{name} mixes time zones; convert it to one")
+    try:
+        if isinstance(first, str) and _OFFSET.search(first):
+            return _read_offsets(values)
+        dates = values.astype("datetime64[D]" if type(first) is datetime.date else "datetime64[us]")
+    except (ValueError, TypeError) as error:
+        raise ValueError(f"{name} holds something that is not a date: {error}") from None
+    if np.isnat(dates).any():
+        raise ValueError(f"{name} has no value at row {np.isnat(dates).argmax()}")
+    return dates, None
+
+
+def _read_offsets(texts: NDArray[Any]) -> tuple[NDArray[Any], str | None]:
+    """Times with offsets are UTC, but local midnights are days."""
+    times = [datetime.datetime.fromisoformat(text) for text in texts]
+    offsets = np.array([time.utcoffset() for time in times], "timedelta64[us]")
+    if np.isnat(offsets).any():
+        raise ValueError(f"{texts[np.isnat(offsets).argmax()]!r} lacks the others' offset")
+    wall = np.array([time.replace(tzinfo=None) for time in times], "datetime64[us]")
+    return (wall, None) if (wall == wall.astype("datetime64[D]")).all() else (wall - offsets, "UTC")
+
+
+def _zone_of(dtype: Any) -> Any:
+    return getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None)
+
+
 def _is_period(column: nw.Series[Any]) -> bool:
-    return column.implementation.is_pandas() and column.to_native().dtype.name.startswith("period")
+    return column.implementation.is_pandas() and hasattr(column.to_native().dtype, "freq")
