@@ -148,3 +148,38 @@ def test_any_type_of_number(dtype):
 def test_bad_frames_name_the_cause(data, message):
     with pytest.raises(ValueError, match=message):
         frames.read(data)
+
+
+@pytest.mark.parametrize("freq", ["h", "D"])
+def test_text_with_offsets_is_sorted_and_continued(freq):
+    dates = pd.date_range("2024-03-30", periods=41, freq=freq, tz="Europe/Berlin")
+    series = pd.Series(np.arange(40.0), [date.isoformat() for date in dates[:40]])
+    panel = frames.read(series[::-1])
+    assert panel.values[:, 0].tolist() == series.tolist()
+    due = dates[40] if freq == "h" else dates[40].tz_localize(None)
+    assert panel.layout.write({"": np.zeros(1)}).index[0] == due
+
+
+def test_an_index_of_local_date_text_gives_a_warning():
+    with pytest.warns(frames.DataWarning, match="'03/01/2024'.*to_datetime"):
+        frames.read(pd.Series([3.0, 2, 1], ["03/01/2024", "02/01/2024", "01/01/2024"]))
+
+
+def test_stacked_series_do_not_pass_for_one():
+    stacked = long_frame(a=3, b=3).set_index(["unique_id", "ds"]).rename_axis(["shop", "month"])
+    with pytest.raises(ValueError, match="name them unique_id and ds"):
+        frames.read(stacked.y)
+
+
+def test_numbers_held_as_objects_are_a_regressor():
+    data = long_frame(a=3).assign(price=pd.Series([1, 2.5, 3], dtype=object))
+    assert frames.read(data).exog[:, 0].tolist() == [1, 2.5, 3]
+
+
+def test_a_panels_regressors_are_matched_by_id():
+    data = long_frame(a=3, b=3)
+    exog = data.rename(columns={"y": "price"})
+    panel = frames.read(data.astype({"unique_id": pd.CategoricalDtype(["b", "a"])}), exog)
+    np.testing.assert_array_equal(panel.exog, panel.values)
+    with pytest.raises(ValueError, match="unknown series c"):
+        frames.read(data, exog.replace("b", "c"))

@@ -1,6 +1,8 @@
 """Which columns of a frame are the ids, the times, the values and the regressors."""
 
+import re
 from dataclasses import dataclass
+from numbers import Number
 from typing import Any
 
 import narwhals as nw
@@ -9,8 +11,11 @@ import numpy as np
 from .._checks import Array, as_numbers
 from .._kinds import is_frame
 from .layout import ID, TARGET, TIME, Layout
+from .panel import warn
 from .stamps import Ints, Stamps, holds_dates, read_stamps, refuse_nulls
 from .timeline import Timeline, infer
+
+_LOCAL_DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}\b")
 
 
 @dataclass
@@ -128,21 +133,38 @@ def _read_times(frame: nw.DataFrame[Any], columns: dict[Any, nw.Series[Any]], ta
         table.ticks, table.stamps = read_stamps(f"column {dated[0]!r}", columns.pop(dated[0]))
     elif index is not None:
         layout.time_name, layout.time_in_index = _plain(index.name), True
-        if index.dtype.kind not in "iuf" and index.nlevels == 1:
-            labels = nw.from_native(index.to_series(), series_only=True)
-            if holds_dates(labels):
-                table.ticks, table.stamps = read_stamps("the index", labels)
-                return
+        if index.nlevels > 1:
+            _refuse_stacked(index)
+        elif index.dtype.kind not in "iuf" and holds_dates(labels := _labels(index)):
+            table.ticks, table.stamps = read_stamps("the index", labels)
+            return
+        elif isinstance(first := index[0], str) and _LOCAL_DATE.match(first):
+            warn(
+                f"the index holds text such as {first!r}, so the rows are taken in the order "
+                "given; convert it with pandas.to_datetime to use the dates"
+            )
         # Row numbers say nothing of time, so they are continued but never sorted or filled.
         layout.timeline = _continued(index)
+
+
+def _labels(index: Any) -> nw.Series[Any]:
+    return nw.from_native(index.to_series(), series_only=True)
+
+
+def _refuse_stacked(index: Any) -> None:
+    """Several series under one MultiIndex would pass for one long series."""
+    for number, level in enumerate(index.levels):
+        if holds_dates(_labels(level)) and index.get_level_values(number).has_duplicates:
+            raise ValueError(
+                f"the index levels {list(index.names)} repeat their dates; for a panel name them "
+                "unique_id and ds, and for one series join them into one index of times"
+            )
 
 
 def _continued(index: Any) -> Timeline:
     """The steps of an index of evenly rising numbers, or else row numbers after its own."""
     if index.dtype.kind in "iuf" and index.is_monotonic_increasing and np.isfinite(index).all():
-        ticks, stamps = read_stamps(
-            "the index", nw.from_native(index.to_series(), series_only=True)
-        )
+        ticks, stamps = read_stamps("the index", _labels(index))
         if (np.diff(ticks) > 0).all():
             timeline, hops = infer(ticks, np.array([0, len(ticks)]), stamps)
             if (hops == 1).all():
@@ -152,6 +174,8 @@ def _continued(index: Any) -> Timeline:
 
 
 def _is_numeric(column: nw.Series[Any]) -> bool:
+    if column.dtype == nw.Object and column.implementation.is_pandas():
+        return isinstance(next(iter(column.to_native().dropna()), None), Number)
     return column.dtype.is_numeric() or column.dtype == nw.Boolean
 
 

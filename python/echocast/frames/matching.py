@@ -9,7 +9,7 @@ from .._checks import Array, check_finite
 from .._kinds import column_names, is_frame
 from .columns import Table, read_table
 from .layout import TARGET, TIME, Layout
-from .reading import time_order, with_exog
+from .reading import id_numbers, time_order, with_exog
 from .timeline import Ints
 
 
@@ -38,8 +38,7 @@ def _rows_due(layout: Layout, table: Table, steps: Ints) -> Ints:
     ticks = stamps.convert(table.ticks[order], table.stamps)
     owners = np.zeros(len(due), np.int64)
     if layout.ids is not None and table.layout.ids is not None:
-        numbers = {name: number for number, name in enumerate(table.layout.ids.tolist())}
-        owners = np.array([numbers.get(name, -1) for name in layout.ids.tolist()])
+        owners = id_numbers(layout.ids, table.layout.ids)
     # Each due time seeks the first row of its series that is not too early.
     slack = int(layout.timeline.slack)
     times, ranks = np.unique(np.concatenate([ticks, due.ravel() - slack]), return_inverse=True)
@@ -93,11 +92,8 @@ def in_training_order(layout: Layout | None, data: Any) -> Any:
         return data
     if [name for name in given if name in known] == known:
         return data
-    return frame[
-        :,
-        [given.index(name) for name in given if name not in known]
-        + [given.index(name) for name in known],
-    ].to_native()
+    others = [name for name in given if name not in known]
+    return frame[:, [given.index(name) for name in others + known]].to_native()
 
 
 def split_exog(layout: Layout | None, history: Any, exog: Any, horizon: int) -> tuple[Any, Any]:

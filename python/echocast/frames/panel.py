@@ -19,7 +19,7 @@ SILENT = ContextVar("silent", default=False)
 
 
 class DataWarning(UserWarning):
-    """Values were filled in, or series of a panel were left out."""
+    """Values were filled in, series of a panel were left out, or dates were not read."""
 
 
 @dataclass
@@ -51,13 +51,17 @@ class Report:
         return "; ".join(lines)
 
     def warn(self) -> None:
-        """Gives one `DataWarning`, at the user's own line, if there is anything to say."""
-        if SILENT.get() or not str(self):
-            return
-        frame, depth = inspect.currentframe(), 1
-        while frame and frame.f_globals.get("__name__", "").startswith("echocast."):
-            frame, depth = frame.f_back, depth + 1
-        warnings.warn(str(self), DataWarning, stacklevel=depth)
+        """Gives one `DataWarning`, if there is anything to say."""
+        if not SILENT.get() and (text := str(self)):
+            warn(text)
+
+
+def warn(text: str) -> None:
+    """Gives a `DataWarning` at the user's own line."""
+    frame, depth = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith("echocast."):
+        frame, depth = frame.f_back, depth + 1
+    warnings.warn(text, DataWarning, stacklevel=depth)
 
 
 class UnusableError(ValueError):

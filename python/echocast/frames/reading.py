@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._checks import check_finite
 from . import filling
@@ -78,7 +79,7 @@ def with_exog(table: Table, regressors: Any, wanted: list[Any] | None = None) ->
         )
     values = exog.values
     if table.ticks is not None and exog.ticks is not None and table.stamps and exog.stamps:
-        ours, theirs = time_order(table), time_order(exog)
+        ours, theirs = time_order(table), time_order(_numbered_like(table, exog))
         ticks = table.stamps.convert(exog.ticks[theirs], exog.stamps)
         if (differs := ticks != table.ticks[ours]).any():
             lacking = table.stamps.label(table.ticks[ours][differs.argmax()])
@@ -88,6 +89,22 @@ def with_exog(table: Table, regressors: Any, wanted: list[Any] | None = None) ->
     names = table.layout.exog_names + exog.layout.names
     values = values if table.exog is None else np.hstack([table.exog, values])
     return replace(table, exog=values, layout=replace(table.layout, exog_names=names))
+
+
+def _numbered_like(table: Table, exog: Table) -> Table:
+    """Ids sort by their type, so two frames may number the same series differently."""
+    if table.layout.ids is None or exog.layout.ids is None:
+        return exog
+    numbers = id_numbers(exog.layout.ids, table.layout.ids)
+    if (numbers < 0).any():
+        raise ValueError(f"exog holds the unknown series {exog.layout.ids[numbers.argmin()]}")
+    return replace(exog, series=numbers[exog.series], layout=table.layout)
+
+
+def id_numbers(ids: NDArray[Any], known: NDArray[Any]) -> Ints:
+    """The position of each of `ids` among `known`; -1 where it is absent."""
+    numbers = {name: number for number, name in enumerate(known.tolist())}
+    return np.array([numbers.get(name, -1) for name in ids.tolist()])
 
 
 def time_order(table: Table) -> Ints | slice:
@@ -107,7 +124,8 @@ def time_order(table: Table) -> Ints | slice:
             table.stamps.label(ticks[row]) + ("" if ids is None else f" in {ids[series[row]]}")
             for row in rows
         )
-        raise ValueError(f"duplicate timestamps: {some(labels, len(rows))}")
+        advice = "; if a column names several series, call it unique_id" * (ids is None)
+        raise ValueError(f"duplicate timestamps: {some(labels, len(rows))}{advice}")
     return order
 
 

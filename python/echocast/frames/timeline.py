@@ -10,6 +10,8 @@ from .stamps import Ints, Stamps
 Flags = NDArray[np.bool_]
 
 _FIRST_WEEKDAY, _LAST_WEEKDAY, _MONTH_END = -1, -2, 31
+_NTH_WEEKDAY = 100
+"""Plus 7 for each week of the month that has passed (4: the last), plus the weekday."""
 _JITTER = 0.25
 """A row may lie this share of a step from where it is due."""
 _BUSINESS_DAYS = np.array([0, 1, 4, 5, 6])
@@ -27,7 +29,7 @@ class Timeline:
     """In months if there are `days`, and in ticks otherwise."""
     wall: bool = False
     days: Ints | None = None
-    """Each series' day of the month."""
+    """Each series' day of the month, or the code of a rule such as `_LAST_WEEKDAY`."""
     week: Ints | None = None
     """The steps of the week that occur, if not all do: business days, or opening hours."""
     halves: Ints | None = None
@@ -192,7 +194,12 @@ def _infer_months(
     day_of_month = dates - _first_day(months) + 1
     days, settled = day_of_month[ends], np.zeros(len(ends), bool)
     latest = np.maximum.reduceat(day_of_month, starts)
-    for rule in (_MONTH_END, latest, _LAST_WEEKDAY, _FIRST_WEEKDAY):
+    rules: list[int | Ints] = [_MONTH_END, latest, _LAST_WEEKDAY, _FIRST_WEEKDAY]
+    weeks = _rises(dates)[follows] / 7
+    if not (weeks % 1).any() and (weeks % weeks.min()).any():  # four weeks apart, or five
+        same_weekday = _NTH_WEEKDAY + dates[ends] % 7
+        rules += [same_weekday + 7 * ((days - 1) // 7), same_weekday + 7 * 4]
+    for rule in rules:
         if not settled.all():
             tried = np.broadcast_to(rule, len(ends))
             due = _day_in(months, np.repeat(tried, np.diff(offsets)))
@@ -248,4 +255,8 @@ def _day_in(months: Ints, days: Ints) -> Ints:
         dates = np.select(
             [days == _FIRST_WEEKDAY, days == _LAST_WEEKDAY], [opening, closing], dates
         )
+    if (days >= _NTH_WEEKDAY).any():
+        weeks, weekday = np.divmod(days - _NTH_WEEKDAY, 7)
+        nth = first + (weekday - first) % 7 + 7 * weeks
+        dates = np.where(days >= _NTH_WEEKDAY, nth - 7 * (nth > last), dates)
     return dates
