@@ -13,7 +13,7 @@ import numpy as np
 from . import frames
 from ._checks import Array, as_series, check_int
 from .frames.columns import read_table
-from .frames.layout import FORECAST
+from .frames.layout import FORECAST, TARGET
 
 try:
     from matplotlib import dates, pyplot
@@ -24,6 +24,9 @@ except ModuleNotFoundError as error:
     ) from error
 
 _BOUND = re.compile(r"(.*)-(lo|hi)-([\d.]+)")
+_TICKS = "ticks"
+_Curve = dict[str, Any]
+"""Values under "", bounds under "lo-80" and so on, and any dates under `_TICKS`."""
 _PAST, _AHEAD, _MAX_PANES, _MAX_POINTS = "0.25", "C0", 8, 20_000
 
 
@@ -40,17 +43,17 @@ def forecast(
     """The last `rows` of `history`, then `result`, which `forecast` returned, with its intervals.
 
     There is a pane for each of the first eight channels or series, or for each of `ids`. `actual`
-    is what came true. By default the history is five horizons long, and at least 100 rows.
+    is what came true. Dated data is matched by date, so either may be the whole series. By default
+    the history is five horizons long, and at least 100 rows.
     """
     past = frames.read(history, name="history")
-    curves = _curves(result)
-    truth = {} if actual is None else _curves(actual)
+    curves = _curves(result, past.layout)
+    truth = {} if actual is None else _curves(actual, past.layout)
     channels = [str(name) for name in past.layout.names]
     labels = past.labels if past.layout.ids is not None else channels
     places = {label: i for i, label in enumerate(labels)}
     if past.layout.ids is None and len(curves) == len(labels):
-        curves = dict(zip(labels, curves.values(), strict=True))
-        truth = dict(zip(labels, truth.values(), strict=False))
+        curves, truth = _named(curves, labels), _named(truth, labels)
     drawable = [label for label in labels if label in curves]
     shown = drawable[:_MAX_PANES] if ids is None else [str(each) for each in np.ravel(ids)]
     if not shown or not set(shown) <= set(drawable):
@@ -60,11 +63,14 @@ def forecast(
     for label, pane in zip(shown, axes, strict=False):
         series, channel = (0, places[label]) if past.layout.ids is None else (places[label], 0)
         values = past.given[past.offsets[series] : past.offsets[series + 1], channel]
-        horizon = len(curves[label][""])
-        count = min(len(values), max(100, 5 * horizon) if rows is None else check_int("rows", rows))
-        true = truth[label][""][:horizon] if label in truth else None
-        times = _times(past.layout, series, np.arange(1 - count, horizon + 1), len(values))
-        _draw_forecast(pane, times, values[-count:], curves[label], true)
+        curve, true = curves[label], truth.get(label)
+        horizon = len(curve[""])
+        start = _rows_before(past.layout, series, len(values), curve)
+        count = min(start, max(100, 5 * horizon) if rows is None else check_int("rows", rows))
+        steps = np.arange(start - count, start + horizon) + 1 - len(values)
+        times = _times(past.layout, series, steps, len(values), curve)
+        came_true = None if true is None else _came_true(past.layout, true, curve)
+        _draw_forecast(pane, times, values[start - count : start], curve, came_true)
         named = past.layout.ids is not None or len(labels) > 1 or label not in ("0", "None", "y")
         pane.set_title(
             title if title and len(shown) == 1 else label * named, loc="left", parse_math=False
@@ -143,8 +149,8 @@ def _lag(series: Array) -> int:
     return max(1, int(np.argmax(acf < (1 - 1 / math.e) * acf[0])) // 2)
 
 
-def _curves(result: Any) -> dict[str, dict[str, Array]]:
-    """For each series or channel, the forecast under "" and the bounds under "lo-80" and so on."""
+def _curves(result: Any, history: frames.Layout) -> dict[str, _Curve]:
+    """The curve of each series or channel, in time order."""
     if isinstance(result, Mapping):
         columns = {
             f"{channel}{key.removeprefix(FORECAST)}": values
@@ -153,21 +159,28 @@ def _curves(result: Any) -> dict[str, dict[str, Array]]:
         }
         return _by_name(columns)
     table = read_table("the forecast", result, regressors=True)
-    columns = dict(zip(map(str, table.layout.names), table.values.T, strict=True))
+    curves = _by_name(dict(zip(map(str, table.layout.names), table.values.T, strict=True)))
+    if table.ticks is None or table.stamps is None:
+        return curves
+    if history.dated and history.timeline:
+        ticks = history.timeline.stamps.convert(table.ticks, table.stamps)
+        curves = {name: curve | {_TICKS: ticks} for name, curve in curves.items()}
+    order = np.lexsort([table.ticks, table.series])
     if table.layout.ids is None:
-        return _by_name(columns)
-    curves = _by_name(columns)
-    curve = curves.get(FORECAST) or curves.get("y") or next(iter(curves.values()))
-    order = np.lexsort([table.ticks, table.series])  # type: ignore[arg-type]
+        return {name: _rows(curve, order) for name, curve in curves.items()}
+    curve = curves.get(FORECAST) or curves.get(TARGET) or next(iter(curves.values()))
     pieces = np.split(order, np.cumsum(np.bincount(table.series))[:-1])
     return {
-        str(name): {key: values[rows] for key, values in curve.items()}
-        for name, rows in zip(table.layout.ids, pieces, strict=True)
+        str(name): _rows(curve, rows) for name, rows in zip(table.layout.ids, pieces, strict=True)
     }
 
 
-def _by_name(columns: dict[str, Array]) -> dict[str, dict[str, Array]]:
-    curves: dict[str, dict[str, Array]] = {}
+def _rows(curve: _Curve, rows: Any) -> _Curve:
+    return {key: values[rows] for key, values in curve.items()}
+
+
+def _by_name(columns: dict[str, Array]) -> dict[str, _Curve]:
+    curves: dict[str, _Curve] = {}
     for name, values in columns.items():
         if (bound := _BOUND.fullmatch(name)) and bound[1] in curves:
             curves[bound[1]][f"{bound[2]}-{bound[3]}"] = values
@@ -176,11 +189,41 @@ def _by_name(columns: dict[str, Array]) -> dict[str, dict[str, Array]]:
     return curves
 
 
-def _times(layout: frames.Layout, series: int, steps: Any, length: int) -> Any:
+def _named(curves: dict[str, _Curve], channels: list[str]) -> dict[str, _Curve]:
+    """`curves` under the history's names: by name if they have them all, or else in order."""
+    if set(channels) <= set(curves):
+        return curves
+    return dict(zip(channels, curves.values(), strict=False))
+
+
+def _rows_before(layout: frames.Layout, series: int, length: int, curve: _Curve) -> int:
+    """How many of the history's rows come before the forecast."""
+    if _TICKS not in curve or not layout.timeline:
+        return length
+    line = layout.timeline.select(np.array([series]))
+    earlier = line.ticks(np.arange(1 - length, 1)) < curve[_TICKS][0] - line.slack
+    if not earlier.any():
+        raise ValueError("the history has no rows before the forecast")
+    return int(earlier.sum())
+
+
+def _came_true(layout: frames.Layout, true: _Curve, curve: _Curve) -> Array:
+    """The true value for each row of the forecast; NaN for dates that have none."""
+    if _TICKS not in true or _TICKS not in curve or not layout.timeline:
+        return true[""][: len(curve[""])]
+    due, slack = curve[_TICKS], layout.timeline.slack
+    rows = np.searchsorted(true[_TICKS], due - slack).clip(max=len(true[""]) - 1)
+    return np.where(np.abs(true[_TICKS][rows] - due) <= slack, true[""][rows], np.nan)
+
+
+def _times(layout: frames.Layout, series: int, steps: Any, length: int, curve: _Curve) -> Any:
     if not layout.timeline:
         return steps + length - 1
     line = layout.timeline.select(np.array([series]))
-    ticks = line.stamps.to_wall(line.ticks(steps)[0])
+    ticks = line.ticks(steps)[0]
+    if _TICKS in curve:  # after `update`, a forecast starts later than the history ends
+        ticks[-len(curve[_TICKS]) :] = curve[_TICKS]
+    ticks = line.stamps.to_wall(ticks)
     if line.stamps.dtype.startswith("timedelta"):
         return ticks.view(line.stamps.dtype) / np.timedelta64(1, "s")
     return (
@@ -188,9 +231,7 @@ def _times(layout: frames.Layout, series: int, steps: Any, length: int) -> Any:
     )
 
 
-def _draw_forecast(
-    pane: Any, times: Any, past: Array, curve: dict[str, Array], true: Array | None
-) -> None:
+def _draw_forecast(pane: Any, times: Any, past: Array, curve: _Curve, true: Array | None) -> None:
     def joined(values: Array) -> Array:
         return np.concatenate([past[-1:], values])
 

@@ -54,3 +54,21 @@ def test_an_attractor_from_delays():
     np.testing.assert_array_equal(series.get_data_3d(), [x[8:200], x[4:196], x[:192]])
     np.testing.assert_array_equal(forecast.get_data_3d()[0], x[200:])
     np.testing.assert_array_equal(ec.plot.attractor(WALKS).axes[0].lines[0].get_xydata(), WALKS)
+
+
+@pytest.mark.parametrize(
+    ("whole", "past"),
+    [(WIDE, WIDE[:50]), (PANEL, PANEL[PANEL.ds < DAYS[50]])],
+)
+def test_the_whole_series_may_stand_for_history_and_truth(whole, past):
+    shuffled = whole.iloc[::-1, ::-1]
+    figure = ec.plot.forecast(whole, Drift().fit(past).forecast(5), actual=shuffled, ids=["b"])
+    history, forecast, actual = figure.axes[0].lines
+    np.testing.assert_array_equal(history.get_ydata(), WALKS[:50, 1])
+    np.testing.assert_array_equal(forecast.get_xdata(), DAYS[49:55])
+    np.testing.assert_array_equal(actual.get_ydata(), WALKS[49:55, 1])
+
+
+def test_a_forecast_is_drawn_at_its_own_dates():
+    figure = ec.plot.forecast(WIDE.b[:40], Drift().fit(WIDE.b[:50]).forecast(5))
+    np.testing.assert_array_equal(figure.axes[0].lines[1].get_xdata()[1:], DAYS[50:55])
