@@ -111,3 +111,9 @@ def test_a_usage_error_is_one_line_and_imports_nothing_heavy():
     assert child.returncode == 2
     assert child.stderr.splitlines()[-1].startswith("echocast: error: argument --horizon")
     assert "numpy" not in child.stderr
+
+
+def test_a_column_of_values_may_be_called_ds(run):
+    pd.DataFrame({"ds": SALES, "b": SALES}).to_csv("two.csv", index_label="month")
+    status, out, _ = run("forecast two.csv --horizon 1 --time month")
+    assert (status, out.splitlines()[0]) == (0, "ds,ds (2),b")

@@ -48,6 +48,8 @@ SAME = {
     "day first": sheet("{:%d/%m/%Y}"),
     "month names": sheet('"{:%A, %B %d, %Y}"'),
     "short month names": sheet("{:%d-%b-%Y}"),
+    "weekdays": sheet("{:%a %d/%m/%Y}"),
+    "closing dots": sheet("{:%d.%m.%Y.}"),
     "compact": sheet("{:%Y%m%d}"),
     "local midnights": sheet("{:%Y-%m-%d}T00:00:00+05:30"),
     "serial days": sheet("{}", dates=range(45280, 45320)),
@@ -72,6 +74,13 @@ def test_spellings_give_the_clean_result(read, name):
         ("{:%B %Y}", "MS"),
         ("{:%m/%Y}", "MS"),
         ("{:%Y%m}", "MS"),
+        ("{:%Y.%m}", "MS"),
+        ("{:%m.%Y}", "MS"),
+        ("{:%Y %b}", "MS"),
+        ("{:%Y-%b}", "MS"),
+        ("{:%B-%y}", "MS"),
+        ("{:%b '%y}", "MS"),
+        ("{:%Y M%m}", "MS"),
         ("{:%YM%m}", "MS"),
         ("{:%m/%d/%Y}", "MS"),
         ("{:%d/%m/%Y}", "MS"),
@@ -94,6 +103,27 @@ def test_a_date_beside_a_time_of_day(read):
     assert list(read(sheet("{0:%Y-%m-%d},{0.hour}", top="day,hour,v\n", dates=dates)).ds) == list(
         dates
     )
+
+
+def test_hours_that_count_to_24(read):
+    hours = pd.date_range("2024-01-01", periods=40, freq="h")
+    rows = "".join(f"{time:%Y-%m-%d},{time.hour + 1},5\n" for time in hours)
+    assert list(read("date,hour,v\n" + rows).ds) == list(hours + pd.Timedelta("1h"))
+
+
+def test_a_year_beside_a_week(read):
+    weeks = pd.date_range("2020-09-07", periods=40, freq="W-MON")
+    assert list(read(sheet("{:%G,%V}", top="Year,Week,v\n", dates=weeks)).ds) == list(weeks)
+
+
+def test_dates_that_were_not_found_get_a_note(read):
+    with pytest.warns(UserWarning, match="in order; if column 'when'"):
+        assert list(read(sheet("{:%j/%y}", top="when,v\n")).y) == list(VALUES)
+
+
+def test_ids_that_differ_only_in_case_get_a_note(read):
+    with pytest.warns(UserWarning, match="'north' and 'North' as two series"):
+        assert read("unique_id,ds,y\nnorth,1,5\nNorth,2,6\n").unique_id.nunique() == 2
 
 
 def test_offsets_that_change_give_even_instants(read):
@@ -166,8 +196,14 @@ def test_marks_of_missing_values(read):
         ("shop,date,v\na,2020-01,1\nb,2020-01,2\n", "row 3.*--id", ["--id", "shop"]),
         (sheet(top="date,Maß\n").encode("cp1252"), "row 1.*--encoding", ["--encoding", "cp1252"]),
         (sheet().encode("utf-16"), "--encoding", ["--encoding", "utf-16"]),
+        (sheet("{:%d_%m_%Y}"), "row 2.*--date-format", ["--date-format", "%d_%m_%Y"]),
+        (
+            "shop,2024-01,2024-02,2024-03\na,1,2,3\nb,4,5,6\n",
+            "along the header",
+            ["--time", "none"],
+        ),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_a_doubt_names_its_row_and_the_option_that_settles_it(read, content, message, options):
     with pytest.raises(ValueError, match=message):

@@ -12,7 +12,7 @@ import echocast as ec
 from .. import frames
 from ..frames.layout import FORECAST, ID, TIME
 from .output import as_csv, check_targets, write
-from .series import Series, read_series
+from .series import Series, distinct, read_series
 from .times import BY_ORDER
 
 
@@ -84,7 +84,8 @@ def _side_by_side(result: pd.DataFrame) -> pd.DataFrame:
     for name, rows in result.groupby(ID, observed=True, sort=False):
         values = rows.drop(columns=[ID, TIME]).reset_index(drop=True)
         parts.append(values.set_axis([name + key.removeprefix(FORECAST) for key in values], axis=1))
-    return pd.concat(parts, axis=1)
+    table = pd.concat(parts, axis=1)
+    return table.set_axis(distinct(list(table)), axis=1)
 
 
 def _save(figure: Any, options: Namespace) -> None:

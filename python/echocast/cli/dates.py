@@ -17,22 +17,31 @@ TIME_NAME = re.compile(
 )
 CLOCK = re.compile(r"\d\d?(:\d\d(:\d\d([.,]\d+)?)?|\.\d\d\.\d\d)( ?[AP]M)?", re.I)
 
+DOTTED_MONTH = re.compile(r"(19|20)\d\d\.(0[1-9]|1[0-2])|(0[1-9]|1[0-2])\.(19|20)\d\d")
+"""These pass for numbers too, so they count only in a column known to hold the times."""
+
+_WEEKDAY = re.compile(r"^(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?\.?,? ", re.I)
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
-    r"(\d{1,4}([-/.]) ?\d\d?\2 ?\d{1,4}([T\s,].*)?|\d{4}[-/M]\d\d?|\d\d?[-/]\d{4}|\d{4}年.*"
+    r"(\d{1,4}([-/.]) ?\d\d?\2 ?\d{1,4}\.?([T\s,].*)?|\d{4}([-/]| ?M)\d\d?|\d\d?[-/]\d{4}"
     rf"|\d{{4}}-?W\d\d|\d{{4}}[- ]?Q[1-4]|Q[1-4][- /]?\d{{4}}|\d{{8}}T\d.*"
-    r"|\d\d?\.? [^\W\d]{3,}\.? \d{4}"
-    rf"|([a-z]+,? )?(\d{{1,4}}(st|nd|rd|th)?[-/. ]*)?{_MONTH}[-/, ]*\d.*|\d{{2,4}}[- ]{_MONTH})",
+    r"|\d{4}年.*|\d\d?\.? [^\W\d]{3,}\.? \d{4}"
+    rf"|([a-z]+,? )?(\d{{1,4}}(st|nd|rd|th)?[-/. ]*)?{_MONTH}[-/,' ]*\d.*|\d{{2,4}}[- ]{_MONTH})",
     re.I,
 )
 _OFFSET = r"(?<=\d) ?(?:Z|UTC|GMT|[-+]\d\d:?\d\d|(?<=:\d\d)[-+]\d\d)$"
-_THREE_FIELDS = r"^(\d{1,4}) ?[-/.年] ?(\d\d?|[A-Za-z]{3}) ?[-/.月] ?(\d{1,4})日?(?:[T\s,]+(.*))?$"
-_PATTERNS = ["%Y-%m", "%Y/%m", "%YM%m", "%m/%Y", "%m-%Y", "%Y年%m月", "%b-%y", "%b %y", "%y-%b"]
+_THREE_FIELDS = (
+    r"^(\d{1,4}) ?[-/.年] ?(\d\d?|[A-Za-z]{3}) ?[-/.月] ?(\d{1,4})[日.]?(?:[T\s,]+(.*))?$"
+)
+_PATTERNS = [
+    *("%Y-%m", "%Y/%m", "%Y.%m", "%YM%m", "%Y M%m", "%Y年%m月", "%m/%Y", "%m-%Y", "%m.%Y"),
+    *("%b-%y", "%b %y", "%b '%y", "%B-%y", "%B %y", "%y-%b"),
+]
 _ORDERS = ("ymd", "dmy", "mdy")
 
 
 def looks_like_date(cell: str) -> bool:
-    return len(cell) < 60 and bool(_DATE.fullmatch(cell))
+    return len(cell) < 60 and bool(_DATE.fullmatch(_WEEKDAY.sub("", cell)))
 
 
 def read_dates(cells: pd.Series, options: Namespace) -> pd.Series:
@@ -45,7 +54,7 @@ def read_dates(cells: pd.Series, options: Namespace) -> pd.Series:
             raise ValueError(f"--date-format must be dmy, mdy, ymd or a pattern, got {wanted!r}")
         readings = {wanted: _strict(texts, wanted, utc="%z" in wanted)}
     else:
-        readings = dict(_readings(texts, wanted))
+        readings = dict(_readings(texts.str.replace(_WEEKDAY, "", regex=True), wanted))
     complete = {name: dates for name, dates in readings.items() if dates.notna().all()}
     if not complete:
         best = max(readings.values(), key=lambda dates: dates.notna().sum())
@@ -88,7 +97,9 @@ def _readings(texts: pd.Series, order: str | None) -> Iterator[tuple[str, pd.Ser
     else:
         fitting = (each for each in _PATTERNS if _strict(pd.Series([middle]), each).notna().all())
         pattern = next(fitting, "mixed")
-        whole = texts.where(texts.str.contains(r"\d{4}") | (pattern != "mixed"))
+        # pandas would guess at a short year, and cell by cell at which number is the month.
+        certain = texts.str.contains(r"(?i)^\d{4}|^(?=.*\d{4})[^:]*[a-z]{3}")
+        whole = texts.where(certain | (pattern != "mixed"))
         zoned = bool(texts.str.contains(":.*" + _OFFSET).any())
         yield "ymd", _strict(whole, pattern, utc=zoned)
 
@@ -108,7 +119,9 @@ def _latest_year() -> int:
 def _iso(texts: pd.Series) -> pd.Series:
     texts = texts.where(texts.str.match(r"\d{4}-\d\d?-\d|\d{8}T", na=False))
     if not texts.str.contains(":.*" + _OFFSET, na=False).any():
-        return _strict(texts, "ISO8601")
+        day_end = texts.str.extract(r"^(.*)[T ]24:00(?::00)?$")[0]
+        dates = _strict(texts.where(day_end.isna(), day_end), "ISO8601")
+        return dates.where(day_end.isna(), dates + pd.DateOffset(days=1))
     local = _strict(texts.str.replace(r"(:.*?)" + _OFFSET, r"\1", regex=True), "ISO8601")
     # Local midnights are days, whatever their offsets.
     if (local == local.dt.normalize()).all():

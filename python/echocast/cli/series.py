@@ -1,6 +1,8 @@
 """A file as a long frame of ids, times and values."""
 
+import re
 import unicodedata
+import warnings
 from argparse import Namespace
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +12,7 @@ import pandas as pd
 
 from ..frames.layout import ID, TARGET, TIME
 from .columns import find, listed, mostly, named, refuse_empty
+from .dates import looks_like_date
 from .files import read_cells
 from .numbers import decimal_mark, looks_like_number, place, read_numbers
 from .times import BY_ORDER, counts_rows, read_times, time_columns
@@ -29,7 +32,7 @@ def read_series(options: Namespace) -> Series:
     table = read_cells(options)
     if not len(table):
         raise ValueError("it has no rows of data")
-    table.columns = _distinct([unicodedata.normalize("NFC", str(name)) for name in table.columns])
+    table.columns = distinct([unicodedata.normalize("NFC", str(name)) for name in table.columns])
     owner = find(table, options.id) if options.id else named(table, ID)
     asked = list(dict.fromkeys(find(table, name) for name in options.column or ()))
     if options.time:
@@ -50,6 +53,8 @@ def read_series(options: Namespace) -> Series:
         raise ValueError(
             f"it has no column of numbers among {listed(table)}; pass --column or --delimiter"
         )
+    if not (clocks or options.time):
+        _check_undated(rest, columns)
     if owner and len(columns) > 1:
         raise ValueError(
             f"a panel takes one column of values; pass --column, one of {listed(rest)}"
@@ -74,7 +79,25 @@ def read_series(options: Namespace) -> Series:
     return Series(frame, columns)
 
 
-def _distinct(names: list[str]) -> list[str]:
+def _check_undated(table: pd.DataFrame, columns: list[str]) -> None:
+    """Dates that were not found must not pass for a file without any."""
+    if len(columns) > 2 and all(map(looks_like_date, columns)):
+        raise ValueError(
+            f"its dates run along the header; save it with a row for each date, or {BY_ORDER}"
+        )
+    for key in table.columns.drop(columns, errors="ignore"):
+        if mostly(
+            table[key], lambda cell: re.search(r"\d\d", cell) and not looks_like_number(cell)
+        ):
+            warnings.warn(
+                f"took the rows in order; if column {key!r} holds the dates, "
+                "pass --time and --date-format",
+                stacklevel=1,
+            )
+            return
+
+
+def distinct(names: list[str]) -> list[str]:
     repeats = pd.Index(names).duplicated()
     return [f"{name} ({i + 1})" if repeats[i] else name for i, name in enumerate(names)]
 
@@ -86,6 +109,11 @@ def _read_ids(cells: pd.Series) -> pd.Series:
         return cells
     plain = (unicodedata.normalize("NFC", str(name)).replace("\xa0", " ") for name in names)
     texts = np.array(list(plain), dtype=object)
+    spellings: dict[str, str] = {}
+    for text in texts:
+        if (first := spellings.setdefault(text.casefold(), text)) != text:
+            warnings.warn(f"took {first!r} and {text!r} as two series", stacklevel=1)
+            break
     # Series keep the order of the file.
     return pd.Series(pd.Categorical(texts[rows], pd.unique(texts)), cells.index)
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..frames.layout import TIME
 from .columns import mostly, named, refuse_empty
-from .dates import CLOCK, TIME_NAME, from_numbers, looks_like_date, read_dates
+from .dates import CLOCK, DOTTED_MONTH, TIME_NAME, from_numbers, looks_like_date, read_dates
 from .numbers import looks_like_number, place, read_numbers
 
 BY_ORDER = "pass --time none to go by the order of the rows"
@@ -39,7 +39,7 @@ def _named_fields(table: pd.DataFrame) -> list[str]:
     if not year:
         return []
     finer = [key for key in takewhile(bool, rest) if key]
-    return [year, *(finer or filter(None, [named(table, "quarter")]))]
+    return [year, *(finer or filter(None, [named(table, "quarter") or named(table, "week")]))]
 
 
 def _bare_fields(table: pd.DataFrame) -> list[str]:
@@ -87,12 +87,14 @@ def read_times(table: pd.DataFrame, options: Namespace) -> Any:
     if first.dtype.kind in "mM" and not several:
         return first.dt.tz_convert("UTC") if getattr(first.dtype, "tz", None) else first
     numeric = mostly(first, looks_like_number) and "%" not in (options.date_format or "")
-    if numeric and not several:
+    if numeric and not several and not _spells_months(first):
         return from_numbers(_read_counts(first, options), first.name)
 
     text, *rest = (cells.map(str).astype(object) for _, cells in table.items())
-    if numeric and rest[0].name.casefold() == "quarter":
+    if numeric and several and rest[0].name.casefold() == "quarter":
         text = text + "Q" + rest[0].str.lstrip("Qq")
+    elif numeric and several and rest[0].name.casefold() == "week":
+        text = text + "-W" + rest[0].str.lstrip("Ww").str.zfill(2)
     elif numeric and text.str.len().max() <= 4:
         month, day, hour, minute = rest[:4] + [
             pd.Series(x, text.index) for x in "100"[len(rest) - 1 :]
@@ -106,6 +108,13 @@ def read_times(table: pd.DataFrame, options: Namespace) -> Any:
     elif mostly(text, CLOCK.fullmatch) and not mostly(text, looks_like_date):
         text = "1970-01-01 " + text
     return read_dates(text.rename(first.name), options)
+
+
+def _spells_months(cells: pd.Series) -> bool:
+    """Whether cells that pass for numbers are months, such as 2024.01 or 2024 Jan."""
+    return mostly(cells, looks_like_date) or bool(
+        cells.astype(str).str.fullmatch(DOTTED_MONTH).all()
+    )
 
 
 def _read_counts(cells: pd.Series, options: Namespace) -> np.ndarray:
