@@ -172,9 +172,9 @@ def _forecast(
         values = past.values if past.layout.kind == "wide" else past.values[:, 0]
         twin = clone(model, safe=False)
         twin.fit(values, **({} if future is None else {"exog": past.exog}))
-        request = ({} if future is None else {"exog": future[0]}) | (
-            {"level": levels} if levels else {}
-        )
+        request: dict[str, Any] = {} if future is None else {"exog": future[0]}
+        if levels:
+            request["level"] = levels
         result = twin.forecast(horizon, **request)
         parts = list(result.values()) if levels else [result]
         return past.labels, {}, np.reshape(parts, (len(parts), 1, horizon, -1))

@@ -72,8 +72,9 @@ def forecast(
         came_true = None if true is None else _came_true(past.layout, true, curve)
         _draw_forecast(pane, times, values[start - count : start], curve, came_true)
         named = past.layout.ids is not None or len(labels) > 1 or label not in ("0", "None", "y")
+        heading = label if named else ""
         pane.set_title(
-            title if title and len(shown) == 1 else label * named, loc="left", parse_math=False
+            title if title and len(shown) == 1 else heading, loc="left", parse_math=False
         )
     if ax is None:
         entries = axes[0].get_legend_handles_labels()

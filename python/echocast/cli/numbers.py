@@ -10,22 +10,8 @@ import pandas as pd
 
 from .._checks import Array
 
-_MISSING = {
-    "",
-    "na",
-    "n/a",
-    "#n/a",
-    "nan",
-    "null",
-    "none",
-    "nat",
-    "<na>",
-    "-",
-    "--",
-    "?",
-    ".",
-    "..",
-}
+_MISSING = {"", "-", "--", "?", ".", ".."}
+_MISSING |= {"na", "n/a", "#n/a", "nan", "null", "none", "nat", "<na>"}
 _GROUPED = r"(?:[1-9]\d{{0,2}}(?:[{0} '\u2019]\d{{2,3}})*[{0} '\u2019]\d{{3}}|\d+)"
 _MARKS = {
     name: re.compile(

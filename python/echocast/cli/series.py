@@ -104,9 +104,9 @@ def distinct(names: list[str]) -> list[str]:
 
 def _read_ids(cells: pd.Series) -> pd.Series:
     refuse_empty(cells, "fill in the series that it belongs to")
-    rows, names = cells.factorize()
     if pd.api.types.is_numeric_dtype(cells):
         return cells
+    rows, names = cells.factorize()
     plain = (unicodedata.normalize("NFC", str(name)).replace("\xa0", " ") for name in names)
     texts = np.array(list(plain), dtype=object)
     spellings: dict[str, str] = {}

@@ -87,18 +87,19 @@ def read_times(table: pd.DataFrame, options: Namespace) -> Any:
     if first.dtype.kind in "mM" and not several:
         return first.dt.tz_convert("UTC") if getattr(first.dtype, "tz", None) else first
     numeric = mostly(first, looks_like_number) and "%" not in (options.date_format or "")
-    if numeric and not several and not _spells_months(first):
+    if not several and _spells_dates(first):
+        numeric = False
+    if numeric and not several:
         return from_numbers(_read_counts(first, options), first.name)
 
     text, *rest = (cells.map(str).astype(object) for _, cells in table.items())
-    if numeric and several and rest[0].name.casefold() == "quarter":
+    if numeric and rest[0].name.casefold() == "quarter":
         text = text + "Q" + rest[0].str.lstrip("Qq")
-    elif numeric and several and rest[0].name.casefold() == "week":
+    elif numeric and rest[0].name.casefold() == "week":
         text = text + "-W" + rest[0].str.lstrip("Ww").str.zfill(2)
     elif numeric and text.str.len().max() <= 4:
-        month, day, hour, minute = rest[:4] + [
-            pd.Series(x, text.index) for x in "100"[len(rest) - 1 :]
-        ]
+        defaults = [pd.Series(field, text.index) for field in ("1", "1", "0", "0")]
+        month, day, hour, minute = rest[:4] + defaults[len(rest) :]
         text = text + "-" + month.str[:3] + "-" + day + " " + hour + ":" + minute.str.zfill(2)
     elif several:
         text = text.str.removesuffix(" 00:00:00")
@@ -110,8 +111,8 @@ def read_times(table: pd.DataFrame, options: Namespace) -> Any:
     return read_dates(text.rename(first.name), options)
 
 
-def _spells_months(cells: pd.Series) -> bool:
-    """Whether cells that pass for numbers are months, such as 2024.01 or 2024 Jan."""
+def _spells_dates(cells: pd.Series) -> bool:
+    """Whether cells are dates, though they may pass for numbers: 2024.01, 2024 Jan."""
     return mostly(cells, looks_like_date) or bool(
         cells.astype(str).str.fullmatch(DOTTED_MONTH).all()
     )

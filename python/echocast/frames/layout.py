@@ -71,8 +71,8 @@ class Layout:
         ticks = self.timeline.ticks(ahead + 1 + np.arange(horizon)) if self.timeline else None
         frame = self.frame(columns, ticks, np.repeat(np.arange(series), horizon))
         if self.kind == "series" and len(parts) == 1:
-            column = nw.from_native(frame).get_column(FORECAST)
-            return column.alias(self.names[0]).to_native()
+            column = frame[FORECAST]  # Arrow's has no name
+            return column if self.library == "pyarrow" else column.rename(self.names[0])
         return frame
 
     def frame(self, columns: dict[Any, Any], ticks: Ints | None, series: Ints) -> Any:

@@ -63,9 +63,8 @@ def read(data: Any, exog: Any = None, *, fill: bool = True, name: str = "the ser
     if not finite:
         reasons |= _badly_valued(panel)
     if reasons:
-        hops = hops[
-            ~np.repeat(np.isin(np.arange(len(panel)), list(reasons)), np.diff(panel.offsets))
-        ]
+        usable = ~np.isin(np.arange(len(panel)), list(reasons))
+        hops = hops[np.repeat(usable, np.diff(panel.offsets))]
         panel = panel.without(reasons)
     return panel if finite and hops.max() == 1 else filling.fill(panel, hops)
 
@@ -111,9 +110,8 @@ def time_order(table: Table) -> Ints | slice:
     """The rows by series and time. Duplicates are an error."""
     assert table.ticks is not None and table.stamps
     series, ticks = table.series, table.ticks
-    if (
-        (series[1:] > series[:-1]) | ((series[1:] == series[:-1]) & (ticks[1:] > ticks[:-1]))
-    ).all():
+    later = (series[1:] == series[:-1]) & (ticks[1:] > ticks[:-1])
+    if (later | (series[1:] > series[:-1])).all():
         return slice(None)
     order = np.lexsort([ticks, series])
     series, ticks = series[order], ticks[order]
