@@ -117,3 +117,8 @@ def test_a_column_of_values_may_be_called_ds(run):
     pd.DataFrame({"ds": SALES, "b": SALES}).to_csv("two.csv", index_label="month")
     status, out, _ = run("forecast two.csv --horizon 1 --time month")
     assert (status, out.splitlines()[0]) == (0, "ds,ds (2),b")
+
+
+def test_a_heading_keeps_joiners_and_loses_controls(run):
+    SALES.rename("a\u200cb\x1bc").to_csv("named.csv", index_label="month")
+    assert run("analyze named.csv")[1].startswith("Series a\u200cb c\n")

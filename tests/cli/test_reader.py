@@ -244,3 +244,11 @@ def test_npy(read, tmp_path):
         np.save(file, np.column_stack([VALUES, -VALUES]))
     assert list(read(None, "--column", "2").y) == list(-VALUES)
     assert list(read(None).unique_id.unique()) == ["column 1", "column 2"]
+
+
+@pytest.mark.parametrize("cell", ["", "7"])
+def test_a_column_with_too_few_numbers_gets_a_note(read, cell):
+    other = cell and "broken"
+    with pytest.warns(UserWarning, match="left out column 'b'"):
+        frame = read(f"t,a,b\n1,5,{cell}\n2,6,{other}\n3,4,{other}\n4,3,{other}\n")
+    assert list(frame.y) == [5, 6, 4, 3]

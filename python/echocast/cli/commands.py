@@ -1,5 +1,6 @@
 """One function for each command."""
 
+import re
 import warnings
 from argparse import Namespace
 from typing import Any
@@ -14,6 +15,9 @@ from ..frames.layout import FORECAST, ID, TIME
 from .output import as_csv, check_targets, write
 from .series import Series, distinct, read_series
 from .times import BY_ORDER
+
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
+"""What a terminal would obey. Joiners, which emoji and Persian need, stay."""
 
 
 def forecast(options: Namespace) -> None:
@@ -45,7 +49,7 @@ def analyze(options: Namespace) -> None:
     columns, reports, failed = panel.split(panel.values[:, 0]), [], {}
     for number, (name, values) in enumerate(zip(names, columns, strict=True)):
         try:
-            heading = "".join(filter(str.isprintable, name))
+            heading = _CONTROLS.sub(" ", name)
             reports.append(f"Series {heading}\n{ec.measures.predictability(values)}\n")
         except ValueError as error:
             failed[number] = str(error)

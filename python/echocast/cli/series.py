@@ -14,7 +14,7 @@ from ..frames.layout import ID, TARGET, TIME
 from .columns import find, listed, mostly, named, refuse_empty
 from .dates import looks_like_date
 from .files import read_cells
-from .numbers import decimal_mark, looks_like_number, place, read_numbers
+from .numbers import decimal_mark, is_missing, looks_like_number, place, read_numbers
 from .times import BY_ORDER, counts_rows, read_times, time_columns
 
 
@@ -53,6 +53,8 @@ def read_series(options: Namespace) -> Series:
         raise ValueError(
             f"it has no column of numbers among {listed(table)}; pass --column or --delimiter"
         )
+    if not (asked or target):
+        _note_left_out(rest.drop(columns=columns))
     if not (clocks or options.time):
         _check_undated(rest, columns)
     if owner and len(columns) > 1:
@@ -77,6 +79,15 @@ def read_series(options: Namespace) -> Series:
         numbers = np.repeat(np.arange(len(columns)), len(table))
         frame.insert(0, ID, pd.Categorical.from_codes(numbers, columns))
     return Series(frame, columns)
+
+
+def _note_left_out(table: pd.DataFrame) -> None:
+    """Names the columns that may have been meant as values. Those of plain text were not."""
+    for key, cells in table.items():
+        texts = [text for text in map(str, cells.dropna().unique()[:1000]) if not is_missing(text)]
+        named_but_empty = not texts and not key.startswith("column ")
+        if named_but_empty or any(map(looks_like_number, texts)):
+            warnings.warn(f"left out column {key!r}, which has too few numbers", stacklevel=1)
 
 
 def _check_undated(table: pd.DataFrame, columns: list[str]) -> None:
