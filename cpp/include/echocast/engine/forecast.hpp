@@ -12,14 +12,18 @@ class Loop : public Streams {
       : Streams(features, width, 1),
         outputs(readout.size(), width),
         readout(readout),
-        scaling(scaling) {
+        scaling(scaling),
+        columns_(is_small(readout, width) ? readout.weights.cols() + 1 : 0, lanes) {
     check_fits(readout, features);
     require(scaling.size() == features.inputs, "the scaling does not match the features");
+    if (columns_.rows > 0)
+      columns_.matrix().leftCols(readout.size()) << readout.weights.transpose(),
+          readout.intercept.transpose();
   }
 
   void step() const {
     advance(0, width);
-    readout.apply(inputs, tile, outputs);
+    columns_.rows > 0 ? read_out_by_columns() : readout.apply(inputs, tile, outputs);
   }
 
   void feed_back(Index count) const {
@@ -31,6 +35,29 @@ class Loop : public Streams {
   const TileBuffer outputs;
   const Readout& readout;
   const Scaling& scaling;
+
+ private:
+  static bool is_small(const Readout& readout, Index width) {
+    return width == 1 && readout.size() <= simd::width && readout.weights.cols() <= 64;
+  }
+
+  // Dot products would load as vectors the features that were just stored one by one, which stalls.
+  // Here all the outputs share one vector instead.
+  void read_out_by_columns() const {
+    using namespace simd;
+    const Index count = columns_.rows - 1;
+    Pack sums[4] = {load(columns_.row(count)), broadcast(0), broadcast(0), broadcast(0)};
+    const auto add = [&](Index r, Pack& sum) {
+      sum = pmadd(broadcast(tile.data[r]), load(columns_.row(r)), sum);
+    };
+    Index r = 0;
+    for (; r + 4 <= count; r += 4) unroll<4>([&](auto k) { add(r + k, sums[k]); });
+    unroll<3>([&](auto k) { r + k < count ? add(r + k, sums[k]) : void(); });
+    store(outputs.data, padd(padd(sums[0], sums[1]), padd(sums[2], sums[3])));
+    for (Index i = 0; i < readout.increments; ++i) outputs.data[i] += inputs.data[i];
+  }
+
+  const TileBuffer columns_;  // of a small readout: the weights of each feature, then the intercept
 };
 
 // Where forecasts start: for each, a state and the row that comes after it.

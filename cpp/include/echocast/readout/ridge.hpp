@@ -1,7 +1,6 @@
 // Ridge regression from moments, with an unpenalised intercept.
 #pragma once
 
-#include <Eigen/Cholesky>
 #include <Eigen/QR>
 
 #include "echocast/readout/moments.hpp"
@@ -17,27 +16,47 @@ namespace detail {
 
 // The first `size` rows of the upper triangle [A B] become [R, R^-T B], where R^T R = A.
 // Returns false if A is not positive definite at working precision.
-inline bool cholesky(Matrix& system, Index size, Team& team) {
+inline bool cholesky(const Tile& system, Index size, Team& team) {
   constexpr Index panel = 64, band = 192;
-  const Vector diagonal = system.diagonal();
+  View all = system.matrix();
+  const Vector diagonal = all.diagonal();
   for (Index first = 0; first < size; first += panel) {
     const Index count = std::min(panel, size - first), end = first + count;
-    const Eigen::LLT<Matrix, Eigen::Upper> corner(system.block(first, first, count, count));
-    const auto pivots = corner.matrixLLT().diagonal().array().square();
-    if (corner.info() != Eigen::Success ||
-        !(pivots > 4e-16 * diagonal.segment(first, count).array()).all())
-      return false;
-    system.block(first, first, count, count) = corner.matrixU();
-    auto side = system.block(first, end, count, system.cols() - end);
-    corner.matrixL().solveInPlace(side);
+    for (Index k = first; k < end; ++k) {
+      // Whole vectors are worked on, so a few entries below the diagonal become scratch.
+      const Tile right = system.window(k / lanes * lanes, system.columns - k / lanes * lanes);
+      const Eigen::Matrix<double, 1, Eigen::Dynamic, Eigen::RowMajor, 1, panel> above =
+          -all.col(k).segment(first, k - first).transpose();
+      add_mix(view(above), right.slice(first, k - first), right.slice(k, 1));
+      if (!(all(k, k) > 4e-16 * diagonal(k))) return false;
+      const simd::Pack gain = simd::broadcast(1 / std::sqrt(all(k, k)));
+      for (Index c = 0; c < right.columns; c += simd::width)
+        simd::store(right.row(k) + c, simd::pmul(gain, simd::load(right.row(k) + c)));
+    }
+    const auto side = all.block(first, end, count, all.cols() - end);
     const auto update = [&](Index i) {
       const Index rows = std::min(band, size - end - i * band), rest = side.cols() - i * band;
-      system.block(end + i * band, end + i * band, rows, rest).noalias() -=
+      all.block(end + i * band, end + i * band, rows, rest).noalias() -=
           side.middleCols(i * band, rows).transpose() * side.rightCols(rest);
     };
     team.for_each(ceil_div(size - end, band), update);
   }
   return true;
+}
+
+// R^-1 B, from the first `size` rows of [R B].
+inline Matrix back_substitute(ConstView system, Index size) {
+  const TileBuffer negated(size, system.cols() - size);
+  negated.matrix() = system.topRightCorner(size, negated.columns);
+  for (Index i = size - 1; i >= 0; --i) {
+    add_mix(view(system.block(i, i + 1, 1, size - i - 1)), negated.slice(i + 1, size - i - 1),
+            negated.slice(i, 1));
+    for_each_pack(negated.columns, [&, gain = -1 / system(i, i)]<class V>(V, Index c) {
+      simd::store(negated.row(i) + c,
+                  simd::pmul(simd::broadcast<V>(gain), simd::load<V>(negated.row(i) + c)));
+    });
+  }
+  return -negated.matrix();
 }
 
 inline Matrix minimum_norm(const Eigen::MatrixXd& system, const Eigen::MatrixXd& targets) {
@@ -60,32 +79,31 @@ inline Affine solve_ridge(const Moments& moments, Index features, double ridge, 
     const bool varies = spread > 1e-14 * std::abs(moments.mean(i)) && spread > 1e-140;
     scale(i) = !varies ? 0 : standardize ? 1 / spread : 1;
   }
-  const auto scaled = [&] {
-    Matrix system = Matrix::Zero(size, size);
+  const TileBuffer buffer(size, size);
+  View system = buffer.matrix();
+  const auto fill = [&] {
     for (Index i = 0; i < features; ++i)
       system.row(i).tail(size - i) = moments.scatter.row(i).tail(size - i).cwiseProduct(
           (moments.factored ? 1 : scale(i)) * scale.tail(size - i).transpose());
     if (!moments.factored) system.diagonal().head(features).array() += ridge;
-    return system;
   };
 
-  Matrix system = scaled(), solution;
-  bool triangular =
-      !moments.factored ? detail::cholesky(system, features, team) : ridge > 1e-28 * moments.weight;
+  fill();
+  const bool triangular =
+      !moments.factored ? detail::cholesky(buffer, features, team) : ridge > 1e-28 * moments.weight;
   if (moments.factored && triangular) {
     const Matrix penalty = std::sqrt(ridge) * Matrix::Identity(features, size);
     for (Index first = 0; first < features; first += 192, team.checkpoint())
-      absorb_rows(writable(system),
+      absorb_rows(system,
                   view(penalty.middleRows(first, std::min<Index>(192, features - first))));
   }
-  if (triangular) {
-    solution = system.topRightCorner(features, outputs);
-    system.topLeftCorner(features, features).triangularView<Eigen::Upper>().solveInPlace(solution);
-  } else {
-    if (!moments.factored) system = scaled().selfadjointView<Eigen::Upper>();
-    solution = detail::minimum_norm(system.topLeftCorner(features, features),
-                                    system.topRightCorner(features, outputs));
+  if (!moments.factored && !triangular) {
+    fill();
+    system = Matrix(system.selfadjointView<Eigen::Upper>());
   }
+  const Matrix solution = triangular ? detail::back_substitute(view(system), features)
+                                     : detail::minimum_norm(system.topLeftCorner(features, features),
+                                                            system.topRightCorner(features, outputs));
   Matrix weights = solution.transpose() * scale.head(features).asDiagonal();
   Vector intercept = moments.mean.tail(outputs) - weights.lazyProduct(moments.mean.head(features));
   return {std::move(weights), std::move(intercept)};

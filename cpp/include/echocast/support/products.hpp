@@ -51,21 +51,6 @@ template <Index M, Index N>
   unroll<M>([&](auto i) { Row::Map(out + i * out_stride) += Row::Map(totals + i * N); });
 }
 
-// The part of a lone column past the columns of `rows`, in two chains of scalar sums.
-template <Index M>
-[[gnu::flatten]] void dot_rest(const Tile& rows, const Tile& column, const Tile& out) {
-  using simd::unroll;
-  double even[M] = {}, odd[M] = {};
-  Index r = rows.columns;
-  for (; r + 1 < column.rows; r += 2)
-    unroll<M>([&](auto i) {
-      even[i] += rows.row(i)[r] * column.data[r];
-      odd[i] += rows.row(i)[r + 1] * column.data[r + 1];
-    });
-  if (r < column.rows) unroll<M>([&](auto i) { even[i] += rows.row(i)[r] * column.data[r]; });
-  unroll<M>([&](auto i) { *out.row(i) += even[i] + odd[i]; });
-}
-
 template <Index M, Index N>
 [[gnu::flatten]] void mix_block(const double* weights, Index stride, const Tile& in,
                                 const Tile& out) {
@@ -105,14 +90,14 @@ inline void add_dots(const Tile& a, const Tile& b, View out, bool upper = false)
 inline void add_mix(ConstView weights, const Tile& in, const Tile& out) {
   using namespace detail;
   if (in.columns == 1 && in.stride == 1) {
-    // A vector load of values that were just stored one by one stalls, which a short column feels.
-    const Index whole = in.rows < 48 ? 0 : in.rows / simd::width * simd::width;
+    const Index whole = in.rows / simd::width * simd::width;
     const Tile column{in.data, 1, whole, 0};
     in_runs<short_side>(0, out.rows, [&](auto m, Index i) {
       const Tile rows{const_cast<double*>(weights.row(i).data()), m, whole, weights.outerStride()};
-      if (whole > 0) dot_block<m, 1>(rows, column, out.row(i), out.stride);
-      dot_rest<m>(rows, in, out.slice(i, m));
+      dot_block<m, 1>(rows, column, out.row(i), out.stride);
     });
+    for (Index i = 0; i < out.rows; ++i)
+      for (Index r = whole; r < in.rows; ++r) *out.row(i) += weights(i, r) * in.data[r];
     return;
   }
   in_runs<short_side>(0, out.rows, [&](auto m, Index i) {
