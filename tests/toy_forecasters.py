@@ -18,7 +18,8 @@ class Drift(Forecaster):
         if len(series) < self.min_rows:
             raise ValueError(f"{self.min_rows} rows are needed")
         self.seen_ = np.array(series, dtype=float)
-        self._remember(layout, series, exog)
+        drivers = None if exog is None else np.reshape(exog, (len(series), -1))
+        self._remember(layout, self.seen_.reshape(len(series), -1), drivers)
         return self
 
     def update(self, rows):

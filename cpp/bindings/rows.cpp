@@ -14,6 +14,16 @@ ConstView item_of(const Array<>& array, Index i) {
   return {array.data() + i * rows * columns, rows, columns, Eigen::OuterStride<>(columns)};
 }
 
+double* copy_rows(const Rows& rows, Index first, Index count, double* to) {
+  if (rows.single || rows.column_stride != 8 || rows.row_stride != 8 * rows.columns) {
+    for (Index c = 0; c < rows.columns; ++c)
+      rows.read(c, first, count, [&](Index i, double value) { to[i * rows.columns + c] = value; });
+  } else if (count > 0) {
+    std::memcpy(to, rows.data + first * rows.row_stride, count * rows.row_stride);
+  }
+  return to + count * rows.columns;
+}
+
 }  // namespace
 
 void register_rows(py::module_ module) {
@@ -25,6 +35,14 @@ void register_rows(py::module_ module) {
                if (!(summary.array().abs() < limit).all()) return py::none();
                return array_of(std::move(summary));
              });
+
+  module.def("last", [](const py::array& array, Index most) {
+    const Rows rows = rows_of(array);
+    const Index count = std::clamp<Index>(most, 0, rows.rows);
+    Array<> copy({count, rows.columns});
+    copy_rows(rows, rows.rows - count, count, copy.mutable_data());
+    return copy;
+  });
 
   module.attr("opening_rows") = opening_rows;
   module.def("is_next", [](const py::array& rows, const py::array& later) {
@@ -41,8 +59,7 @@ void register_rows(py::module_ module) {
     for (Index i = 0; i < kept; ++i) {
       const Rows rows = rows_of(sequences[i]);
       require(rows.columns == last.columns, "sequences differ in their number of columns");
-      for (Index row = 0; row < count; ++row)
-        for (Index c = 0; c < rows.columns; ++c) *to++ = rows(row, c);
+      to = copy_rows(rows, 0, count, to);
     }
     return openings;
   });

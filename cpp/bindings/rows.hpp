@@ -10,8 +10,8 @@ namespace echocast::bindings {
 using Parts = std::vector<std::vector<py::array>>;
 
 inline Rows rows_of(const py::array& array) {
-  const bool single = py::isinstance<py::array_t<float>>(array);
-  require(array.ndim() == 2 && (single || py::isinstance<py::array_t<double>>(array)),
+  const bool single = !py::isinstance<py::array_t<double>>(array);
+  require(array.ndim() == 2 && (!single || py::isinstance<py::array_t<float>>(array)),
           "rows must be 2-D arrays of float64 or float32");
   return {static_cast<const char*>(array.data()),
           array.shape(0),

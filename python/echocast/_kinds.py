@@ -4,11 +4,13 @@ from typing import Any
 
 import numpy as np
 
+_PLAIN = {np.ndarray, list, type(None)}
+
 
 def is_frame(data: Any) -> bool:
     """Whether `data` is a frame or series of pandas, polars, Arrow or Dask. Imports none."""
     kind = type(data)
-    if kind is np.ndarray or kind is list or hasattr(kind, "nlevels"):  # the last: a pandas index
+    if kind in _PLAIN or hasattr(kind, "nlevels"):  # the second: a pandas index
         return False
     return hasattr(kind, "to_frame") or hasattr(kind, "columns") or hasattr(kind, "iloc")
 

@@ -11,7 +11,7 @@ from ._checks import Array, as_numbers, check_finite, is_several
 _LARGEST = 1e300  # differences of larger values overflow
 
 
-@dataclass
+@dataclass(slots=True)
 class Sequences:
     arrays: list[Any]
     """Views of shape (rows, channels), float64 or float32."""

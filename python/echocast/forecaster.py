@@ -6,7 +6,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 
-from ._checks import Array, as_numbers, check_int, check_size, is_several
+from . import _core
+from ._checks import Array, as_numbers, check_int, check_size
 from ._kinds import is_frame, is_panel
 from .intervals import Bounds, check_levels, half_widths, rolling_errors, seeded_clone
 from .persistence import Saveable
@@ -158,9 +159,7 @@ class Forecaster(Saveable, BaseEstimator):
         return row
 
     def _remember(self, layout: "Layout | None", series: Any = None, exog: Any = None) -> None:
-        """Call once a fit has succeeded. Copies the last rows of `series`, for intervals."""
-        if is_several(series):
-            series, exog = series[-1], None if exog is None else exog[-1]
+        """Call once a fit has succeeded, with 2-D arrays. Copies their last rows, for intervals."""
         self._tail = None if series is None else _tail_of(series, exog)
         self._layout, self._rows_appended, self._groups = layout, 0, None
 
@@ -222,13 +221,5 @@ class Forecaster(Saveable, BaseEstimator):
 
 
 def _tail_of(series: Any, exog: Any = None) -> tuple[Array, Array | None]:
-    channels = series.shape[1] if getattr(series, "ndim", 1) == 2 else 1
-    rows = min(_TAIL_ROWS, max(_MIN_TAIL_ROWS, _TAIL_VALUES // channels))
-
-    def last_rows(data: Any) -> Array:
-        if not isinstance(data, list | tuple) and not hasattr(data, "shape"):
-            data = np.asarray(data)
-        tail = np.array(data[-rows:], dtype=np.float64, order="C")
-        return tail.reshape(len(tail), -1)
-
-    return last_rows(series), None if exog is None else last_rows(exog)
+    rows = min(_TAIL_ROWS, max(_MIN_TAIL_ROWS, _TAIL_VALUES // series.shape[1]))
+    return _core.rows.last(series, rows), None if exog is None else _core.rows.last(exog, rows)

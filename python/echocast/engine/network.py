@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,7 @@ Parts = list[list[Any]]
 Report = Callable[[int], None] | None
 
 
-@dataclass
+@dataclass(slots=True)
 class Data:
     """Sequences of rows, with their regressors or their separate targets, row for row."""
 
@@ -76,9 +75,11 @@ class Network:
     stationary: bool = False
     """Whether the data kept to its range, so that a loop which runs away can only be at fault."""
 
-    @cached_property
+    _kernel = None
+
+    @property
     def kernel(self) -> "_core.engine.Network":
-        return _core.engine.Network(
+        self._kernel = self._kernel or _core.engine.Network(
             [block._kernel() for block in self.blocks],
             self.channels,
             self.input_units,
@@ -89,6 +90,7 @@ class Network:
             self.intercept,
             self.increments,
         )
+        return self._kernel
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
@@ -96,7 +98,7 @@ class Network:
     def with_settings(self, **settings: Any) -> "Network":
         """A copy with other fit settings, which shares the kernel."""
         other = replace(self, **settings)
-        other.kernel = self.kernel
+        other._kernel = self.kernel
         return other
 
     @property
@@ -114,7 +116,7 @@ class Network:
 
     @property
     def warmup_length(self) -> int:
-        return max(block.warmup_length for block in self.blocks)
+        return max([block.warmup_length for block in self.blocks])
 
     def zero_states(self, count: int) -> Array:
         size = self.kernel.state_size

@@ -14,6 +14,7 @@ from .network import Data, Fit, Network, Report
 
 _MATCH_ROWS = _core.rows.opening_rows  # kept from each end of the data, to recognise it again
 _COPIED_ROWS = 4096
+_NO_SAMPLES = np.empty((0, 0))
 _SLIDE_STEPS = 16  # a loop starts to slip some steps before it reaches the fence
 
 
@@ -167,7 +168,7 @@ def train(
     data, last_targets, extent = examples.data, examples.last_targets, examples.outputs[2:]
     continues = not examples.several
     moments = earlier.moments if earlier else Moments.none(factored)
-    samples = earlier.last_samples if earlier else np.empty((0, 0))
+    samples = earlier.last_samples if earlier else _NO_SAMPLES
     if earlier and continues:
         earlier = earlier.before(network, data.rows[0][0])
         states, position = earlier.state[None], earlier.position
@@ -187,14 +188,13 @@ def train(
     if last_targets:
         fresh = np.concatenate([states, [rows[-1] for rows in data.rows], last_targets], axis=1)
         samples = np.vstack([samples, fresh]) if len(samples) else fresh
+    state = states[0] if continues else states[-1].copy()
     recent, heads = ends(data.rows, earlier if continues else None)
     if earlier:
         extent = np.array(
             [np.minimum(extent[0], earlier.extent[0]), np.maximum(extent[1], earlier.extent[1])]
         )
-    return Training(
-        moments, states[-1].copy(), recent, heads, samples, position, extent, forgetting
-    )
+    return Training(moments, state, recent, heads, samples, position, extent, forgetting)
 
 
 def feed(
@@ -237,5 +237,4 @@ def ends(sequences: list[Any], earlier: Training | None) -> tuple[Array, Array]:
         if heads.shape[:2] == (1, earlier.position + 1):
             heads = np.hstack([heads, sequences[0][None, :_MATCH_ROWS]])[:, :_MATCH_ROWS]
         return earlier.moved(earlier.state, sequences[0]).recent, heads
-    recent = sequences[-1][-_MATCH_ROWS:].astype(np.float64, "C")
-    return recent, _core.rows.openings(sequences[:1024])
+    return _core.rows.last(sequences[-1], _MATCH_ROWS), _core.rows.openings(sequences[:1024])

@@ -216,7 +216,7 @@ class NGReservoir(_Monomials):
         return self.n_features_in_ if self._buffer is None else self._buffer.shape[2]
 
     def _prepare(self, channels: int) -> None:
-        super()._prepare(channels)
+        self.basis_ = self._basis(channels)
         if self.input_dim is None:
             _warn_if_many(self.basis_.size)
 

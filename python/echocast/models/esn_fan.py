@@ -8,7 +8,7 @@ from .._checks import Array, check_int, check_real
 from ..engine.examples import Examples
 from ..features import Block, Fourier, Polynomial, Reservoir
 from ..features.reservoir import seed_of
-from .learning import EngineModel
+from .learning import EngineModel, Options
 
 # Small input weights and biases keep the reservoir nearly linear. It then supplies memory while the
 # other blocks supply the nonlinearity, and the closed loop stays calm on trending data.
@@ -106,7 +106,7 @@ class EnhancedESN_FAN(EngineModel):
             blocks.append(Fourier(self.fan_terms))
         return [blocks]
 
-    def _options(self) -> dict[str, Any]:
+    def _options(self) -> Options:
         if self.clip_value is None or self.clip_value == np.inf:
-            return {}
-        return {"clip": check_real("clip_value", self.clip_value, above=True)}
+            return Options()
+        return Options(check_real("clip_value", self.clip_value, above=True))

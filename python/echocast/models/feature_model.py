@@ -5,7 +5,7 @@ from typing import Any
 
 from ..engine.examples import Examples
 from ..features import Block
-from .learning import EngineModel
+from .learning import EngineModel, Options
 
 
 class FeatureModel(EngineModel):
@@ -69,5 +69,5 @@ class FeatureModel(EngineModel):
             raise ValueError(f"blocks must be a list of feature blocks, got {self.blocks!r}")
         return [blocks]
 
-    def _options(self) -> dict[str, Any]:
-        return {"increments": bool(self.increments)}
+    def _options(self) -> Options:
+        return Options(increments=bool(self.increments))

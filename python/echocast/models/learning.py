@@ -1,7 +1,7 @@
 """Fitting, at once or chunk by chunk."""
 
 from functools import partial
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
@@ -12,7 +12,6 @@ from .._runtime import thread_count
 from .._scoring import one_step_score
 from .._sequences import check_channels
 from ..engine.examples import Examples
-from ..engine.holdout import Trial
 from ..engine.moments import needs_qr
 from ..engine.network import Network
 from ..engine.training import Training, train
@@ -26,6 +25,15 @@ from .units import bounds_of, units_of
 _MIN_ROWS = 10
 _LONGEST_WASHOUT = 1000
 _MAX_FEATURES = 1 << 14
+
+
+class Options(NamedTuple):
+    """The fields of `Network` that a model sets."""
+
+    clip: float = np.inf
+    standardize: bool = True
+    intercept: bool = True
+    increments: bool = False
 
 
 class EngineModel(RegressorMixin, LiveModel):
@@ -127,38 +135,27 @@ class EngineModel(RegressorMixin, LiveModel):
         """Lists of blocks to choose from; just one if the ridge is fixed."""
         raise NotImplementedError
 
-    def _options(self) -> dict[str, Any]:
-        """Fields of `Network` that differ from their defaults."""
-        return {}
+    def _options(self) -> Options:
+        return Options()
 
     def _describe(self, network: Network) -> dict[str, Any]:
         """The settings of one trial, for `tuning_`."""
         return {"ridge_alpha": network.ridge, "noise": network.noise, "washout": network.washout}
 
     def _start(self, X: Any, y: Any, exog: Any, forgetting: float, whole: bool) -> Self:
-        threads = thread_count(self.n_jobs)
-        columns = {"y": names_of(y), "exog": names_of(exog)}
-        rows, exog, layout = self._read(X, exog) if y is None else (X, exog, None)
-        check_time_order(rows)
-        if whole and is_dask(rows):
-            from ..engine import distributed
+        threads, tuned = thread_count(self.n_jobs), is_auto(self.ridge_alpha)
+        rows, drivers, layout = self._read(X, exog) if y is None else (X, exog, None)
+        examples = _read_examples(rows, y, drivers, whole, threads)
+        networks = self._networks(examples, whole or tuned, tuned)
 
-            examples: Examples = distributed.read(rows, y, exog)
-        else:
-            examples = Examples.read(rows, y, exog, threads)
-            # A first chunk at rest cannot show whether y is the next row.
-            if y is not None and not whole and not examples.inputs[1].any():
-                examples = Examples.read(rows, y, exog, threads, separate=True)
+        def fit(network: Network) -> Training:
+            return self._train(network, examples, None, forgetting, threads)
 
-        networks = self._networks(examples, whole)
-        fit = partial(
-            self._train, examples=examples, before=None, forgetting=forgetting, threads=threads
-        )
-        trials: list[Trial] = []
-        if is_auto(self.ridge_alpha):
+        if tuned:
             network, training, trials = tune(networks, is_auto(self.noise), fit, examples, threads)
+            tuning = [self._describe(trial.network) | {"error": trial.error} for trial in trials]
         else:
-            network, training = networks[0], fit(networks[0])
+            network, training, tuning = networks[0], fit(networks[0]), []
         if whole:
             training.fit(network, threads)
 
@@ -166,48 +163,42 @@ class EngineModel(RegressorMixin, LiveModel):
         self._network, self._training, self._step = network, training, None
         self._had_y, self._flat = y is not None, examples.flat
         # A frame's dates and ids are not regressors.
-        self._columns = (
-            columns | {"exog": [name for name in layout.exog_names if isinstance(name, str)]}
-            if layout
-            else columns
+        regressors = (
+            [n for n in layout.exog_names if isinstance(n, str)] if layout else names_of(exog)
         )
+        self._columns = {"y": names_of(y), "exog": regressors}
         self.__dict__.pop("report_", None)
-        self.n_features_in_ = network.channels
-        self.tuning_ = [self._describe(trial.network) | {"error": trial.error} for trial in trials]
+        self.n_features_in_, self.tuning_ = network.channels, tuning
         data = examples.data
         self._remember(layout, None if data.targets else data.rows[-1], data.exog and data.exog[-1])
         return self
 
-    def _networks(self, examples: Examples, whole: bool) -> list[Network]:
+    def _networks(self, examples: Examples, complete: bool, tuned: bool) -> list[Network]:
+        """One for each design. Unless the rows are `complete`, more may come in later chunks."""
         channels, inputs = examples.data.rows[0].shape[1], examples.inputs.shape[1]
-        tuned, options = is_auto(self.ridge_alpha), self._options()
-        options["increments"] = options.get("increments", False) and not examples.data.targets
-        if not tuned:
-            options["ridge"] = check_real("ridge_alpha", self.ridge_alpha)
-        if not is_auto(self.noise):
-            options["noise"] = check_real("noise", self.noise, 0, 10)
-        units = units_of(
-            examples,
-            self.input_stats,
-            options.get("standardize", True),
-            options.get("intercept", True),
-        )
+        clip, standardize, intercept, increments = self._options()
+        increments = increments and not examples.data.targets
+        ridge = 0.0 if tuned else check_real("ridge_alpha", self.ridge_alpha)
+        noise = 0.0 if is_auto(self.noise) else check_real("noise", self.noise, 0, 10)
+        units = units_of(examples, self.input_stats, standardize, intercept)
         bounds = bounds_of(self.output_bounds, examples)
+        settings = (
+            channels,
+            *units,
+            bounds,
+            clip,
+            standardize,
+            intercept,
+            increments,
+            ridge,
+            noise,
+        )
 
         networks = []
         for design in self._designs(examples):
-            features = sum(block._size(inputs) for block in design)
-            size = features + examples.outputs.shape[1]
-            if size > _MAX_FEATURES:
-                raise ValueError(
-                    f"{features:,} features would need {8 * size**2:,} bytes for their Gram "
-                    f"matrix; the limit is {_MAX_FEATURES:,} features and outputs"
-                )
-            network = Network(
-                [block.prepared(inputs) for block in design], channels, *units, bounds, **options
-            )
-            network.washout = self._washout(network, examples.lengths, whole or tuned)
-            if whole or tuned or examples.several:
+            network = Network(_prepared(design, inputs, examples.outputs.shape[1]), *settings)
+            network.washout = self._washout(network, examples.lengths, complete)
+            if complete or examples.several:
                 _check_lengths(examples.lengths, network.washout, tuned)
             networks.append(network)
         return networks
@@ -217,7 +208,8 @@ class EngineModel(RegressorMixin, LiveModel):
             return max(check_int("washout", self.washout, 0), network.warmup_length)
         washout = min(network.kernel.memory, _LONGEST_WASHOUT)
         if complete:
-            washout = min(washout, sorted(lengths)[len(lengths) // 2] // 5, min(lengths) // 2)
+            ordered = sorted(lengths)
+            washout = min(washout, ordered[len(ordered) // 2] // 5, ordered[0] // 2)
         return max(washout, network.warmup_length)
 
     def _train(
@@ -266,6 +258,32 @@ class EngineModel(RegressorMixin, LiveModel):
         if len(given) != network.channels:
             raise ValueError(f"input_features must hold {network.channels} names, got {len(given)}")
         return [*map(str, given), *(f"exog{i}" for i in range(network.regressors))]
+
+
+def _read_examples(X: Any, y: Any, exog: Any, whole: bool, threads: int) -> Examples:
+    check_time_order(X)
+    if whole and is_dask(X):
+        from ..engine import distributed
+
+        return distributed.read(X, y, exog)
+    examples = Examples.read(X, y, exog, threads)
+    # A first chunk at rest cannot show whether y is the next row.
+    if y is not None and not whole and not examples.inputs[1].any():
+        return Examples.read(X, y, exog, threads, separate=True)
+    return examples
+
+
+def _prepared(design: list[Block], inputs: int, outputs: int) -> list[Block]:
+    """The blocks, ready for use. They are measured before any is built."""
+    size = outputs
+    for block in design:
+        size += block._size(inputs)
+    if size > _MAX_FEATURES:
+        raise ValueError(
+            f"{size - outputs:,} features would need {8 * size**2:,} bytes for their Gram matrix; "
+            f"the limit is {_MAX_FEATURES:,} features and outputs"
+        )
+    return [block.prepared(inputs) for block in design]
 
 
 def _check_lengths(lengths: list[int], washout: int, tuned: bool) -> None:

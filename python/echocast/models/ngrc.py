@@ -8,7 +8,7 @@ import numpy as np
 from .._checks import Array
 from ..engine.examples import Examples
 from ..features import Block, NGReservoir
-from .learning import EngineModel
+from .learning import EngineModel, Options
 
 
 class NGRC(EngineModel):
@@ -86,9 +86,5 @@ class NGRC(EngineModel):
             [NGReservoir(None, self.k, self.s, self.p, self.cumulative, include_constant=False)]
         ]
 
-    def _options(self) -> dict[str, Any]:
-        return {
-            "increments": True,
-            "standardize": bool(self.standardize),
-            "intercept": bool(self.include_constant),
-        }
+    def _options(self) -> Options:
+        return Options(np.inf, bool(self.standardize), bool(self.include_constant), increments=True)

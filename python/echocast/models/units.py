@@ -1,5 +1,6 @@
 """The scaling and the bounds of a model, from its data and its arguments."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,6 @@ from .._checks import Array
 from ..engine.examples import Examples
 
 _CONSTANT = 1e-290  # the spread below which a channel counts as constant
-_UNBOUNDED = np.array([[-np.inf], [np.inf]])
 
 
 def units_of(
@@ -18,7 +18,7 @@ def units_of(
     inputs = outputs = _units(examples.inputs, standardize, centre)
     if given is None and examples.outputs is examples.inputs:
         return inputs, outputs
-    outputs = _units(examples.outputs, standardize, centre)
+    outputs = _units(examples.outputs, standardize, centre).copy()
     if given is not None:
         inputs = _pair("input_stats", "(mean, std)", given, inputs.shape[1], (np.nan, np.nan))
         if not (np.isfinite(inputs).all() and (inputs[1] > 0).all()):
@@ -29,9 +29,10 @@ def units_of(
 
 
 def _units(summary: Array, standardize: bool, centre: bool) -> Array:
+    if standardize and centre and min(summary.tolist()[1]) >= _CONSTANT:
+        return summary[:2]
     units = summary[:2].copy()
-    if min(units[1].tolist()) < _CONSTANT:
-        units[1, units[1] < _CONSTANT] = 1
+    units[1, units[1] < _CONSTANT] = 1
     if not centre:  # a shift would bring back the intercept
         units[0] = 0
     if not standardize:
@@ -41,12 +42,20 @@ def _units(summary: Array, standardize: bool, centre: bool) -> Array:
 
 def bounds_of(given: Any, examples: Examples) -> Array:
     """Lower over upper bounds for all outputs. The user's apply to the ones that are shown."""
-    bounds = _UNBOUNDED.repeat(examples.outputs.shape[1], axis=1)
+    bounds = _unbounded(examples.outputs.shape[1])
     if given is not None:
+        bounds = bounds.copy()
         shown = bounds[:, examples.data.rows[0].shape[1] if examples.data.targets else 0 :]
         shown[:] = _pair("output_bounds", "(low, high)", given, shown.shape[1], (-np.inf, np.inf))
         if not (shown[0] < shown[1]).all():
             raise ValueError(f"output_bounds must have low below high, got {given!r}")
+    return bounds
+
+
+@lru_cache(8)
+def _unbounded(count: int) -> Array:
+    bounds = np.repeat([[-np.inf], [np.inf]], count, axis=1)
+    bounds.flags.writeable = False  # models share it
     return bounds
 
 

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <memory>
-#include <new>
 
 #include "echocast/support/simd.hpp"
 
@@ -15,18 +14,18 @@ inline constexpr Index lanes = 8;
 // Zeroed storage aligned to a cache line.
 class Buffer {
  public:
-  explicit Buffer(Index size = 0) : data_(static_cast<double*>(operator new(8 * size, line))) {
-    std::fill_n(data(), size, 0.0);
+  // Aligned by hand, as the aligned allocator is several times slower.
+  explicit Buffer(Index size = 0) : storage_(std::make_unique<double[]>(size + lanes)) {
+    void* start = storage_.get();
+    std::size_t room = 8 * (size + lanes);
+    data_ = static_cast<double*>(std::align(8 * lanes, 8 * size, start, room));
   }
-  double* data() const { return data_.get(); }
-  double& operator[](Index i) const { return data()[i]; }
+  double* data() const { return data_; }
+  double& operator[](Index i) const { return data_[i]; }
 
  private:
-  static constexpr std::align_val_t line{64};
-  struct Free {
-    void operator()(double* data) const { operator delete(data, line); }
-  };
-  std::unique_ptr<double, Free> data_;
+  std::unique_ptr<double[]> storage_;
+  double* data_;
 };
 
 // A window on such storage. Unless it is one column wide, kernels may read and write each row up
