@@ -17,7 +17,9 @@ from .network import Data, Fit, Network
 ORIGINS = 8
 _SAMPLE_ROWS = 8000
 _HORIZON = 256
-_RIDGES = [1e-24, 1e-21, 1e-18, 1e-15, 1e-12, 1e-10, 1e-8, 1e-6, 1e-4, 1e-2, 1.0]  # for each row
+_RIDGES = [1e-12, 1e-10, 1e-8, 1e-6, 1e-4, 1e-2, 1.0]  # for each row
+_TINY_RIDGES = [1e-24, 1e-21, 1e-18, 1e-15]  # these need the slower QR
+_CLEAN = 3e-3  # the error of a first step above which no tiny ridge helps
 
 
 @dataclass
@@ -49,6 +51,7 @@ class Holdout:
         lengths = np.array([len(rows) for rows in self.sample.rows])
         usable = np.flatnonzero(lengths >= np.median(lengths))
         self.horizon = max(1, min(_HORIZON, lengths[usable].min() // 10))
+        self._is_clean = False
         self._starts: dict[Any, tuple[Array, Array]] = {}
         self.origins = []  # (sequence, the first row to forecast)
         for share in np.linspace(0, 1, ORIGINS):
@@ -60,7 +63,15 @@ class Holdout:
 
     def trials(self, network: Network, threads: int) -> list[Trial]:
         # Noise acts as a ridge too, beside which the smallest ones make no difference.
-        ridges = [ridge for ridge in _RIDGES if ridge >= 1e-10 * network.noise**2]
+        least = 1e-10 * network.noise**2
+        tiny, usual = ([r for r in ridges if r >= least] for ridges in (_TINY_RIDGES, _RIDGES))
+        if self._is_clean:
+            return self._try(network, tiny + usual, threads)
+        trials = self._try(network, usual, threads)
+        self._is_clean = min(trial.first_error for trial in trials) < _CLEAN
+        return self._try(network, tiny, threads) + trials if tiny and self._is_clean else trials
+
+    def _try(self, network: Network, ridges: list[float], threads: int) -> list[Trial]:
         washout = min(
             network.washout, max(network.warmup_length, max(map(len, self.train.rows)) // 2)
         )
