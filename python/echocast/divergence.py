@@ -23,7 +23,7 @@ class DivergenceError(ValueError, ArithmeticError):
 def is_astray(runs: Array, seen: Array) -> NDArray[np.bool_]:
     """Marks the runs of (..., steps, channels) that go far outside the range of the rows `seen`."""
     steps = _core.rows.steps_near(runs.reshape(-1, *runs.shape[-2:]), seen)
-    return np.reshape(steps, runs.shape[:-2]) < runs.shape[-2]
+    return np.array(steps).reshape(runs.shape[:-2]) < runs.shape[-2]
 
 
 def fence_of(extent: Array) -> Array:
@@ -39,10 +39,8 @@ def touches(forecasts: Array, fence: Array) -> Any:
 
 
 def is_stuck(forecasts: Array, fence: Array) -> NDArray[np.bool_]:
-    """Marks the steps that were held at the fence, in runs that spend over a fifth there."""
-    marks = (((forecasts == fence[0]) | (forecasts == fence[1])) & (fence[0] < fence[1])).any(
-        axis=-1
-    )
+    """The same, but only in runs that spend over a fifth of their steps there."""
+    marks = touches(forecasts, fence)
     return marks & (marks.mean(axis=-1, keepdims=True) > 0.2)
 
 

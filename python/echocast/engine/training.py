@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import _core
 from .._checks import Array
-from ..divergence import fence_of, is_astray, touches
+from ..divergence import fence_of, is_astray, is_stuck, touches
 from .examples import Examples
 from .moments import Moments
 from .network import Data, Fit, Network, Report
@@ -123,16 +123,17 @@ class Training:
         A run that slips is handed to a blunt readout from a little before it reaches the fence.
         """
         fit, fence = self.loop_fit(network, threads), self.fence(network)
-        held = fence if network.fenced else None
-        outputs = network.generate([fit], states, rows, exog, steps, threads, held)[0]
-        if fence is None or not (marks := touches(outputs, fence)).any():
+        outputs = network.generate([fit], states, rows, exog, steps, threads, fence)[0]
+        if fence is not None:
+            slips = touches(outputs, fence).any(axis=1)
+        elif network.stationary and (slips := is_astray(outputs, self.extent)).any():
+            fence = fence_of(self.extent)
+            slips &= ~touches(rows, fence)  # nothing is known of what follows a start outside
+        else:
             return outputs
-        slips = marks.any(axis=1)
-        if not network.fenced:  # a free run slips only if it starts inside and goes far astray
-            slips &= is_astray(outputs, self.extent) & ~touches(rows, fence)
         if not len(slipped := np.flatnonzero(slips)):
             return outputs
-        kept = np.maximum(marks[slipped].argmax(axis=1) - _SLIDE_STEPS, 0)
+        kept = np.maximum(touches(outputs[slipped], fence).argmax(axis=1) - _SLIDE_STEPS, 0)
         fed = [
             np.vstack([rows[i], outputs[i, :count]]) for i, count in zip(slipped, kept, strict=True)
         ]
@@ -140,11 +141,13 @@ class Training:
         blunt, last = self.blunt_fit(network, 0.1, threads), np.array([own[-1] for own in fed])
         (rests,) = network.generate([blunt], states, last, None, steps - kept.min(), threads, fence)
         for i, count, rest in zip(slipped, kept, rests, strict=True):
-            outputs[i, count:] = rest[: steps - count]
+            # A free run that cannot be brought back stays as it is, and is reported.
+            if network.fenced or not is_stuck(rest[: steps - count], fence).any():
+                outputs[i, count:] = rest[: steps - count]
         return outputs
 
     def fence(self, network: Network) -> Array | None:
-        return fence_of(self.extent) if network.fenced or network.stationary else None
+        return fence_of(self.extent) if network.fenced else None
 
     def _with_last_samples(self, network: Network) -> Moments:
         size, channels = len(self.state), network.channels
