@@ -144,9 +144,7 @@ class Forecaster(Saveable, BaseEstimator):
         from . import frames
 
         rows = frames.in_training_order(self._layout, rows)
-        return frames.read_following(
-            self._layout if follows else None, rows, None, self._rows_appended
-        )
+        return frames.read_following(self._layout if follows else None, rows, self._rows_appended)
 
     def _one_row(self, row: Any, channels: int) -> Any:
         """The argument of `step` as a table."""

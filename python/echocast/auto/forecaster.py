@@ -208,9 +208,8 @@ class AutoForecaster(Forecaster):
             ("history", (past or self._training)[2].shape[1]),
         ):
             if width != wanted:
-                raise ValueError(
-                    f"the model has {wanted} regressors, but exog gives {width} for {where}"
-                )
+                count = f"{wanted} regressor{'s' * (wanted != 1)}"
+                raise ValueError(f"the model has {count}, but exog gives {width} for {where}")
         lines = kernel.forecast(
             *self._records,
             self._training,

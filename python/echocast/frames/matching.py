@@ -9,7 +9,7 @@ from .._checks import Array, check_finite
 from .._kinds import column_names, is_frame
 from .columns import Table, read_table
 from .layout import TARGET, TIME, Layout
-from .reading import id_numbers, time_order, with_exog
+from .reading import id_numbers, time_order
 from .timeline import Ints
 
 
@@ -52,15 +52,11 @@ def _rows_due(layout: Layout, table: Table, steps: Ints) -> Ints:
     return np.arange(len(ticks))[order][found]
 
 
-def read_following(
-    layout: Layout | None, rows: Any, exog: Any, ahead: int
-) -> tuple[Array, Array | None]:
+def read_following(layout: Layout | None, rows: Any, ahead: int) -> tuple[Array, Array | None]:
     """The values and regressors of a frame whose dates, if any, come next after `layout`."""
-    table = read_table("the rows", in_training_order(layout, rows))
+    table = read_table("the rows", rows)
     if table.layout.ids is not None:
         raise ValueError("rows cannot be appended to a panel; pass them all as history")
-    if exog is not None:
-        table = with_exog(table, exog, layout.exog_names if layout else None)
     order: Ints | slice = slice(None)
     if table.ticks is not None and table.stamps:
         order = time_order(table)
