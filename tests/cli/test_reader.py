@@ -230,9 +230,10 @@ def test_unusable_files(read, content, message):
         read(content)
 
 
-@pytest.mark.parametrize(
-    "dates", [DAYS, DAYS.date, DAYS.tz_localize("Asia/Tokyo") + pd.Timedelta("1h")]
-)
+TOKYO = DAYS.tz_localize("Asia/Tokyo") + pd.Timedelta("1h")
+
+
+@pytest.mark.parametrize("dates", [DAYS, DAYS.date, TOKYO.as_unit("us"), TOKYO.as_unit("ns")])
 def test_parquet(read, dates):
     frame = read(pd.DataFrame({"note": "x", "v": VALUES}, pd.Index(dates)).to_parquet())
     assert list(frame.ds) == list(pd.DatetimeIndex(dates))

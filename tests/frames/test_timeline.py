@@ -33,7 +33,7 @@ FREQUENCIES = {
     "BMS": [12],
     "WOM-3FRI": [12],
     "WOM-1MON": [12],
-    "LWOM-THU": [12],
+    pd.offsets.LastWeekOfMonth(weekday=3): [12],
     "QS": [4],
     "QE-NOV": [4],
     "6MS": [2],
@@ -43,7 +43,7 @@ FREQUENCIES = {
 
 
 @pytest.mark.parametrize("zone", [None, "America/New_York"])
-@pytest.mark.parametrize("freq", FREQUENCIES)
+@pytest.mark.parametrize("freq", FREQUENCIES, ids=str)
 def test_dates_continue_as_pandas_does(freq, zone):
     dates = pd.date_range("2021-01-04", periods=260, freq=freq, tz=zone, unit="us", name="when")
     for rows in (130, 131, 133):
@@ -76,7 +76,14 @@ def test_three_rows_are_enough(freq, start):
         ("2021-03-12", "h", "America/New_York"),
         ("2021-10-29", "h", "Europe/Berlin"),
         ("2021-03-01", "D", "Europe/Berlin"),
-        ("2021-03-01", "D", "dateutil/Europe/Berlin"),
+        pytest.param(
+            "2021-03-01",
+            "D",
+            "dateutil/Europe/Berlin",
+            marks=pytest.mark.skipif(
+                pd.__version__ < "3", reason="pandas 2 cannot make these dates"
+            ),
+        ),
         ("2021-03-01", "D", datetime.timezone(datetime.timedelta(hours=5, minutes=30))),
     ],
 )

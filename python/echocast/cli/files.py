@@ -44,10 +44,15 @@ def _read_parquet(content: bytes) -> pd.DataFrame:
     with tempfile.TemporaryDirectory() as folder, duckdb.connect(config=config) as database:
         (path := Path(folder, "table")).write_bytes(content)
         try:
-            return database.read_parquet(glob.escape(str(path))).df()
+            relation = database.read_parquet(glob.escape(str(path)))
+            table = relation.df()
         except duckdb.Error as error:
             cause = str(error).splitlines()[0].replace(f" '{path}'", "")
             raise ValueError(f"cannot read it as Parquet: {cause}") from None
+        for name, kind in zip(table.columns, relation.types, strict=True):
+            if str(kind) == "TIMESTAMPTZ_NS":  # DuckDB hands these over without their zone
+                table[name] = pd.to_datetime(table[name], utc=True)
+    return table
 
 
 def _read_npy(content: bytes) -> pd.DataFrame:
