@@ -10,6 +10,7 @@ from . import _core
 from ._checks import Array
 
 _FENCE = 0.1  # widths of the data's range
+_SUDDEN = 256  # steps from the fence to an overflow
 
 
 class DivergenceWarning(RuntimeWarning):
@@ -42,6 +43,11 @@ def is_stuck(forecasts: Array, fence: Array) -> NDArray[np.bool_]:
     """The same, but only in runs that spend over a fifth of their steps there."""
     marks = touches(forecasts, fence)
     return marks & (marks.mean(axis=-1, keepdims=True) > 0.2)
+
+
+def explodes(run: Array, fence: Array) -> bool:
+    """Whether a run overflows soon after it first reaches the fence. Slower growth may be right."""
+    return not np.isfinite(run[: touches(run, fence).argmax() + _SUDDEN]).all()
 
 
 def check_forecast(forecasts: Array, seen: Array, fence: Array | None = None) -> None:

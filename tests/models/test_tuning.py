@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import echocast as ec
-from echocast.divergence import check_forecast
+from echocast.divergence import check_forecast, explodes
 
 
 def lyapunov_times(model, seen, truth):
@@ -114,3 +114,33 @@ def test_a_tuned_loop_that_runs_away_from_an_untried_history_is_rescued():
     np.testing.assert_allclose(usual[:2], [0.84, 0.5376], atol=1e-6)
     with pytest.raises(ec.DivergenceError):  # nothing is known of what follows such a history
         model.forecast(200, history=[3.0])
+
+
+def test_slow_growth_out_of_the_range_is_kept_and_reported():
+    time = np.arange(6600)
+    series = np.sin(time / 3) * np.exp(time / 1500)
+    with pytest.warns(ec.DivergenceWarning):
+        forecast = ec.NGRC().fit(series[:600]).forecast(6000)
+    np.testing.assert_allclose(forecast, series[600:], atol=1e-4)
+
+
+def test_a_larger_swing_that_ends_inside_the_range_is_kept_and_reported():
+    time = np.arange(761)
+    series = np.sin(time / 3) * np.exp(-time / 2000)
+    model = ec.NGRC().fit(series[:600]).update(8 * series[600:661])
+    with pytest.warns(ec.DivergenceWarning):
+        np.testing.assert_allclose(model.forecast(100), 8 * series[661:], atol=1e-6)
+
+
+def test_an_overflow_after_rows_outside_the_range_is_not_hidden():
+    model = ec.NGRC(k=1).fit(ec.datasets.logistic(1000))
+    with pytest.raises(ec.DivergenceError):
+        model.forecast(200, history=[3.0, 1.01])
+    with pytest.raises(ec.DivergenceError):
+        model.update([3.0, 1.01]).forecast(200)
+
+
+def test_only_a_sudden_overflow_is_an_explosion():
+    fence, run = np.array([[-1.0], [1.0]]), np.append(np.linspace(0, 9, 900), np.inf)[:, None]
+    assert explodes(run[::10], fence)
+    assert not explodes(run, fence)

@@ -73,7 +73,7 @@ class Network:
     fenced: bool = False
     """Whether the closed loop is held near the range of the data."""
     stationary: bool = False
-    """Whether the data kept to its range, so that a loop which runs away can only be at fault."""
+    """Whether the data kept to its range, so that a loop which explodes can only be at fault."""
 
     _kernel = None
 

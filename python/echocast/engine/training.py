@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import _core
 from .._checks import Array
-from ..divergence import fence_of, is_astray, is_stuck, touches
+from ..divergence import explodes, fence_of, is_stuck, touches
 from .examples import Examples
 from .moments import Moments
 from .network import Data, Fit, Network, Report
@@ -116,19 +116,31 @@ class Training:
         return self.fits[name]
 
     def generate(
-        self, network: Network, states: Array, rows: Array, exog: Any, steps: int, threads: int
+        self,
+        network: Network,
+        states: Array,
+        rows: Array,
+        exog: Any,
+        steps: int,
+        threads: int,
+        pasts: list[Any] | None = None,
     ) -> Array:
         """Closed-loop outputs, (origins, steps, outputs).
 
         A run that slips is handed to a blunt readout from a little before it reaches the fence.
+        `pasts` are the sequences that end in `rows`, unless those are the model's own.
         """
         fit, fence = self.loop_fit(network, threads), self.fence(network)
         outputs = network.generate([fit], states, rows, exog, steps, threads, fence)[0]
         if fence is not None:
             slips = touches(outputs, fence).any(axis=1)
-        elif network.stationary and (slips := is_astray(outputs, self.extent)).any():
+        elif network.stationary and not np.isfinite(outputs[:, -1]).all():
             fence = fence_of(self.extent)
-            slips &= ~touches(rows, fence)  # nothing is known of what follows a start outside
+            # Nothing is known of what follows rows outside the fence.
+            slips = [
+                explodes(run, fence) and not touches(past[-_MATCH_ROWS:], fence).any()
+                for run, past in zip(outputs, pasts or [self.recent], strict=True)
+            ]
         else:
             return outputs
         if not len(slipped := np.flatnonzero(slips)):

@@ -141,16 +141,15 @@ class RunningModel(ReadingModel):
         states = self._network.zero_states(len(data.rows)) if states is None else states
         states = self._network.advance(past.inputs(), states, threads)
         last = np.array([rows[-1] for rows in data.rows], dtype=float)
-        return self._generate(
-            states, last, data.exog and data.cut(-steps, None).exog, steps, threads
-        )
+        future = data.exog and data.cut(-steps, None).exog
+        return self._generate(states, last, future, steps, threads, data.rows)
 
-    def _generate(self, states: Array, rows: Array, exog: Any, steps: int, threads: int) -> Array:
+    def _generate(
+        self, states: Array, rows: Array, exog: Any, steps: int, threads: int, pasts: Any = None
+    ) -> Array:
         network, training = self._network, self._training
-        outputs, seen = (
-            training.generate(network, states, rows, exog, steps, threads),
-            training.extent,
-        )
+        outputs = training.generate(network, states, rows, exog, steps, threads, pasts)
+        seen = training.extent
         if network.has_targets:
             outputs, seen = outputs[..., network.shown], seen[:, network.shown]
         else:
