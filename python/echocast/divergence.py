@@ -10,7 +10,7 @@ from . import _core
 from ._checks import Array
 
 _FENCE = 0.1  # widths of the data's range
-_SUDDEN = 256  # steps from the fence to an overflow
+_SUDDEN, _ABSURD = 256, 1e9  # steps after the fence, and widths beyond it
 
 
 class DivergenceWarning(RuntimeWarning):
@@ -46,8 +46,10 @@ def is_stuck(forecasts: Array, fence: Array) -> NDArray[np.bool_]:
 
 
 def explodes(run: Array, fence: Array) -> bool:
-    """Whether a run overflows soon after it first reaches the fence. Slower growth may be right."""
-    return not np.isfinite(run[: touches(run, fence).argmax() + _SUDDEN]).all()
+    """Whether a run is absurd soon after it first reaches the fence. Slower growth may be right."""
+    soon = run[: touches(run, fence).argmax() + _SUDDEN]
+    width = fence[1] - fence[0]
+    return not ((np.abs(soon - fence[0]) / _ABSURD <= width) | (width == 0)).all()
 
 
 def check_forecast(forecasts: Array, seen: Array, fence: Array | None = None) -> None:

@@ -144,3 +144,8 @@ def test_only_a_sudden_overflow_is_an_explosion():
     fence, run = np.array([[-1.0], [1.0]]), np.append(np.linspace(0, 9, 900), np.inf)[:, None]
     assert explodes(run[::10], fence)
     assert not explodes(run, fence)
+
+
+def test_a_curve_that_is_heading_out_of_its_range_is_not_fenced():
+    parabola = (np.arange(1200.0) - 330) ** 2
+    np.testing.assert_allclose(ec.NGRC().fit(parabola[:600]).forecast(300), parabola[600:900], 1e-6)

@@ -37,8 +37,7 @@ class Holdout:
     def __init__(self, examples: Examples) -> None:
         self.rows, count = sum(examples.lengths), len(examples.lengths)
         self.extent, last = examples.outputs[2:], examples.data.rows[-1][-_SAMPLE_ROWS:]
-        # A series that was still breaking its own records may rightly leave its range.
-        self.trends = (np.ptp(last[: _kept(last)], axis=0) < 0.9 * np.ptp(last, axis=0)).any()
+        self.trends = _trends(last)
         self.fence = None if self.trends or examples.data.exog else fence_of(self.extent)
 
         step = -(-count // max(1, _SAMPLE_ROWS * count // self.rows))
@@ -145,6 +144,14 @@ class Holdout:
             typical[slips] = np.maximum(typical, typical**0.7)[slips]
         typical[is_astray(forecasts, self.extent).any(axis=1)] += 100
         return np.array([typical, squares[..., 0].mean(axis=1)])
+
+
+def _trends(rows: Array) -> bool:
+    """Whether a series may rightly leave its range: it was breaking its records, or heading out."""
+    if (np.ptp(rows[: _kept(rows)], axis=0) < 0.9 * np.ptp(rows, axis=0)).any():
+        return True
+    last = rows[-max(16, len(rows) // 5) :]
+    return bool(((last[1:] > last[:-1]).all(axis=0) | (last[1:] < last[:-1]).all(axis=0)).any())
 
 
 def _kept(rows: Array) -> int:

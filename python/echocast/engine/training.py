@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import _core
 from .._checks import Array
-from ..divergence import explodes, fence_of, is_stuck, touches
+from ..divergence import explodes, fence_of, is_astray, is_stuck, touches
 from .examples import Examples
 from .moments import Moments
 from .network import Data, Fit, Network, Report
@@ -134,7 +134,7 @@ class Training:
         outputs = network.generate([fit], states, rows, exog, steps, threads, fence)[0]
         if fence is not None:
             slips = touches(outputs, fence).any(axis=1)
-        elif network.stationary and not np.isfinite(outputs[:, -1]).all():
+        elif network.stationary and is_astray(outputs, self.extent).any():
             fence = fence_of(self.extent)
             # Nothing is known of what follows rows outside the fence.
             slips = [
