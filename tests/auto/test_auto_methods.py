@@ -89,6 +89,35 @@ def test_a_lone_spike_does_not_reach_the_forecast():
     assert error(series, 12, signal, season_length=12) < 0.2
 
 
+@pytest.mark.parametrize("rows", [30, 100, 400])
+@pytest.mark.parametrize("spike", [350, 0])
+def test_a_spike_is_dropped_as_soon_as_one_row_has_come_back(rows, spike):
+    series = 50 + NOISE[: rows + 14]
+    series[rows - 2] = spike
+    assert error(series, 14, np.full(3000, 50)) < 1.5
+
+
+def test_two_rows_at_a_new_level_are_no_spike():
+    series = 50 + NOISE[:100] + 30 * (TIME[:100] >= 98)
+    assert ec.AutoForecaster().fit(series).forecast(1)[0] > 75
+
+
+@pytest.mark.parametrize("rows", [14, 17, 20, 21])
+def test_two_weeks_show_the_closed_days(rows):
+    open_days = 100 * (TIME % 7 < 5)
+    series = (open_days * (1 + 0.02 * NOISE))[: rows + 14]
+    assert choice(series[:rows]).kind != "intermittent"
+    assert error(series, 14, open_days) < 3
+
+
+def test_two_exact_cycles_are_repeated():
+    assert error(TIME[:43] % 13, 13) < 1e-6
+
+
+def test_two_cycles_of_a_wave_are_not_rounded_to_a_season():
+    assert ec.AutoForecaster().fit(wave(12.3)[:30]).season_lengths_ == []
+
+
 def test_intermittent_demand_gets_its_mean_rate_and_no_negative_bound():
     demand = np.random.default_rng(2).poisson(0.3, 300)
     model = ec.AutoForecaster().fit(demand)

@@ -54,7 +54,7 @@ struct Blend {
   Drivers drivers;
   std::vector<Season> seasons;
   std::vector<Member> members;
-  bool despike = false;
+  Despike despike = Despike::nowhere;
   Index window = 0;  // the most rows that it fits on or looks back over
 
   void fields(auto& visit) { visit(scale, drivers, seasons, members, despike, window); }
@@ -179,7 +179,7 @@ struct Blend {
       if (period == 1 && 3 * season.period() + 2 > rows.size()) return scale.apply(rows.y);
       if (3 * season.period() + 2 <= rows.size()) period = season.period();
     }
-    return despike ? without_spikes(scale.apply(rows.y), period) : scale.apply(rows.y);
+    return without_spikes(scale.apply(rows.y), period, despike);
   }
 
   // A series on the model's scale, taken apart. The pattern runs on through the horizon.

@@ -88,6 +88,21 @@ inline Index strongest_period(Values series, double doubt) {
              : 0;
 }
 
+// The shortest period at which a short series all but repeats itself, or 0. Two cycles are too few
+// for the spectrum, but enough if one foretells the next far better than a line does, and better
+// than a short autoregression, which follows a smooth wave of any period.
+inline Index repeating_period(Values series) {
+  if (series.size() < 14 || series.size() >= 200) return 0;
+  const Vector x = detrended(series);
+  const double spread = deviation(x);
+  if (spread < 1e-9) return 0;
+  for (Index period = 2; 2 * period <= x.size(); ++period)
+    if (const double change = deviation(differences(x, period));
+        change < spread / 4 && square(change) < short_memory_error(x))
+      return period;
+  return 0;
+}
+
 }  // namespace detail
 
 // Keeps those of the `suggested` periods that the data bear out, then searches the spectrum of
@@ -112,6 +127,7 @@ inline std::vector<Index> find_periods(Vector x, const std::vector<Index>& sugge
     // A day of hours, or of their parts, suggests a week.
     if (period % 24 == 0 && period % 7) keep_if_plain(7 * period, 4);
   }
+  if (const Index period = periods.empty() ? detail::repeating_period(x) : 0) return {period};
   // Periods 4 and 6 beside 12 are only its harmonics.
   const auto found = periods;
   std::erase_if(periods, [&](Index part) {

@@ -5,10 +5,12 @@
 
 namespace echocast::automatic {
 
-// Replaces lone spikes by what their neighbours and the same phase of other cycles suggest. The
-// last row stays, because it may as well be the start of a new level.
-inline Vector without_spikes(Vector x, Index period) {
-  if (x.size() < 16) return x;
+// Where spikes are replaced. The last row always stays, as it may be the start of a new level.
+enum class Despike : Index { nowhere, before_last_two, before_last };
+
+// Replaces lone spikes by what their neighbours and the same phase of other cycles suggest.
+inline Vector without_spikes(Vector x, Index period, Despike where) {
+  if (where == Despike::nowhere || x.size() < 16) return x;
   Vector bends = -0.5 * differences(differences(x));
   for (Index phase = 0; phase < period; ++phase) {
     auto same = bends(Eigen::seq(phase, bends.size() - 1, period));
@@ -19,6 +21,11 @@ inline Vector without_spikes(Vector x, Index period) {
     if (std::abs(bends[t]) > limit &&
         std::max(bends[t - 1] / bends[t], bends[t + 1] / bends[t]) < -0.3)
       x[t + 1] -= bends[t];
+  // The last bend has one neighbour, which is -1/2 of it for a spike and -1 for a new level.
+  if (const Index t = bends.size() - 1; where == Despike::before_last &&
+                                        std::abs(bends[t]) > limit &&
+                                        std::abs(bends[t - 1] / bends[t] + 0.5) < 0.1)
+    x[t + 1] -= bends[t];
   return x;
 }
 

@@ -178,7 +178,7 @@ inline Choice choose(Rows all, const Settings& settings, Team& team) {
   }
   if (rows.y.minCoeff() == rows.y.maxCoeff()) periods.clear();
   // Rare demand, and events that drivers explain, are not faults of the data.
-  blend.despike = !rows.exog.cols() && !is_sparse(rows.y);
+  if (!rows.exog.cols() && !is_sparse(rows.y)) blend.despike = Despike::before_last;
   choice.log_evidence = fit_on_best_scale(blend, rows, periods);
 
   const Vector adjusted = blend.adjusted(rows);
