@@ -20,8 +20,7 @@ Ragged as_ragged(const Array<>& values, const Array<Index>& bounds) {
 Panel as_panel(const PanelArrays& arrays) {
   const auto& [values, bounds, exog] = arrays;
   require(exog.ndim() == 2 && exog.shape(0) == values.size(), "exog must have one row a value");
-  return {as_ragged(values, bounds),
-          {exog.data(), exog.shape(0), exog.shape(1), Eigen::OuterStride<>(exog.shape(1))}};
+  return {as_ragged(values, bounds), matrix_of(exog)};
 }
 
 Draws as_draws(const Array<>& draws) {

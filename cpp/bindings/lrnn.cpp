@@ -25,13 +25,8 @@ Blocks as_blocks(const BlockList& list) {
   return blocks;
 }
 
-ConstView as_view(const Array<>& array) {
-  require(array.ndim() == 2, "expected a 2-D array");
-  return {array.data(), array.shape(0), array.shape(1), Eigen::OuterStride<>(array.shape(1))};
-}
-
 ConstView as_series(const Array<>& array) {
-  const ConstView series = as_view(array);
+  const ConstView series = matrix_of(array);
   require(series.size() > 0 && series.cols() <= most_columns, "a series is empty or too wide");
   return series;
 }
@@ -48,7 +43,7 @@ Index as_steps(Index steps) {
 }
 
 ConstView as_readout(const Array<>& array, const Blocks& blocks) {
-  const ConstView readout = as_view(array);
+  const ConstView readout = matrix_of(array);
   require(readout.cols() == count_states(blocks), "the readout does not match the blocks");
   return readout;
 }
@@ -59,8 +54,8 @@ void register_lrnn(py::module_ module) {
   module.attr("rounding_ridge") = rounding_ridge;
 
   module.def("absorb", [](const Array<>& start, const Array<>& samples) {
-    Matrix factor = as_view(start);
-    const ConstView rows = as_view(samples);
+    Matrix factor = matrix_of(start);
+    const ConstView rows = matrix_of(samples);
     require(factor.rows() == rows.cols() && factor.cols() == rows.cols(), "shapes do not match");
     run(1, [&](Team& team) {
       for (Index first = 0; first < rows.rows(); first += 192) {
@@ -92,7 +87,7 @@ void register_lrnn(py::module_ module) {
 
   module.def("roll_out_dense",
              [](const Array<>& matrix, const Vector& state, Index steps, Index channels) {
-               const ConstView weights = as_view(matrix);
+               const ConstView weights = matrix_of(matrix);
                require(weights.rows() == state.size() && weights.cols() == state.size() &&
                            channels >= 0 && channels <= state.size(),
                        "shapes do not match");

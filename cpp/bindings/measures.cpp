@@ -13,14 +13,9 @@ using namespace measures;
 // A (channels, time) array, the number of delays and the lag.
 using Embedding = std::tuple<Array<>, Index, Index>;
 
-ConstView rows_of(const Array<>& array) {
-  require(array.ndim() == 2, "expected a 2-D array");
-  return {array.data(), array.shape(0), array.shape(1), Eigen::OuterStride<>(array.shape(1))};
-}
-
 Delays delays_of(const Embedding& embedding) {
   const auto& [channels, dim, lag] = embedding;
-  return {rows_of(channels), dim, lag};
+  return {matrix_of(channels), dim, lag};
 }
 
 template <class T>
@@ -69,12 +64,12 @@ void register_measures(py::module_ module) {
   });
 
   module.def("log_stretches", [](const Array<>& jacobians, Index dim, Index count) {
-    const ConstView rows = rows_of(jacobians);
+    const ConstView rows = matrix_of(jacobians);
     return run(1, [&](Team& team) { return log_stretches(rows, dim, count, team); });
   });
 
   module.def("wander_in_windows", [](const Array<>& channels, Index size) {
-    const ConstView rows = rows_of(channels);
+    const ConstView rows = matrix_of(channels);
     const Wander wander = run(1, [&](Team& team) { return wander_in_windows(rows, size, team); });
     return std::pair(wander.rescaled_range, wander.fluctuation);
   });
