@@ -110,6 +110,10 @@ def test_two_weeks_show_the_closed_days(rows):
     assert error(series, 14, open_days) < 3
 
 
+def test_two_sales_a_week_apart_are_no_season():
+    assert choice(1.0 * (TIME[:14] % 7 == 3)).kind == "intermittent"
+
+
 def test_two_exact_cycles_are_repeated():
     assert error(TIME[:43] % 13, 13) < 1e-6
 

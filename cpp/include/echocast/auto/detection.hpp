@@ -93,6 +93,8 @@ inline Index strongest_period(Values series, double doubt) {
 // than a short autoregression, which follows a smooth wave of any period.
 inline Index repeating_period(Values series) {
   if (series.size() < 14 || series.size() >= 200) return 0;
+  // A few rare events are often evenly spaced by chance.
+  if ((series.array() > series.minCoeff()).count() < 6) return 0;
   const Vector x = detrended(series);
   const double spread = deviation(x);
   if (spread < 1e-9) return 0;
