@@ -22,8 +22,9 @@ inline Vector without_spikes(Vector x, Index period, Despike where) {
         std::max(bends[t - 1] / bends[t], bends[t + 1] / bends[t]) < -0.3)
       x[t + 1] -= bends[t];
   // The last bend has one neighbour, which is -1/2 of it for a spike and -1 for a new level.
+  // With less to confirm it, the spike must be larger.
   if (const Index t = bends.size() - 1; where == Despike::before_last &&
-                                        std::abs(bends[t]) > limit &&
+                                        std::abs(bends[t]) > 3 * limit &&
                                         std::abs(bends[t - 1] / bends[t] + 0.5) < 0.1)
     x[t + 1] -= bends[t];
   return x;
