@@ -26,7 +26,7 @@ class Forecaster(Saveable, BaseEstimator):
                 return self
             series, exog, layout = self._read(X, exog)  # only without y
             ...                                         # train; raising changes nothing here
-            self._remember(layout, series, exog)        # after fit(X, y): self._remember(None)
+            self._remember(layout, series, exog)        # as 2-D arrays; after fit(X, y), just None
             return self
 
         def update(self, rows, exog=None):              # and partial_fit, once fitted

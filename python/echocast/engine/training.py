@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import _core
 from .._checks import Array
-from ..divergence import explodes, fence_of, is_astray, is_stuck, touches
+from ..divergence import fence_of
 from .examples import Examples
 from .moments import Moments
 from .network import Data, Fit, Network, Report
@@ -15,7 +15,6 @@ from .network import Data, Fit, Network, Report
 _MATCH_ROWS = _core.rows.opening_rows  # kept from each end of the data, to recognise it again
 _COPIED_ROWS = 4096
 _NO_SAMPLES = np.empty((0, 0))
-_SLIDE_STEPS = 16  # a loop starts to slip some steps before it reaches the fence
 
 
 @dataclass
@@ -103,10 +102,8 @@ class Training:
             return fit
         # The last samples say nothing about next rows, so these are fitted without them.
         weights, intercept = self.blunt_fit(network, 0, threads)
-        rows = network.channels
-        return np.vstack([weights[:rows], fit[0][rows:]]), np.append(
-            intercept[:rows], fit[1][rows:]
-        )
+        cut = network.channels
+        return np.vstack([weights[:cut], fit[0][cut:]]), np.append(intercept[:cut], fit[1][cut:])
 
     def blunt_fit(self, network: Network, ridge_a_row: float, threads: int) -> Fit:
         """A readout with at least this ridge, for states unlike those of training."""
@@ -114,49 +111,6 @@ class Training:
             ridge = max(network.ridge, ridge_a_row * self.moments.weight)
             (self.fits[name],) = network.solve(self.moments, [ridge], threads)
         return self.fits[name]
-
-    def generate(
-        self,
-        network: Network,
-        states: Array,
-        rows: Array,
-        exog: Any,
-        steps: int,
-        threads: int,
-        pasts: list[Any] | None = None,
-    ) -> Array:
-        """Closed-loop outputs, (origins, steps, outputs).
-
-        A run that slips is handed to a blunt readout from a little before it reaches the fence.
-        `pasts` are the sequences that end in `rows`, unless those are the model's own.
-        """
-        fit, fence = self.loop_fit(network, threads), self.fence(network)
-        outputs = network.generate([fit], states, rows, exog, steps, threads, fence)[0]
-        if fence is not None:
-            slips = touches(outputs, fence).any(axis=1)
-        elif network.stationary and is_astray(outputs, self.extent).any():
-            fence = fence_of(self.extent)
-            # Nothing is known of what follows rows outside the fence.
-            slips = [
-                explodes(run, fence) and not touches(past[-_MATCH_ROWS:], fence).any()
-                for run, past in zip(outputs, pasts or [self.recent], strict=True)
-            ]
-        else:
-            return outputs
-        if not len(slipped := np.flatnonzero(slips)):
-            return outputs
-        kept = np.maximum(touches(outputs[slipped], fence).argmax(axis=1) - _SLIDE_STEPS, 0)
-        fed = [
-            np.vstack([rows[i], outputs[i, :count]]) for i, count in zip(slipped, kept, strict=True)
-        ]
-        states = network.advance([[own[:-1] for own in fed]], states[slipped], threads)
-        blunt, last = self.blunt_fit(network, 0.1, threads), np.array([own[-1] for own in fed])
-        (rests,) = network.generate([blunt], states, last, None, steps - kept.min(), threads, fence)
-        for i, count, rest in zip(slipped, kept, rests, strict=True):
-            # A free run that cannot be brought back stays as it is, and is reported.
-            if network.fenced or not is_stuck(rest[: steps - count], fence).any():
-                outputs[i, count:] = rest[: steps - count]
-        return outputs
 
     def fence(self, network: Network) -> Array | None:
         return fence_of(self.extent) if network.fenced else None

@@ -8,6 +8,7 @@ import numpy as np
 from ..divergence import is_astray, is_stuck
 from .examples import Examples
 from .holdout import ORIGINS, Holdout, Trial
+from .loop import closed_loop
 from .moments import needs_qr
 from .network import Network
 from .training import Training
@@ -81,9 +82,9 @@ def _first_steady(
         origins = zip(holdout.starts(network, threads), training.origin(network), strict=True)
         states, lasts = (np.concatenate([held[:-1], end]) for held, end in origins)
         job = (states, lasts, exog, steps, threads)
-        if not is_astray(training.generate(network, *job), training.extent).any():
+        if not is_astray(closed_loop(network, training, *job), training.extent).any():
             return network.with_settings(stationary=fence is not None), training
         fenced = network.with_settings(fenced=True)
-        if fence is not None and not is_stuck(training.generate(fenced, *job), fence).any():
+        if fence is not None and not is_stuck(closed_loop(fenced, training, *job), fence).any():
             return fenced, training
     return best, train(best)

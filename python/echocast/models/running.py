@@ -10,6 +10,7 @@ from .._progress import Progress
 from .._runtime import thread_count
 from .._sequences import Sequences
 from ..divergence import check_forecast
+from ..engine.loop import closed_loop
 from ..engine.network import Data
 from ..intervals import Bounds
 from .reading import ReadingModel
@@ -148,7 +149,7 @@ class RunningModel(ReadingModel):
         self, states: Array, rows: Array, exog: Any, steps: int, threads: int, pasts: Any = None
     ) -> Array:
         network, training = self._network, self._training
-        outputs = training.generate(network, states, rows, exog, steps, threads, pasts)
+        outputs = closed_loop(network, training, states, rows, exog, steps, threads, pasts)
         seen = training.extent
         if network.has_targets:
             outputs, seen = outputs[..., network.shown], seen[:, network.shown]

@@ -6,6 +6,7 @@
 namespace echocast::automatic {
 
 // Where spikes are replaced. The last row always stays, as it may be the start of a new level.
+// Records store the number, and saved models may hold any of them.
 enum class Despike : Index { nowhere, before_last_two, before_last };
 
 // Replaces lone spikes by what their neighbours and the same phase of other cycles suggest.
