@@ -50,12 +50,12 @@ def main(jobs: Iterable[Job]) -> None:
         if arguments and arguments[0] not in job.name:
             continue
         ours = _time_apart(job.name, "echocast")
-        avx2 = _duration(_time_apart(job.name, "echocast", ECHOCAST_ISA="avx2")) if narrower else ""
+        avx2 = duration(_time_apart(job.name, "echocast", ECHOCAST_ISA="avx2")) if narrower else ""
         peers = sorted((_time_apart(job.name, peer), peer) for peer in job.peers)
-        best, *others = [f"{peer} {_duration(seconds)}" for seconds, peer in peers] or [""]
+        best, *others = [f"{peer} {duration(seconds)}" for seconds, peer in peers] or [""]
         ratios += [seconds / ours for seconds, _ in peers[:1]]
         ratio = f"{ratios[-1]:.1f}x" if peers else ""
-        cells = [job.name, _duration(ours), avx2, best, ratio, ", ".join(others)]
+        cells = [job.name, duration(ours), avx2, best, ratio, ", ".join(others)]
         print(f"| {' | '.join(cells)} |", flush=True)
     if ratios:
         print(f"\nGeometric mean of {len(ratios)} ratios: {geometric_mean(ratios):.1f}x")
@@ -69,6 +69,6 @@ def _time_apart(job: str, contestant: str, **environment: str) -> float:
     return float(child.stdout.splitlines()[-1])
 
 
-def _duration(seconds: float) -> str:
+def duration(seconds: float) -> str:
     unit, scale = ("s", 1) if seconds >= 1 else ("ms", 1e3) if seconds >= 1e-3 else ("µs", 1e6)
     return f"{seconds * scale:.3g} {unit}"
