@@ -94,16 +94,16 @@ inline Affine solve_ridge(const Moments& moments, Index features, double ridge, 
   if (moments.factored && triangular) {
     const Matrix penalty = std::sqrt(ridge) * Matrix::Identity(features, size);
     for (Index first = 0; first < features; first += 192, team.checkpoint())
-      absorb_rows(system,
-                  view(penalty.middleRows(first, std::min<Index>(192, features - first))));
+      absorb_rows(system, view(penalty.middleRows(first, std::min<Index>(192, features - first))));
   }
   if (!moments.factored && !triangular) {
     fill();
     system = Matrix(system.selfadjointView<Eigen::Upper>());
   }
-  const Matrix solution = triangular ? detail::back_substitute(view(system), features)
-                                     : detail::minimum_norm(system.topLeftCorner(features, features),
-                                                            system.topRightCorner(features, outputs));
+  const Matrix solution = triangular
+                              ? detail::back_substitute(view(system), features)
+                              : detail::minimum_norm(system.topLeftCorner(features, features),
+                                                     system.topRightCorner(features, outputs));
   Matrix weights = solution.transpose() * scale.head(features).asDiagonal();
   Vector intercept = moments.mean.tail(outputs) - weights.lazyProduct(moments.mean.head(features));
   return {std::move(weights), std::move(intercept)};
