@@ -14,7 +14,7 @@ under() {
     -DPython_EXECUTABLE="$(command -v python)" -Dpybind11_DIR="$(python -m pybind11 --cmakedir)" >/dev/null
   cmake --build "$folder" --parallel "$(nproc)"
   rm -rf "$folder/site" && mkdir "$folder/site" && cp -r python/echocast "$folder/site"
-  rm -f "$folder"/site/echocast/_core/*.so && cmake --install "$folder" --prefix "$folder/site" >/dev/null
+  rm -f "$folder"/site/echocast/_kernels/*.so && cmake --install "$folder" --prefix "$folder/site" >/dev/null
   # Python is not instrumented, so the runtime has to come first. Its leaks at exit are not ours.
   setarch -R env PYTHONPATH="$folder/first:$folder/site" OPENBLAS_NUM_THREADS=1 ASAN_OPTIONS=detect_leaks=0 \
     TSAN_OPTIONS=halt_on_error=1 \

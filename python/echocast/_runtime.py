@@ -5,25 +5,25 @@ from functools import cache
 from numbers import Integral
 from typing import Any
 
-from . import __version__, _core
+from . import __version__, _kernels
 
 
 def build_info() -> dict[str, Any]:
     """The version, the instruction set in use (`isa`), the others available, and the threads."""
     return {
         "version": __version__,
-        "isa": _core.isa,
-        "available": list(_core.available),
+        "isa": _kernels.isa,
+        "available": list(_kernels.available),
         "threads": thread_count(None),
-        "compiler": _core.compiler,
-        "eigen": _core.eigen,
+        "compiler": _kernels.compiler,
+        "eigen": _kernels.eigen,
     }
 
 
 def thread_count(n_jobs: int | None) -> int:
     """Threads for `n_jobs`: None follows OMP_NUM_THREADS, and -1 is every usable core."""
     if n_jobs is None:
-        return _core.default_threads(_usable_cores())
+        return _kernels.default_threads(_usable_cores())
     if not isinstance(n_jobs, (int, Integral)) or n_jobs == 0:
         raise ValueError(f"n_jobs must be None or a non-zero integer, got {n_jobs!r}")
     if n_jobs < 0:

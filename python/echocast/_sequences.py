@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from . import _core
+from . import _kernels
 from ._checks import Array, as_numbers, check_finite, is_several
 
 _LARGEST = 1e300  # differences of larger values overflow
@@ -74,7 +74,7 @@ class Sequences:
 
 def summarise(name: str, arrays: list[Any], threads: int, first_row: int = 0) -> Array:
     """As `Sequences.summary`. Refuses values that are not finite or are too large."""
-    if (summary := _core.rows.summarise(arrays, _LARGEST, threads)) is not None:
+    if (summary := _kernels.rows.summarise(arrays, _LARGEST, threads)) is not None:
         return summary
     for index, array in enumerate(arrays):
         check_finite(name if len(arrays) == 1 else f"sequence {index} of {name}", array, first_row)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ._checks import Array, as_series, check_int, check_real, check_size
-from ._core import datasets as kernels
+from ._kernels import datasets as kernels
 
 Start = Sequence[float] | Array | None
 Seed = int | None

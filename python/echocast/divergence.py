@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core
+from . import _kernels
 from ._checks import Array
 
 _FENCE = 0.1  # widths of the data's range
@@ -23,7 +23,7 @@ class DivergenceError(ValueError, ArithmeticError):
 
 def is_astray(runs: Array, seen: Array) -> NDArray[np.bool_]:
     """Marks the runs of (..., steps, channels) that go far outside the range of the rows `seen`."""
-    steps = _core.rows.steps_near(runs.reshape(-1, *runs.shape[-2:]), seen)
+    steps = _kernels.rows.steps_near(runs.reshape(-1, *runs.shape[-2:]), seen)
     return np.array(steps).reshape(runs.shape[:-2]) < runs.shape[-2]
 
 
@@ -54,7 +54,7 @@ def explodes(run: Array, fence: Array) -> bool:
 
 def check_forecast(forecasts: Array, seen: Array, fence: Array | None = None) -> None:
     """Reports the first step at which (origins, steps, channels) forecasts go astray."""
-    steps = _core.rows.steps_near(forecasts, seen)
+    steps = _kernels.rows.steps_near(forecasts, seen)
     if (step := min(steps)) < forecasts.shape[1]:
         origin = steps.index(step)
     elif fence is not None and (faults := is_stuck(forecasts, fence)).any():

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 
-from . import _core
+from . import _kernels
 from ._checks import Array, as_numbers, check_int, check_size
 from ._kinds import is_frame, is_panel
 from .intervals import Bounds, check_levels, half_widths, rolling_errors, seeded_clone
@@ -220,4 +220,6 @@ class Forecaster(Saveable, BaseEstimator):
 
 def _tail_of(series: Any, exog: Any = None) -> tuple[Array, Array | None]:
     rows = min(_TAIL_ROWS, max(_MIN_TAIL_ROWS, _TAIL_VALUES // series.shape[1]))
-    return _core.rows.last(series, rows), None if exog is None else _core.rows.last(exog, rows)
+    return _kernels.rows.last(series, rows), None if exog is None else _kernels.rows.last(
+        exog, rows
+    )

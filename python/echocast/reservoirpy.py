@@ -11,7 +11,7 @@ import numpy as np
 from reservoirpy import activationsfunc, nodes
 from scipy import sparse
 
-from . import _core
+from . import _kernels
 from ._checks import Array
 from ._runtime import thread_count
 from .engine.moments import Moments
@@ -79,7 +79,7 @@ class Ridge(nodes.Ridge):
             moments = _moments_of(_floats(x), _floats(y))
         except ValueError:  # NaN or an overflow
             return super().worker(x, y)
-        sums, products = rows * moments.mean, _core.readout.uncentred(moments.parts())[3]
+        sums, products = rows * moments.mean, _kernels.readout.uncentred(moments.parts())[3]
         upper, cross = products[:size, :size], products[:size, size:].copy()
         return upper + np.triu(upper, 1).T, cross, sums[:size], sums[size:], rows
 

@@ -6,7 +6,7 @@ from scipy import sparse
 
 import echocast as ec
 import reference
-from echocast import _core
+from echocast import _kernels
 
 
 def radius(matrix):
@@ -45,7 +45,8 @@ def test_a_reservoir_that_never_forgets_runs_serially(lorenz):
     for spectral_radius, serial_rows in [(0.9, 0), (6.0, len(lorenz))]:
         kernel = ec.Reservoir(100, spectral_radius).fit(lorenz)._kernel()
         assert (
-            _core.engine.transform(kernel, [[lorenz / 50]], np.zeros((1, 100)), 2)[2] == serial_rows
+            _kernels.engine.transform(kernel, [[lorenz / 50]], np.zeros((1, 100)), 2)[2]
+            == serial_rows
         )
 
 

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import least_squares
 
-from echocast._core import lrnn as core
+from echocast._kernels import lrnn as kernels
 from echocast.lrnn.blocks import FIXED, Block, cluster, count_states, transition_matrix
 
 BLOCKS = [
@@ -43,18 +43,18 @@ def sequences():
 
 def test_rollout_continues_the_least_squares_fit(sequences):
     series = sequences[0]
-    readout = core.solve(BLOCKS, series, core.rounding_ridge)
-    path = core.roll_out(BLOCKS, 301, readout, 0, 500)
+    readout = kernels.solve(BLOCKS, series, kernels.rounding_ridge)
+    path = kernels.roll_out(BLOCKS, 301, readout, 0, 500)
     assert_allclose(path, fitted(BLOCKS, series, 500), atol=1e-9)
-    assert_allclose(core.next_step_filter(BLOCKS, 301, 1e-15) @ series, path[301], atol=1e-10)
+    assert_allclose(kernels.next_step_filter(BLOCKS, 301, 1e-15) @ series, path[301], atol=1e-10)
 
 
 def test_one_factorisation_equals_a_refit_for_each_block(sequences):
     whole = error(BLOCKS, sequences)
     omitted = [error(BLOCKS[:i] + BLOCKS[i + 1 :], sequences) - whole for i in range(len(BLOCKS))]
-    assert_allclose(core.omission_losses(BLOCKS, sequences, 1e-12), omitted, rtol=1e-8)
+    assert_allclose(kernels.omission_losses(BLOCKS, sequences, 1e-12), omitted, rtol=1e-8)
     prefixes = [error(BLOCKS[: i + 1], sequences) for i in range(len(BLOCKS))]
-    assert_allclose(core.prefix_errors(BLOCKS, sequences)[1:], prefixes, rtol=1e-10)
+    assert_allclose(kernels.prefix_errors(BLOCKS, sequences)[1:], prefixes, rtol=1e-10)
 
 
 def test_elimination_equals_refitting_after_each_removal(sequences):
@@ -66,7 +66,9 @@ def test_elimination_equals_refitting_after_each_removal(sequences):
             for block in alive[1:]
         ]
         removed.insert(0, alive.pop(1 + np.argmin(losses)))
-    assert [BLOCKS[i] for i in core.elimination_order(BLOCKS, sequences, 1, 1e-12)[1:]] == removed
+    assert [
+        BLOCKS[i] for i in kernels.elimination_order(BLOCKS, sequences, 1, 1e-12)[1:]
+    ] == removed
 
 
 def test_refinement_reaches_the_minimum_that_scipy_finds():
@@ -77,7 +79,7 @@ def test_refinement_reaches_the_minimum_that_scipy_finds():
     series = trajectory(blocks(truth), 90) @ random.normal(size=(5, 2))
     series += 0.05 * random.normal(size=series.shape)
     best = least_squares(lambda p: (series - fitted(blocks(p), series)).ravel(), truth)
-    values, found = core.refine(blocks(truth - 0.01), [series], 50, 0, 0)
+    values, found = kernels.refine(blocks(truth - 0.01), [series], 50, 0, 0)
     assert found == pytest.approx(2 * best.cost, rel=1e-5)
     assert_allclose(values, [block.value for block in blocks(best.x)], atol=1e-4)
 
@@ -93,14 +95,14 @@ def test_clusters_are_connected_components():
 @pytest.mark.parametrize(
     "call",
     [
-        lambda: core.roll_out(BLOCKS, 10, np.ones((1, 3)), 0, 5),
-        lambda: core.roll_out([(1, 0, 0)], 10, np.ones((1, 0)), 0, 5),
-        lambda: core.roll_out([(1, 1, 0)], 10, np.ones((1, 1)), -1, 5),
-        lambda: core.solve([(np.nan, 1, 0)], np.ones((5, 1)), 0),
-        lambda: core.solve(BLOCKS, np.ones(5), 0),
-        lambda: core.roll_out_dense(np.eye(3), np.ones(3), 5, 4),
-        lambda: core.absorb(np.eye(3), np.ones((5, 4))),
-        lambda: core.elimination_order(BLOCKS, [np.ones((5, 1))], 9, 0),
+        lambda: kernels.roll_out(BLOCKS, 10, np.ones((1, 3)), 0, 5),
+        lambda: kernels.roll_out([(1, 0, 0)], 10, np.ones((1, 0)), 0, 5),
+        lambda: kernels.roll_out([(1, 1, 0)], 10, np.ones((1, 1)), -1, 5),
+        lambda: kernels.solve([(np.nan, 1, 0)], np.ones((5, 1)), 0),
+        lambda: kernels.solve(BLOCKS, np.ones(5), 0),
+        lambda: kernels.roll_out_dense(np.eye(3), np.ones(3), 5, 4),
+        lambda: kernels.absorb(np.eye(3), np.ones((5, 4))),
+        lambda: kernels.elimination_order(BLOCKS, [np.ones((5, 1))], 9, 0),
     ],
 )
 def test_bad_shapes_are_refused(call):

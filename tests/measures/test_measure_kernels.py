@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.spatial.distance import cdist
 
-from echocast import _core, datasets, measures
+from echocast import _kernels, datasets, measures
 
-kernels = _core.measures
+kernels = _kernels.measures
 METRICS = {"euclidean": "euclidean", "maximum": "chebyshev"}
 
 

@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 from .. import frames
 from .._checks import Array
-from .._core import auto as kernel
+from .._kernels import auto as kernel
 from ..divergence import DivergenceWarning
 
 _JUDGED_ROWS, _FITTED_ROWS, _ORIGINS = 5_000, 50_000, 8

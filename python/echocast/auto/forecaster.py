@@ -8,7 +8,7 @@ from sklearn.exceptions import NotFittedError
 
 from .. import frames
 from .._checks import Array, check_choice, check_int, check_real, check_size
-from .._core import auto as kernel
+from .._kernels import auto as kernel
 from .._runtime import thread_count
 from ..forecaster import Forecaster
 from ..frames.timeline import Ints

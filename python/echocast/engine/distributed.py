@@ -16,7 +16,7 @@ import dask.array as da
 import numpy as np
 from dask import delayed
 
-from .. import _core
+from .. import _kernels
 from .._checks import Array, as_numbers, is_dask
 from .._sequences import summarise
 from . import training
@@ -133,7 +133,7 @@ def _each_chunk(network: Network, arrays: Data, state: Array, work: Work) -> tup
     chunks = list(map(delayed(_chunk), *columns))
     memory, shared = network.kernel.memory, delayed(network, traverse=False)
     task = delayed(work, traverse=False)
-    guesses = memory < _core.features.never_forgets
+    guesses = memory < _kernels.features.never_forgets
     reach = 2 * memory + 1 if guesses else 1
 
     results = []
@@ -162,7 +162,7 @@ def _settle(
     state: Array,
     guess: Any,
 ) -> tuple[Any, Array]:
-    if guess and _core.engine.seam_holds(guess[0], state):
+    if guess and _kernels.engine.seam_holds(guess[0], state):
         return guess[1]
     return work(network, (lead[-1] if lead else chunk.cut(0, 0)).cut(-1, None), chunk, start, state)
 
@@ -215,7 +215,11 @@ def _summarise(name: str, block: Any, start: int) -> Array:
 
 
 def _follows(rows: Any, targets: Any) -> tuple[bool, Any, Any]:
-    return _core.rows.is_next(as_numbers("X", rows), as_numbers("y", targets)), rows[0], targets[-1]
+    return (
+        _kernels.rows.is_next(as_numbers("X", rows), as_numbers("y", targets)),
+        rows[0],
+        targets[-1],
+    )
 
 
 def _pooled(summaries: Array, counts: tuple[int, ...]) -> Array:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import _core
+from .. import _kernels
 from .._checks import Array, as_numbers, is_several
 from .._sequences import Sequences
 from .network import Data
@@ -41,7 +41,7 @@ class Examples:
             targets = read_beside(rows, "y", y, threads)
             last_targets = [array[-1] for array in targets.arrays]
             flat = np.ndim(y[0]) == 1 if rows.several else targets.kind == "flat"
-            if separate or not all(map(_core.rows.is_next, rows.arrays, targets.arrays)):
+            if separate or not all(map(_kernels.rows.is_next, rows.arrays, targets.arrays)):
                 data.targets, outputs = targets.arrays, np.hstack([outputs, targets.summary])
         return cls(data, last_targets, inputs, outputs, rows.lengths, rows.several, flat)
 

@@ -6,7 +6,7 @@ from functools import reduce
 
 import numpy as np
 
-from .. import _core
+from .. import _kernels
 from .._checks import Array
 
 _NOTHING = np.empty(0)
@@ -30,7 +30,7 @@ class Moments:
 
 
 def merged(pieces: Iterable[Moments]) -> Moments:
-    return Moments(*reduce(_core.readout.merged, map(Moments.parts, pieces)))
+    return Moments(*reduce(_kernels.readout.merged, map(Moments.parts, pieces)))
 
 
 def needs_qr(ridge: float, rows: float) -> bool:

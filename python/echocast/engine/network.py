@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import _core
+from .. import _kernels
 from .._checks import Array, check_size
 from ..features import Block
 from .moments import Moments
@@ -78,8 +78,8 @@ class Network:
     _kernel = None
 
     @property
-    def kernel(self) -> "_core.engine.Network":
-        self._kernel = self._kernel or _core.engine.Network(
+    def kernel(self) -> "_kernels.engine.Network":
+        self._kernel = self._kernel or _kernels.engine.Network(
             [block._kernel() for block in self.blocks],
             self.channels,
             self.input_units,

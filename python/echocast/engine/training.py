@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from .. import _core
+from .. import _kernels
 from .._checks import Array
 from ..divergence import fence_of
 from .examples import Examples
 from .moments import Moments
 from .network import Data, Fit, Network, Report
 
-_MATCH_ROWS = _core.rows.opening_rows  # kept from each end of the data, to recognise it again
+_MATCH_ROWS = _kernels.rows.opening_rows  # kept from each end of the data, to recognise it again
 _COPIED_ROWS = 4096
 _NO_SAMPLES = np.empty((0, 0))
 
@@ -77,7 +77,7 @@ class Training:
 
     def is_replay(self, rows: Any) -> bool:
         """Whether `rows` open as a training sequence did, and not merely at rest."""
-        return _core.rows.replays(self.heads, rows)
+        return _kernels.rows.replays(self.heads, rows)
 
     def moved(self, state: Array, rows: Any) -> "Training":
         recent = np.concatenate([self.recent, rows[-_MATCH_ROWS:]])[-_MATCH_ROWS:]
@@ -206,4 +206,4 @@ def ends(sequences: list[Any], earlier: Training | None) -> tuple[Array, Array]:
         if heads.shape[:2] == (1, earlier.position + 1):
             heads = np.hstack([heads, sequences[0][None, :_MATCH_ROWS]])[:, :_MATCH_ROWS]
         return earlier.moved(earlier.state, sequences[0]).recent, heads
-    return _core.rows.last(sequences[-1], _MATCH_ROWS), _core.rows.openings(sequences[:1024])
+    return _kernels.rows.last(sequences[-1], _MATCH_ROWS), _kernels.rows.openings(sequences[:1024])

@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import _check_feature_names_in, validate_data
 
-from .. import _core
+from .. import _kernels
 from .._checks import Array, check_size
 from .._kinds import is_frame
 from .._runtime import thread_count
@@ -60,7 +60,7 @@ class Block(Saveable, TransformerMixin, BaseEstimator):
         """The number of features, without building anything."""
         raise NotImplementedError
 
-    def _kernel(self) -> "_core.features.Block":
+    def _kernel(self) -> "_kernels.features.Block":
         raise NotImplementedError
 
     def _names(self, inputs: list[str]) -> list[str]:
@@ -72,7 +72,7 @@ class Block(Saveable, TransformerMixin, BaseEstimator):
 
 
 def run_block(
-    kernel: "_core.features.Block", sequences: list[Any], states: Array | None, threads: int
+    kernel: "_kernels.features.Block", sequences: list[Any], states: Array | None, threads: int
 ) -> tuple[Array, Array]:
     """The features of unscaled sequences, one after another, and each one's last state."""
     rows, size = sum(map(len, sequences)), kernel.size
@@ -80,7 +80,7 @@ def run_block(
     if states is None:
         check_size("the states", len(sequences) * kernel.state_size)
         states = np.zeros((len(sequences), kernel.state_size))
-    return _core.engine.transform(kernel, [sequences], states, threads)[:2]
+    return _kernels.engine.transform(kernel, [sequences], states, threads)[:2]
 
 
 def check_columns(estimator: Any, X: Any, reset: bool = False) -> None:

@@ -1,6 +1,6 @@
 """The Fourier block of Kovantsev and Vysotskiy (2025)."""
 
-from .. import _core
+from .. import _kernels
 from .._checks import check_int
 from .block import Block
 
@@ -18,8 +18,8 @@ class Fourier(Block):
     def _prepare(self, channels: int) -> None:
         self.terms_ = self._size(1) // 2
 
-    def _kernel(self) -> "_core.features.Block":
-        return _core.features.Fourier(self.n_features_in_, self.terms_)
+    def _kernel(self) -> "_kernels.features.Block":
+        return _kernels.features.Fourier(self.n_features_in_, self.terms_)
 
     def _names(self, inputs: list[str]) -> list[str]:
         harmonics = range(1, self.terms_ + 1)

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import _core
+from .. import _kernels
 from .._checks import Array, as_numbers, check_int, check_size
 from .._runtime import thread_count
 from .._sequences import Sequences
@@ -61,7 +61,7 @@ class Basis:
         return " ".join(factors) or "1"
 
     @cached_property
-    def kernel(self) -> "_core.features.Monomials":
+    def kernel(self) -> "_kernels.features.Monomials":
         check_int("p", self.degree, 1, 64)
         built = comb(self.channels * self.taps + self.degree, self.degree)
         if built > _MAX_TERMS:
@@ -72,7 +72,7 @@ class Basis:
         check_int("(k - 1) * s * channels", self.depth * self.channels, 0, 1 << 22)
         lowest = 2 if self.cumulative else max(2, self.degree)
         spacing = self.spacing if self.taps > 1 else 1
-        return _core.features.Monomials(
+        return _kernels.features.Monomials(
             self.channels, self.taps, spacing, lowest, self.degree, self.constant, 1 in self.degrees
         )
 
@@ -94,7 +94,7 @@ class _Monomials(Block):
     def _prepare(self, channels: int) -> None:
         self.basis_ = self._basis(channels)
 
-    def _kernel(self) -> "_core.features.Block":
+    def _kernel(self) -> "_kernels.features.Block":
         return self.basis_.kernel
 
     def _names(self, inputs: list[str]) -> list[str]:
@@ -169,7 +169,7 @@ class NGReservoir(_Monomials):
         """(batch, time, input_dim) to (batch, time, feature_dim), continuing the last call."""
         return self._run(as_numbers("x", x), thread_count(self.n_jobs))[0]
 
-    def _run(self, x: Any, threads: int) -> tuple[Array, Array, "_core.features.Monomials"]:
+    def _run(self, x: Any, threads: int) -> tuple[Array, Array, "_kernels.features.Monomials"]:
         """The features, the buffer that they started from, and the kernel."""
         if x.ndim != 3:
             raise ValueError(f"x must have shape (batch, time, input_dim), got {x.shape}")

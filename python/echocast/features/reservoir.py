@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_random_state
 
-from .. import _core
+from .. import _kernels
 from .._checks import Array, as_series, check_choice, check_int, check_real, check_size, is_auto
 from . import weights
 from .block import Block
@@ -109,7 +109,7 @@ class Reservoir(Block):
         links.data *= radius / size if radius else 0
         return links
 
-    def _kernel(self) -> "_core.features.Block":
+    def _kernel(self) -> "_kernels.features.Block":
         return reservoir_kernel(self.W_, self.W_in_, self.bias_, self.leaking_rate_)
 
     def _names(self, inputs: list[str]) -> list[str]:
@@ -118,8 +118,8 @@ class Reservoir(Block):
 
 def reservoir_kernel(
     links: sparse.csr_array, input_weights: Array, bias: Array, leak: float, linear: bool = False
-) -> "_core.features.Block":
-    return _core.features.Reservoir(
+) -> "_kernels.features.Block":
+    return _kernels.features.Reservoir(
         links.indptr, links.indices, links.data, input_weights, bias, leak, linear
     )
 

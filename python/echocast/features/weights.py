@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy import sparse
 
-from .. import _core
+from .. import _kernels
 from .._checks import check_size
 
 _HEIGHT = 8  # rows that the kernels treat together
@@ -41,7 +41,7 @@ def draw_links(units: int, density: float, random: np.random.Generator) -> spars
 
 
 def spectral_radius(links: sparse.csr_array) -> float:
-    radius = _core.features.spectral_radius(links.indptr, links.indices, links.data)
+    radius = _kernels.features.spectral_radius(links.indptr, links.indices, links.data)
     if radius > 0 or links.nnz == 0:
         return radius
     # Long cycles have many eigenvalues of one size. Each lies within a connected part.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._checks import Array
-from .._core import lrnn as core
+from .._kernels import lrnn as kernels
 from .blocks import LEVEL, Block, cluster, count_states
 from .problem import Problem
 from .windows import window_factor
@@ -49,7 +49,7 @@ def _recurrence(problem: Problem, integrated: bool, noise: float) -> Autoregress
         """The factor of the columns lag 1, ..., lag `order`, target."""
         factor, count = window_factor(sequences, order + 1)
         columns = np.roll(factor[:, ::-1], -1, axis=1)
-        return core.absorb(noise * np.sqrt(count) * np.eye(order + 1), columns), count
+        return kernels.absorb(noise * np.sqrt(count) * np.eye(order + 1), columns), count
 
     highest = min(_HIGHEST_LAG, problem.longest // 3, problem.most_states)
     factor, count = regress(highest)

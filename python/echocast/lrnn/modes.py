@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._checks import Array
-from .._core import lrnn as core
+from .._kernels import lrnn as kernels
 from .blocks import Block, Spectrum, spectrum
 
 _MOST_DIRECT_PRODUCTS = 1 << 20
@@ -38,7 +38,7 @@ class Modes:
     def readout(self, rows: Array) -> tuple[int, Array]:
         """How many of the last `rows` set the state, and the weights that fit them."""
         length = self._rows_used(len(rows))
-        return length, core.solve(self.blocks, rows[-length:], self._ridge(length))
+        return length, kernels.solve(self.blocks, rows[-length:], self._ridge(length))
 
     def next_steps(self, rows: Array, count: int) -> Array:
         """The prediction made after each of the last `count` rows.
@@ -58,7 +58,7 @@ class Modes:
     def _filter(self, blocks: list[Block], length: int) -> Array:
         """The weight of each row of a window in the next step, the newest first."""
         if not length == self.window == self.states:
-            return core.next_step_filter(blocks, length, self._ridge(length))[::-1]
+            return kernels.next_step_filter(blocks, length, self._ridge(length))[::-1]
         # The characteristic polynomial, multiplied out on the unit circle to keep its digits.
         circle = np.exp(-2j * np.pi * np.arange(length + 1) / (length + 1))
         return -np.fft.ifft(np.prod(1 - np.outer(circle, spectrum(blocks)), axis=1)).real[1:]
@@ -74,14 +74,14 @@ class Modes:
     def _ridge(self, length: int) -> float:
         """With few rows, no mode is taken to be much larger than the training signal."""
         if length == self.window:
-            return core.rounding_ridge
+            return kernels.rounding_ridge
         # Rows that barely fix the state would let rounding swamp the filter of `next_steps`.
-        least = 1e-6 if length < 2 * self.states else core.rounding_ridge
+        least = 1e-6 if length < 2 * self.states else kernels.rounding_ridge
         return max(self.noise / math.sqrt(length), least)
 
     def jordan_readout(self, length: int, readout: Array, origin: int, mean: Array) -> Array:
         """The A for which row `origin` + h is A J^h y, with `mean` added to the level."""
-        weights = core.jordan_readout(self.blocks, length, readout, origin)
+        weights = kernels.jordan_readout(self.blocks, length, readout, origin)
         if self.has_level:
             weights[:, self.sizes[0] - 1] += mean
         return weights
@@ -95,8 +95,8 @@ class Modes:
         records = []
         for channel, column in enumerate(rows[-length:].T[:, :, None]):
             column = column + self.has_level * mean[channel] / scale[channel]
-            errors = core.omission_losses(blocks, [column], core.rounding_ridge)
-            errors += core.prefix_errors(blocks, [column])[-1]
+            errors = kernels.omission_losses(blocks, [column], kernels.rounding_ridge)
+            errors += kernels.prefix_errors(blocks, [column])[-1]
             for i, block in list(enumerate(blocks))[self.hidden :]:
                 weight = complex(*weights[channel, ends[i] - block.parts : ends[i]])
                 angle = abs(np.angle(block.value))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import _core
+from .. import _kernels
 from .._checks import Array
 from ..features.block import run_block
 from .blocks import Spectrum
@@ -28,7 +28,7 @@ class Network:
         return np.linalg.eigvals(self.weights[:size, :size]).astype(complex)
 
     def forecast(self, horizon: int) -> Array:
-        return _core.lrnn.roll_out_dense(self.weights, self.state, horizon, self.channels)
+        return _kernels.lrnn.roll_out_dense(self.weights, self.state, horizon, self.channels)
 
 
 def train_network(
@@ -38,7 +38,7 @@ def train_network(
     inputs = random.standard_normal((units, channels)) / np.sqrt(channels)
     recurrent = random.standard_normal((units, units))
     # The Krylov method gives 0 where it does not converge.
-    radius = _core.features.spectral_radius(*_links(recurrent))
+    radius = _kernels.features.spectral_radius(*_links(recurrent))
     recurrent /= radius or np.abs(np.linalg.eigvals(recurrent)).max()
 
     size = channels + units + has_intercept
@@ -48,7 +48,7 @@ def train_network(
             now = sequence[first : first + len(states)]
             full = np.hstack([now, states, np.ones((len(now), int(has_intercept)))])
             targets = sequence[first + 1 : first + 1 + len(states)]
-            factor = _core.lrnn.absorb(factor, np.hstack([full[: len(targets)], targets]))
+            factor = _kernels.lrnn.absorb(factor, np.hstack([full[: len(targets)], targets]))
             peaks = np.maximum(peaks, np.abs(full[: len(targets)]).max(axis=0, initial=0))
             count += len(targets)
     peaks[peaks == 0] = 1
@@ -64,7 +64,7 @@ def train_network(
 def _states(sequence: Array, inputs: Array, recurrent: Array) -> Iterator[tuple[int, Array]]:
     """The reservoir's state before each row, in chunks, each with its first row's number."""
     units = len(inputs)
-    reservoir = _core.features.Reservoir(*_links(recurrent), inputs, np.zeros(units), 1.0, True)
+    reservoir = _kernels.features.Reservoir(*_links(recurrent), inputs, np.zeros(units), 1.0, True)
     state = np.full((1, units), units**-0.5)
     for first in range(0, len(sequence), _CHUNK_ROWS):
         after, last = run_block(reservoir, [sequence[first : first + _CHUNK_ROWS]], state, 1)

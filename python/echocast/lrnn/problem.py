@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._checks import Array
-from .._core import lrnn as core
+from .._kernels import lrnn as kernels
 from .blocks import LEVEL, Block, count_states
 
 
@@ -38,11 +38,11 @@ class Problem:
         return Problem(sequences, self.has_level, self.resolution, self.most_states)
 
     def fit(self, blocks: list[Block]) -> Fit:
-        return Fit(blocks, float(core.prefix_errors(blocks, self.sequences)[-1]))
+        return Fit(blocks, float(kernels.prefix_errors(blocks, self.sequences)[-1]))
 
     def refine(self, blocks: list[Block], goal: float = 0, steps: int = 50) -> Fit:
         """Moves the eigenvalues to lower the error; with a `goal`, only as far as that."""
-        values, error = core.refine(blocks, self.sequences, steps, self.rounding, goal)
+        values, error = kernels.refine(blocks, self.sequences, steps, self.rounding, goal)
         moved = [Block(value, b.size, b.freedom) for value, b in zip(values, blocks, strict=True)]
         return Fit(moved, error)
 
@@ -51,18 +51,20 @@ class Problem:
 
     def ranked(self, blocks: list[Block]) -> list[Block]:
         """By falling error on omission, the paper's order. The level stays in front."""
-        losses = core.omission_losses(blocks, self.sequences, self._ridge(blocks))
+        losses = kernels.omission_losses(blocks, self.sequences, self._ridge(blocks))
         losses[: self.has_level] = np.inf
         return [blocks[i] for i in np.argsort(-losses, kind="stable")]
 
     def eliminated(self, blocks: list[Block]) -> list[Block]:
         """By how long each survives backward elimination. The level stays in front."""
-        order = core.elimination_order(blocks, self.sequences, self.has_level, self._ridge(blocks))
+        order = kernels.elimination_order(
+            blocks, self.sequences, self.has_level, self._ridge(blocks)
+        )
         return [blocks[i] for i in order]
 
     def prefixes(self, blocks: list[Block]) -> list[Fit]:
         """The fit of every leading part of `blocks`, shortest first."""
-        errors = core.prefix_errors(blocks, self.sequences).tolist()
+        errors = kernels.prefix_errors(blocks, self.sequences).tolist()
         return [Fit(blocks[:end], errors[end]) for end in range(self.has_level, len(blocks) + 1)]
 
     def reach(self, blocks: list[Block], window: int) -> float:
@@ -114,7 +116,7 @@ def project(blocks: list[Block], series: Array) -> Array:
 
 def extend(blocks: list[Block], series: Array, steps: int, first: int | None = None) -> Array:
     """That trajectory from row `first` on, which by default is the row after the series."""
-    readout = core.solve(blocks, series, core.rounding_ridge)
-    return core.roll_out(
+    readout = kernels.solve(blocks, series, kernels.rounding_ridge)
+    return kernels.roll_out(
         blocks, len(series), readout, len(series) if first is None else first, steps
     )

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.exceptions import NotFittedError
 
 from .._checks import Array, check_int, check_size
-from .._core import lrnn as core
+from .._kernels import lrnn as kernels
 from .._kinds import is_frame
 from .._sequences import Sequences
 from ..features.block import check_columns
@@ -108,7 +108,9 @@ class Running(Forecaster):
     def _continue(self, solution: tuple[int, Array], steps: int) -> Array:
         check_size("the forecast", steps * self.n_features_in_)
         length, readout = solution
-        return self._in_units(core.roll_out(self._modes().blocks, length, readout, length, steps))
+        return self._in_units(
+            kernels.roll_out(self._modes().blocks, length, readout, length, steps)
+        )
 
     def _outputs(self, rows: Array, count: int) -> Array:
         if isinstance(self._rule, DelayLine):
@@ -125,7 +127,7 @@ class Running(Forecaster):
         # After whole periods, the rows that come next are the first rows over again.
         rows = rows[: max(self.window_, count)]
         length, readout = self._rule.readout(self._recent)
-        expected = core.roll_out(self._rule.blocks, length, readout, length, len(rows))
+        expected = kernels.roll_out(self._rule.blocks, length, readout, length, len(rows))
         return not np.allclose(rows, expected, rtol=0, atol=1e-4)
 
     def _past_of(self, seed: Array) -> Array:

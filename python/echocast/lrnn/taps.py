@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._checks import Array
-from .._core import lrnn as core
+from .._kernels import lrnn as kernels
 
 _MOST_TAPS, _MOST_STATES, _CHUNK_ROWS = 64, 512, 8192
 
@@ -38,7 +38,7 @@ def train_delay_line(pairs: list[tuple[Array, Array]], has_intercept: bool) -> D
             last = min(first + _CHUNK_ROWS, len(inputs))
             constant = np.full((last - first, 1), float(has_intercept))
             columns = [constant, *_lagged(inputs, most, first, last), targets[first:last] / unit]
-            factor, count = core.absorb(factor, np.hstack(columns)), count + last - first
+            factor, count = kernels.absorb(factor, np.hstack(columns)), count + last - first
 
     tails = np.cumsum(factor[::-1, size:] ** 2, axis=0)[::-1]
     ends = 1 + channels * np.arange(1, most + 1)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from .._checks import Array
-from .._core import lrnn as core
+from .._kernels import lrnn as kernels
 from .blocks import Block, cluster
 from .problem import Problem
 
@@ -29,7 +29,7 @@ def window_factor(sequences: list[Array], width: int, centre: bool = False) -> t
             steps = np.arange(len(windows) * _MOST_WINDOWS // total + 2) * 0.6180339887498949
             windows = windows[(steps % 1 * len(windows)).astype(int)]
         rows = (windows - windows.mean(axis=0) if centre else windows).reshape(-1, width)
-        factor, count = core.absorb(factor, rows), count + len(rows)
+        factor, count = kernels.absorb(factor, rows), count + len(rows)
     return factor, count
 
 

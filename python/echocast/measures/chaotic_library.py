@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import _core
+from .. import _kernels
 from .._checks import Array, as_numbers, as_series, check_int, check_real
 from .cleaning import standardise
 from .correlation import correlation_dimension_of, spaces_after
@@ -66,7 +66,7 @@ def hurst_trajectory(series: Any) -> tuple[Array, Array, float, int]:
     of `measures.hurst_exponent`.
     """
     channels = standardise(_scalar_series("series", series, MIN_ROWS)[:, None])
-    log_rs = np.nan_to_num(np.log(_core.measures.prefix_rescaled_ranges(channels[0])[2:-1]))
+    log_rs = np.nan_to_num(np.log(_kernels.measures.prefix_rescaled_ranges(channels[0])[2:-1]))
     log_tau = np.log(np.arange(3, channels.shape[1]) / 2)
     log_tau[0] = 0
     memory_point = int(np.argmax(np.append(np.diff(log_rs) < 0, True)))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import _core
+from .. import _kernels
 from .._checks import Array, as_numbers, as_series, check_choice, check_int
 from .._runtime import thread_count
 from .embedding import dimension_of
@@ -38,7 +38,7 @@ def correlation_sum(
         scaled = np.ldexp(limits.ravel(), power, dtype=np.float64)
     order = np.argsort(scaled)
     counts = np.empty(len(order))
-    counts[order] = _core.measures.count_pairs(
+    counts[order] = _kernels.measures.count_pairs(
         (np.ldexp(rows.T, power, order="C"), 1, 1),
         scaled[order],
         theiler,
@@ -106,7 +106,7 @@ class Sample:
     def count(self, radii: Array, maximum: bool = False, width: int | None = None) -> Array:
         """The pairs within each radius, in the first `width` coordinates."""
         embedding, threads = (self.points[:width], 1, 1), self.space.series.threads
-        counts = _core.measures.count_pairs(embedding, radii, self.theiler, maximum, threads)
+        counts = _kernels.measures.count_pairs(embedding, radii, self.theiler, maximum, threads)
         return counts.astype(np.float64)
 
 

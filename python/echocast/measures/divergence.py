@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .. import _core
+from .. import _kernels
 from .._checks import Array
 from .results import slope
 from .space import Space, Times, random_pairs
@@ -78,7 +78,7 @@ def follow(
     saturation = np.log(unrelated + floor**2).mean() / 2
     far = math.exp(saturation - 1)
     followed = np.ascontiguousarray(nearest[:, :neighbours])
-    curves, parted = _core.measures.follow_neighbours(
+    curves, parted = _kernels.measures.follow_neighbours(
         space.embedding, times, followed, horizon, floor, far, GROUPS, series.threads
     )
     return Divergence(space, curves, parted.mean(axis=0), float(saturation), times, nearest)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import _core
+from .. import _kernels
 from .._checks import Array
 from .results import standard_error
 from .space import MAX_INDEXED, Series, Space, Times
@@ -93,7 +93,7 @@ class _Neighbourhoods:
 
     def fit(self, kernel: tuple[float, float]) -> tuple[Array, Array]:
         """The Jacobians, and the errors in predicting each point from its neighbours."""
-        return _core.measures.local_jacobians(
+        return _kernels.measures.local_jacobians(
             self.space.embedding, self.times, self.nearest, *kernel, self.space.series.threads
         )
 
@@ -113,7 +113,7 @@ class _Chain(_Neighbourhoods):
         """The mean growth in each run."""
         space = self.space
         count = min(2, space.width)
-        stretches = _core.measures.log_stretches(self.fit(kernel)[0], space.width, count)
+        stretches = _kernels.measures.log_stretches(self.fit(kernel)[0], space.width, count)
         # After the start, and after each gap, the vectors need some steps to find their direction.
         runs = np.array_split(stretches / space.lag, self.runs)
         skip = min(2 * space.dim + 4, len(runs[-1]) // 2)

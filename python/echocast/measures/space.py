@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _core
+from .. import _kernels
 from .._checks import Array, as_series, check_int, check_size
 from .._runtime import thread_count
 from .cleaning import clean
@@ -187,6 +187,6 @@ class Space:
 
     def neighbours(self, times: Times, count: int, library: Times) -> Times:
         """For each time, the `count` times of `library` with the nearest points."""
-        return _core.measures.nearest_neighbours(
+        return _kernels.measures.nearest_neighbours(
             self.embedding, library, times, count, self.theiler, self.series.threads
         )

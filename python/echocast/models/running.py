@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import _core
+from .. import _kernels
 from .._checks import Array, check_int, check_size, is_dask
 from .._progress import Progress
 from .._runtime import thread_count
@@ -184,6 +184,6 @@ class RunningModel(ReadingModel):
             network, training = self._network, self._training
             exog = [np.zeros((1, network.regressors))] if network.regressors else None
             training.after_last(network, exog)
-            _core.readout.uncentred(training.moments.parts())
+            _kernels.readout.uncentred(training.moments.parts())
             for fit in training.fits.values():
                 network.generate([fit], training.state[None], training.recent[-1:], exog, 1, 1)
