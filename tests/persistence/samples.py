@@ -1,13 +1,19 @@
-"""One small model of each kind. Run as a script, it writes them to a folder of saved files."""
+"""One small model of each kind. Run as a script, it adds those missing from a folder of files."""
 
 import json
 import sys
+import warnings
+from copy import deepcopy
 from pathlib import Path
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import polars as pl
+from sklearn.base import clone
 
 import echocast as ec
+from echocast.frames import DataWarning
 
 _t = np.arange(150)
 SERIES = np.column_stack([np.sin(_t / 3) + 0.1 * np.sin(_t**2), np.cos(_t / 5)])
@@ -15,11 +21,25 @@ DATED = pd.Series(SERIES[:, 0] + 5, pd.date_range("2020-01-01", periods=150, fre
 PANEL = pd.DataFrame(
     {"unique_id": np.repeat(["a", "b"], 75), "ds": np.tile(_t[:75], 2), "y": SERIES[:, 0]}
 )
+# Regressors for the rows of SERIES and five more.
+EXOG = pd.DataFrame({"price": np.cos(np.arange(155) / 2), "offer": np.arange(155) % 4 // 3})
+DRIVEN = SERIES + EXOG[:150].to_numpy()
+FILTERED = np.convolve(SERIES[:, 0], [0.5, -0.3, 0.2])[:150]
+# So coarse that a small network cannot follow it for long without bounds.
+COARSE = np.round(ec.datasets.lorenz63(150, 0.1)[:, 2] * 6)
 
 
 def models():
     stepped = ec.ESN(9).fit(DATED)
     stepped.step(5.0)
+    delayed = ec.NGReservoir(2, k=3, s=2)
+    delayed(SERIES[None, :20])
+    with warnings.catch_warnings(action="ignore", category=DataWarning):
+        listed = ec.AutoForecaster().fit([SERIES[:40, 0], SERIES[:1, 0], SERIES[:30, 1]])
+    modes = ec.datasets.mso(80, 2)
+    partitioned = dd.from_pandas(PANEL, 2)
+    categorical = pl.from_pandas(PANEL).with_columns(pl.col("unique_id").cast(pl.Categorical))
+    sequences = [SERIES[:90], SERIES[90:]]
     return {
         "esn": ec.ESN(9, output_bounds=(-2, None)).fit(SERIES),
         "esn-dated": stepped,
@@ -27,23 +47,64 @@ def models():
         "esn-fan": ec.EnhancedESN_FAN(2, 9, fan_terms=1).fit(SERIES, SERIES[:, 0] ** 2),
         "ngrc-unsolved": ec.NGRC(ridge_alpha=0.1).partial_fit(SERIES, forgetting=0.99),
         "mixed": ec.FeatureModel([ec.Reservoir(5), ec.NGReservoir()], 0.1).fit(SERIES),
-        "lrnn": ec.LRNN().fit(ec.datasets.mso(80, 2)),
+        "lrnn": ec.LRNN().fit(modes),
         "lrnn-noisy": ec.LRNN().fit(np.cumsum(np.sin(_t**2))),
         "auto": ec.AutoForecaster().fit(DATED),
         "auto-panel": ec.AutoForecaster(19).fit(PANEL),
         "reservoir": ec.Reservoir(4).fit(SERIES),
+        "lrnn-reservoir": ec.LRNN(30, 1e-3, init="reservoir").fit(modes),
+        "lrnn-delay-line": ec.LRNN().fit(SERIES[:, :1], FILTERED),
+        "lrnn-next-row": ec.LRNN().fit(modes[:-1, None], modes[1:]),
+        "esn-exog": ec.ESN(9).fit(pd.DataFrame(DRIVEN, columns=["u", "v"]), exog=EXOG[:150]),
+        "esn-next-row": ec.ESN(9).fit(SERIES[:-1], SERIES[1:]),
+        "esn-sequences": ec.ESN(9).fit(sequences, [rows.prod(axis=1) for rows in sequences]),
+        "esn-fenced": ec.ESN(9).fit(COARSE),
+        "esn-dask-panel": ec.ESN(5, ridge_alpha=1).fit(partitioned),
+        "esn-polars-panel": ec.ESN(5, ridge_alpha=1).fit(categorical),
+        "esn-unfitted": ec.ESN(7, 0.8, output_bounds=(None, 2), random_state=3),
+        "mixed-unfitted": ec.FeatureModel([ec.Reservoir(5), ec.Fourier(1)], 0.1),
+        "auto-chaotic": ec.AutoForecaster().fit(ec.datasets.logistic(400)),
+        "auto-exog": ec.AutoForecaster().fit(DRIVEN, exog=EXOG[:150].to_numpy()),
+        "auto-list": listed,
+        "auto-dask-panel": ec.AutoForecaster(19).fit(partitioned),
+        "ng-reservoir": delayed,
+        "polynomial": ec.Polynomial(3).fit(SERIES),
+        "fourier": ec.Fourier(2).fit(SERIES),
     }
 
 
-def outputs(model):
-    result = model.forecast(5) if hasattr(model, "forecast") else model.transform(SERIES[:3])
-    return np.asarray(result["forecast"] if isinstance(result, pd.DataFrame) else result)
+# How to use the models that need more than `forecast(5)` or `transform`. None is changed by it.
+_USES = {
+    "lrnn-delay-line": lambda model: model.predict(SERIES[50:55, 1:]),
+    "esn-exog": lambda model: model.forecast(5, exog=EXOG[150:][["offer", "price"]]),
+    "esn-sequences": lambda model: model.predict(SERIES[50:55]),
+    "esn-fenced": lambda model: model.forecast(100)[::10],
+    "esn-unfitted": lambda model: clone(model).fit(SERIES).forecast(5),
+    "mixed-unfitted": lambda model: clone(model).fit(SERIES).forecast(5),
+    "auto-exog": lambda model: model.forecast(5, exog=EXOG[150:].to_numpy()),
+    "ng-reservoir": lambda model: deepcopy(model)(SERIES[None, 20:22]),
+}
+
+
+def outputs(model, name=None):
+    if name in _USES:
+        result = _USES[name](model)
+    else:
+        result = model.forecast(5) if hasattr(model, "forecast") else model.transform(SERIES[:3])
+    if isinstance(result, dd.DataFrame):
+        result = result.compute().sort_values(["unique_id", "ds"])
+    return np.asarray(
+        result["forecast"] if "forecast" in getattr(result, "columns", ()) else result
+    )
 
 
 if __name__ == "__main__":
-    folder, fitted = Path(sys.argv[1]), models()
-    folder.mkdir()
-    for name, model in fitted.items():
-        model.save(folder / f"{name}.echocast")
-    expected = {name: outputs(model).tolist() for name, model in fitted.items()}
-    (folder / "expected.json").write_text(json.dumps(expected) + "\n")
+    folder = Path(sys.argv[1])
+    folder.mkdir(exist_ok=True)
+    record = folder / "expected.json"
+    expected = json.loads(record.read_text()) if record.exists() else {}
+    for name, model in models().items():
+        if name not in expected:
+            model.save(folder / f"{name}.echocast")
+            expected[name] = outputs(model, name).tolist()
+    record.write_text(json.dumps(expected) + "\n")

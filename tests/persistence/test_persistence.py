@@ -38,10 +38,12 @@ def test_a_new_process_gives_the_same_forecasts(models, python, tmp_path, isa):
 import json, pathlib, sys, echocast as ec
 from persistence.samples import outputs
 paths = pathlib.Path(sys.argv[1]).iterdir()
-print(json.dumps({path.name: outputs(ec.load(path)).tolist() for path in paths}))"""
+print(json.dumps({path.name: outputs(ec.load(path), path.name).tolist() for path in paths}))"""
     tolerance = 0 if isa == ec.build_info()["isa"] else 1e-7
     for name, values in json.loads(python(script, tmp_path, ECHOCAST_ISA=isa)).items():
-        np.testing.assert_allclose(values, samples.outputs(models[name]), rtol=0, atol=tolerance)
+        np.testing.assert_allclose(
+            values, samples.outputs(models[name], name), rtol=0, atol=tolerance
+        )
 
 
 @pytest.mark.parametrize(
@@ -49,7 +51,7 @@ print(json.dumps({path.name: outputs(ec.load(path)).tolist() for path in paths})
 )
 def test_files_of_format_1_open_whole(models, name, expected):
     model = ec.load(FORMAT_1 / f"{name}.echocast")
-    np.testing.assert_allclose(samples.outputs(model), expected, atol=1e-7)
+    np.testing.assert_allclose(samples.outputs(model, name), expected, atol=1e-7)
     assert vars(models[name]).keys() <= vars(model).keys()
 
 
