@@ -8,7 +8,7 @@ using namespace echocast::lrnn;
 
 static bench::Topic topic("lrnn", [] {
   const Index steps = bench::size(100'000, 300), pairs = 8, states = 2 * pairs;
-  Blocks blocks, detuned;
+  JordanBlocks blocks, detuned;
   Matrix series = Matrix::Zero(steps, 1);
   for (Index k = 1; k <= pairs; ++k) {
     blocks.push_back({std::polar(1.0, 0.11 * k)});
@@ -16,16 +16,16 @@ static bench::Topic topic("lrnn", [] {
     for (Index t = 0; t < steps; ++t) series(t) += std::sin(0.11 * k * t);
   }
   const Sequences sequences{view(series)};
-  const Basis basis(blocks, steps);
+  const Trajectories trajectories(blocks, steps);
   const auto qr_flops = [&](double columns) { return 2 * steps * columns * columns; };
   Team team;
 
   Matrix readout, path(steps, 1);
   bench::time("lrnn readout, 16 states", qr_flops(states + 1), [&] {
-    readout = Projection(basis, view(series), rounding_ridge, team).weights().transpose();
+    readout = Projection(trajectories, view(series), rounding_ridge, team).weights().transpose();
   });
   bench::time("lrnn rollout, 16 states", 5.0 * steps * states,
-              [&] { roll_out(basis, view(readout), 0, writable(path), team); });
+              [&] { roll_out(trajectories, view(readout), 0, writable(path), team); });
   bench::expect("lrnn rollout gives the series", (path - series).cwiseAbs().maxCoeff(), 1e-8);
 
   Vector losses;
@@ -36,7 +36,7 @@ static bench::Topic topic("lrnn", [] {
 
   bench::time("lrnn Jacobian, 16 parameters", qr_flops(2 * states + 1),
               [&] { Linearisation(detuned, sequences, team); });
-  const Fit fit = refine(detuned, sequences, {.rounding = 1e-20 * steps}, team);
+  const BlockFit fit = refine(detuned, sequences, {.rounding = 1e-20 * steps}, team);
   bench::expect("lrnn refinement finds the frequencies",
                 std::abs(fit.blocks.back().value - blocks.back().value), 1e-12);
 });

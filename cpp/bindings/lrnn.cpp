@@ -11,10 +11,13 @@ using namespace lrnn;
 using BlockList = std::vector<std::tuple<Complex, Index, int>>;
 using Arrays = std::vector<Array<>>;
 
+// The triangular factor takes the square of this many doubles.
 constexpr Index most_columns = 1 << 13;
+// Rows absorbed between two checks for an interrupt.
+constexpr Index absorbed_rows = 192;
 
-Blocks as_blocks(const BlockList& list) {
-  Blocks blocks;
+JordanBlocks as_blocks(const BlockList& list) {
+  JordanBlocks blocks;
   for (const auto& [value, size, freedom] : list) {
     require(std::isfinite(std::abs(value)) && value.imag() >= 0,
             "an eigenvalue must be finite and not below the real axis");
@@ -42,7 +45,7 @@ Index as_steps(Index steps) {
   return steps;
 }
 
-ConstView as_readout(const Array<>& array, const Blocks& blocks) {
+ConstView as_readout(const Array<>& array, const JordanBlocks& blocks) {
   const ConstView readout = matrix_of(array);
   require(readout.cols() == count_states(blocks), "the readout does not match the blocks");
   return readout;
@@ -58,10 +61,11 @@ void register_lrnn(py::module_ module) {
     const ConstView rows = matrix_of(samples);
     require(factor.rows() == rows.cols() && factor.cols() == rows.cols(), "shapes do not match");
     run(1, [&](Team& team) {
-      for (Index first = 0; first < rows.rows(); first += 192) {
+      for (Index first = 0; first < rows.rows(); first += absorbed_rows) {
         team.checkpoint();
-        absorb_rows(writable(factor),
-                    view(rows.middleRows(first, std::min<Index>(192, rows.rows() - first))));
+        absorb_rows(
+            writable(factor),
+            view(rows.middleRows(first, std::min<Index>(absorbed_rows, rows.rows() - first))));
       }
     });
     return factor;
@@ -69,19 +73,20 @@ void register_lrnn(py::module_ module) {
 
   module.def("solve", [](const BlockList& list, const Array<>& array, double ridge) {
     const ConstView series = as_series(array);
-    const Basis basis(as_blocks(list), series.rows());
+    const Trajectories trajectories(as_blocks(list), series.rows());
     return run(1, [&](Team& team) -> Matrix {
-      return Projection(basis, series, ridge, team).weights().transpose();
+      return Projection(trajectories, series, ridge, team).weights().transpose();
     });
   });
 
   module.def("roll_out", [](const BlockList& list, Index length, const Array<>& weights,
                             Index first, Index steps) {
-    const Blocks blocks = as_blocks(list);
-    const Basis basis(blocks, as_steps(length));
+    const JordanBlocks blocks = as_blocks(list);
+    const Trajectories trajectories(blocks, as_steps(length));
     const ConstView readout = as_readout(weights, blocks);
     Matrix out(as_steps(steps), readout.rows());
-    run(1, [&](Team& team) { roll_out(basis, readout, as_steps(first), writable(out), team); });
+    run(1,
+        [&](Team& team) { roll_out(trajectories, readout, as_steps(first), writable(out), team); });
     return out;
   });
 
@@ -98,7 +103,7 @@ void register_lrnn(py::module_ module) {
 
   module.def("jordan_readout", [](const BlockList& list, Index length, const Array<>& weights,
                                   Index origin) {
-    const Blocks blocks = as_blocks(list);
+    const JordanBlocks blocks = as_blocks(list);
     return jordan_readout(blocks, as_steps(length), as_readout(weights, blocks), as_steps(origin));
   });
 
@@ -131,11 +136,11 @@ void register_lrnn(py::module_ module) {
   module.def("refine", [](const BlockList& list, const Arrays& arrays, int steps, double rounding,
                           double goal) {
     const Sequences sequences = as_sequences(arrays);
-    const Fit fit = run(1, [&](Team& team) {
+    const BlockFit fit = run(1, [&](Team& team) {
       return refine(as_blocks(list), sequences, {steps, rounding, goal}, team);
     });
     std::vector<Complex> values;
-    for (const Block& block : fit.blocks) values.push_back(block.value);
+    for (const JordanBlock& block : fit.blocks) values.push_back(block.value);
     return std::pair(values, fit.squared_error);
   });
 }

@@ -10,8 +10,14 @@ from .blocks import LEVEL, Block, cluster, count_states
 from .problem import Problem
 from .windows import window_factor
 
+RUNAWAY = 4
+"""A forecast that gets this many ranges of the series from its mean has run away."""
 _HIGHEST_LAG = 200
-LONGEST_REACH = 4
+"""Enough for a week of hours; the cost grows with its square."""
+_ROWS_PER_LAG = 3
+"""With fewer, the longest recurrences fit the noise."""
+_NOISE_LEVELS = (1e-6, 1e-4, 1e-2, 0.1, 0.3, 1)
+"""In units of the series' spread. The first only keeps the equations solvable."""
 
 
 class Autoregression(NamedTuple):
@@ -34,10 +40,10 @@ def autoregression(problem: Problem) -> Autoregression:
     A smooth series can give one that amplifies any surprise hugely. Fitting as if the series held
     some white noise tames it, so that noise is raised until the forecast stays near the data.
     """
-    for noise in (1e-6, 1e-4, 1e-2, 0.1, 0.3, 1):
+    for noise in _NOISE_LEVELS:
         candidates = (_recurrence(problem, integrated, noise) for integrated in (False, True))
         best = min(candidates, key=lambda model: model.cost)
-        if problem.reach(best.blocks, best.window) < LONGEST_REACH:
+        if problem.reach(best.blocks, best.window) < RUNAWAY:
             break
     return best
 
@@ -51,7 +57,7 @@ def _recurrence(problem: Problem, integrated: bool, noise: float) -> Autoregress
         columns = np.roll(factor[:, ::-1], -1, axis=1)
         return kernels.absorb(noise * np.sqrt(count) * np.eye(order + 1), columns), count
 
-    highest = min(_HIGHEST_LAG, problem.longest // 3, problem.most_states)
+    highest = min(_HIGHEST_LAG, problem.longest // _ROWS_PER_LAG, problem.most_states)
     factor, count = regress(highest)
     orders = np.arange(min(highest + 1, max(count - 2, 1)))
     errors = np.log(np.cumsum(factor[::-1, -1] ** 2)[::-1][orders])

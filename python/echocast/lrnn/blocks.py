@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 Spectrum = NDArray[np.complex128]
 
 FIXED, UNDAMPED, FREE = range(3)
+_ZERO = 1e-8
+"""Rounding scatters a double eigenvalue 0 this far."""
 
 
 class Block(NamedTuple):
@@ -48,9 +50,10 @@ def spectrum(blocks: Iterable[Block]) -> Spectrum:
 
 def cluster(values: Spectrum, distance: float = 0) -> list[Block]:
     """One block for each group of eigenvalues that steps shorter than `distance` connect."""
-    values = np.where(np.abs(values) < 1e-8, 0j, values)
+    values = np.where(np.abs(values) < _ZERO, 0j, values)
     # Equal eigenvalues always join: as separate blocks they would repeat one trajectory.
-    near = np.abs(values[:, None] - values) < max(distance, 1e-300)
+    gaps = np.abs(values[:, None] - values)
+    near = (gaps < distance) | (gaps == 0)
     if np.count_nonzero(near) == len(values):
         return [Block(value) for value in values.tolist() if value.imag >= 0]
     labels = np.arange(len(values))

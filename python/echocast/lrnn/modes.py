@@ -12,6 +12,10 @@ from .blocks import Block, Spectrum, spectrum
 
 _MOST_DIRECT_PRODUCTS = 1 << 20
 """Up to here, choosing a method would cost SciPy more than the sums do."""
+_EXACT_ROWS = 32
+"""Windows up to twice this long are cheap, and each of their rows counts, so none is cut."""
+_SHORT_RIDGE = 1e-6
+"""Rows that barely fix the state would let rounding swamp the filter of `next_steps`."""
 
 
 @dataclass
@@ -69,14 +73,13 @@ class Modes:
     def _step(self, seen: int) -> int:
         """Short windows come in eight lengths an octave, which keeps `next_steps` linear."""
         octave = 1 << (seen.bit_length() - 1)
-        return octave // 8 if octave > max(32, self.states) else 1
+        return octave // 8 if octave > max(_EXACT_ROWS, self.states) else 1
 
     def _ridge(self, length: int) -> float:
         """With few rows, no mode is taken to be much larger than the training signal."""
         if length == self.window:
             return kernels.rounding_ridge
-        # Rows that barely fix the state would let rounding swamp the filter of `next_steps`.
-        least = 1e-6 if length < 2 * self.states else kernels.rounding_ridge
+        least = _SHORT_RIDGE if length < 2 * self.states else kernels.rounding_ridge
         return max(self.noise / math.sqrt(length), least)
 
     def jordan_readout(self, length: int, readout: Array, origin: int, mean: Array) -> Array:

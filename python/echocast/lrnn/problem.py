@@ -9,6 +9,13 @@ from .._checks import Array
 from .._kernels import lrnn as kernels
 from .blocks import LEVEL, Block, count_states
 
+_FIT_ROUNDING = 2e-13
+"""What the fit's own arithmetic leaves of an exact series, whose spread is 1."""
+_RANKING_RIDGE, _REDUNDANT_RIDGE = 1e-12, 1e-8
+"""With more states than rows every block is redundant, and the larger ridge decides the order."""
+_LARGEST_EXPONENT = 100
+"""Keeps `exp` finite where a penalty is huge."""
+
 
 class Fit(NamedTuple):
     blocks: list[Block]
@@ -29,7 +36,7 @@ class Problem:
         self.columns = sum(sequence.shape[1] for sequence in sequences)
         self.longest = max(map(len, sequences))
         # Rounding in the data, in the fit, and in phases that grow with time.
-        noise = resolution + 2e-13 + self.longest * math.ulp(1)
+        noise = resolution + _FIT_ROUNDING + self.longest * math.ulp(1)
         self.rounding = self.values * noise**2
         """A squared error this low is an exact fit."""
 
@@ -57,9 +64,8 @@ class Problem:
 
     def eliminated(self, blocks: list[Block]) -> list[Block]:
         """By how long each survives backward elimination. The level stays in front."""
-        order = kernels.elimination_order(
-            blocks, self.sequences, self.has_level, self._ridge(blocks)
-        )
+        ridge = self._ridge(blocks)
+        order = kernels.elimination_order(blocks, self.sequences, self.has_level, ridge)
         return [blocks[i] for i in order]
 
     def prefixes(self, blocks: list[Block]) -> list[Fit]:
@@ -69,10 +75,10 @@ class Problem:
 
     def reach(self, blocks: list[Block], window: int) -> float:
         """How far the forecast gets in as many steps as there are rows, in ranges of the series."""
-        ratios = [
-            np.abs(extend(blocks, each[-window:], len(each))).max() / max(np.ptp(each), 1)
-            for each in self.sequences
-        ]
+        ratios = []
+        for each in self.sequences:
+            forecast = trajectory(blocks, each[-window:], min(window, len(each)), len(each))
+            ratios.append(np.abs(forecast).max() / max(np.ptp(each), 1))
         return float(np.nan_to_num(np.max(ratios), nan=np.inf))
 
     def penalty(self, own: int, shared: int, searched: int = 0) -> float:
@@ -102,21 +108,18 @@ class Problem:
     def break_even(self, fit: Fit, blocks: list[Block]) -> float:
         """The error at which `blocks` cost as much as `fit`."""
         saved = self.block_penalty(fit.blocks) - self.block_penalty(blocks)
-        return max(fit.error, self.rounding) * math.exp(min(100, saved / self.values))
+        return max(fit.error, self.rounding) * math.exp(min(_LARGEST_EXPONENT, saved / self.values))
 
     def _ridge(self, blocks: list[Block]) -> float:
-        # With more states than rows every block is redundant, and the ridge decides the order.
-        return 1e-8 if count_states(blocks) > self.longest else 1e-12
+        return _REDUNDANT_RIDGE if count_states(blocks) > self.longest else _RANKING_RIDGE
 
 
 def project(blocks: list[Block], series: Array) -> Array:
     """The trajectory of `blocks` that is closest to `series`."""
-    return extend(blocks, series, len(series), 0)
+    return trajectory(blocks, series, 0, len(series))
 
 
-def extend(blocks: list[Block], series: Array, steps: int, first: int | None = None) -> Array:
-    """That trajectory from row `first` on, which by default is the row after the series."""
+def trajectory(blocks: list[Block], series: Array, first: int, steps: int) -> Array:
+    """Some steps of that trajectory, from row `first` on. They may lie past the series."""
     readout = kernels.solve(blocks, series, kernels.rounding_ridge)
-    return kernels.roll_out(
-        blocks, len(series), readout, len(series) if first is None else first, steps
-    )
+    return kernels.roll_out(blocks, len(series), readout, first, steps)

@@ -8,7 +8,8 @@ from .problem import Fit, Problem
 Moves = Callable[[Problem, Fit], Iterator[list[Block]]]
 """Yields simpler sets of blocks to try, the most promising first."""
 
-_TRIAL_STEPS = 20
+TRIAL_STEPS = 20
+"""A move that is any good shows it within this many steps of refinement."""
 
 
 def shortest_prefix(problem: Problem, ordered: list[Block], limit: float) -> Fit | None:
@@ -50,7 +51,7 @@ def descend(
     while True:
         for blocks in moves(problem, fit):
             goal = allowed(fit, blocks)
-            trial = problem.refine(blocks, goal, _TRIAL_STEPS * refine)
+            trial = problem.refine(blocks, goal, TRIAL_STEPS * refine)
             if trial.error <= goal:
                 fit = trial
                 break
@@ -61,7 +62,7 @@ def descend(
 def removals(problem: Problem, fit: Fit) -> Iterator[list[Block]]:
     """Without one of the two least important blocks, or with one chain a link shorter."""
     ranked = problem.ranked(fit.blocks)
-    for i in range(problem.has_level, len(ranked))[:-3:-1]:
+    for i in reversed(range(problem.has_level, len(ranked))[-2:]):
         yield ranked[:i] + ranked[i + 1 :]
     for i, block in enumerate(ranked):
         if block.size > 1:

@@ -17,6 +17,9 @@ from .selection import cheapest_prefix, select
 from .windows import Hankel
 
 _MOST_DRAWS = 10
+"""A reservoir may miss a frequency by chance, but hardly this many in a row."""
+_LEVEL_STEPS = 5
+"""The steps of refinement in which the other blocks may make up for the level."""
 
 
 class OutOfReach(Exception):
@@ -97,4 +100,4 @@ class Search:
         if limit is None:
             # Twice the usual margin: a wrong verdict here changes a count, never a forecast.
             limit = problem.break_even(Fit(fit.blocks, problem.break_even(fit, others)), others)
-        return raw.refine(others, limit, 5 * self.refine).error <= limit
+        return raw.refine(others, limit, _LEVEL_STEPS * self.refine).error <= limit

@@ -6,24 +6,40 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .autoregression import LONGEST_REACH, Autoregression, autoregression
+from .autoregression import RUNAWAY, Autoregression, autoregression
 from .blocks import FIXED, FREE, LEVEL, UNDAMPED, Block, cluster, count_states, spectrum
-from .problem import Fit, Problem, extend
-from .reduction import descend, removals
-from .windows import Hankel
+from .problem import Fit, Problem, trajectory
+from .reduction import TRIAL_STEPS, descend, removals
+from .windows import WIDEST, Hankel
 
-_FIRST_STAGE_ROWS = 2048
-_STAGE_GROWTH = 8
+_FIRST_STAGE_ROWS, _STAGE_GROWTH = 2048, 8
+"""Each stage leaves the frequencies precise enough for one this much longer to converge."""
 _MOST_ADDITIONS = 12
+"""A residual that goes on yielding modes is coloured noise, which an autoregression fits better."""
 _LONGEST_TREND = 16
-_DOUBT_WEIGHT = 4
+"""Polynomials of a higher degree approximate any smooth curve."""
+_EXACT_TREND, _ROUNDING_MARGIN = 1e-18, 16
+"""A trend whose mean squared error is this low leaves only rounding, which varies by the margin."""
+_SLOW_BINS = 4
+"""A peak this near an end of the spectrum has under two cycles, so it may be a real eigenvalue."""
+_MERGE_DISTANCES = (3, 0.3, 0.03)
+"""In radians over the whole series: modes that drift apart by less than pi look like one."""
+_BARELY_DAMPED = 3
+"""A mode that changes by less than e to this power over the series may be undamped."""
+_SINGLE_PINS = 3
+"""Each trial is a refinement, so only this many blocks are pinned on their own."""
+_RUNAWAY_WEIGHT = 4
+"""The cost of each state for each factor of e by which a forecast leaves the series' range."""
+_CLOSE_FIT, _ERROR_LEAP = 1e-8, 1e10
+"""Without a true mode, the mean squared error passes the first or grows by the second."""
+_SAME_FORECAST = 1e-3
+"""Forecasts that differ by less than this share do not hang on the block between them."""
 
 
 def select(problem: Problem, distance: float, start: list[Block] | None) -> Fit | Autoregression:
     """Blocks that explain the series up to white noise, or else an autoregression.
 
-    A long series is searched on its first rows, then on eight times as many, and so on. Each
-    stage leaves the frequencies precise enough for the next to converge.
+    A long series is searched on its first rows, then on eight times as many, and so on.
     """
     lengths = [problem.longest]
     while lengths[0] > _FIRST_STAGE_ROWS:
@@ -37,11 +53,11 @@ def select(problem: Problem, distance: float, start: list[Block] | None) -> Fit 
         # Simplifying saves at most the penalty, so a fit that loses without one is dropped now.
         if rival is None or stage.misfit(fit.error) < rival.cost:
             fit = simplify(stage, fit)
-        loses = rival and rival.cost < stage.cost(fit) + _doubt(stage, fit)
-        if loses or not _is_witnessed(stage, fit):
+        loses = rival and rival.cost < stage.cost(fit) + _runaway_cost(stage, fit)
+        if loses or not _growth_is_supported(stage, fit):
             return rival if rival and rows == problem.longest else autoregression(problem)
     assert fit
-    return autoregression(problem) if _is_fragile(problem, fit) else fit
+    return autoregression(problem) if _only_approximates(problem, fit) else fit
 
 
 def cheapest_prefix(problem: Problem, blocks: list[Block]) -> Fit:
@@ -63,15 +79,15 @@ def _start(problem: Problem, distance: float, blocks: list[Block] | None) -> Fit
     sizes = range(1, min(_LONGEST_TREND, problem.longest))
     trends = [problem.fit([LEVEL._replace(size=size)]) for size in sizes]
     # A smooth series can carry more rounding than its values suggest, left by cancellation.
-    if trends[-1].error < 1e-18 * problem.values:
-        problem.rounding = max(problem.rounding, 16 * trends[-1].error)
+    if trends[-1].error < _EXACT_TREND * problem.values:
+        problem.rounding = max(problem.rounding, _ROUNDING_MARGIN * trends[-1].error)
 
     if blocks is not None:
         fit = problem.refine(cheapest_prefix(problem, blocks).blocks)
     else:
-        fit = _hankel_fit(problem, distance, 128)
-        if fit.error > problem.rounding and problem.longest > 256:
-            fit = min(fit, _hankel_fit(problem, distance, 256), key=problem.cost)
+        fit = _hankel_fit(problem, distance, WIDEST // 2)
+        if fit.error > problem.rounding and problem.longest > WIDEST:
+            fit = min(fit, _hankel_fit(problem, distance, WIDEST), key=problem.cost)
     fit = descend(problem, cheapest_prefix(problem, fit.blocks), _merges, problem.break_even)
     return min(*trends, problem.refine(fit.blocks), key=problem.cost)
 
@@ -88,7 +104,7 @@ def _grow(problem: Problem, fit: Fit) -> Fit:
             break
         for blocks in _additions(problem, fit):
             goal = problem.break_even(fit, blocks)
-            trial = problem.refine(blocks, goal, 20)
+            trial = problem.refine(blocks, goal, TRIAL_STEPS)
             if trial.error < goal:
                 fit = problem.refine(trial.blocks)
                 break
@@ -110,10 +126,12 @@ def _additions(problem: Problem, fit: Fit) -> Iterator[list[Block]]:
         for each in problem.residuals(fit.blocks)
     )
     peak = 1 + int(np.argmax(np.asarray(power)[1:-1]))
-    if problem.has_level and peak <= 4:
+    slow = peak <= _SLOW_BINS
+    if problem.has_level and slow:
         yield [fit.blocks[0]._replace(size=fit.blocks[0].size + 1), *fit.blocks[1:]]
-    if peak <= 4 or peak >= size // 2 - 2:
-        yield [*fit.blocks, Block(math.copysign(1 - 2 / problem.longest, 4.5 - peak) + 0j)]
+    if slow or peak >= size // 2 - _SLOW_BINS // 2:
+        decay = 1 - 2 / problem.longest
+        yield [*fit.blocks, Block(complex(decay if slow else -decay))]
     for freedom in (UNDAMPED, FREE):
         yield [*fit.blocks, Block(cmath.exp(2j * math.pi * peak / size), 1, freedom)]
 
@@ -127,8 +145,8 @@ def _simplifications(problem: Problem, fit: Fit) -> Iterator[list[Block]]:
 def _merges(problem: Problem, fit: Fit) -> Iterator[list[Block]]:
     """Close eigenvalues as one chain, which is how a repeated root shows in rounded data."""
     values, seen = spectrum(fit.blocks), {len(fit.blocks)}
-    for cycles in (3, 0.3, 0.03):
-        blocks = cluster(values, cycles / problem.longest)
+    for distance in _MERGE_DISTANCES:
+        blocks = cluster(values, distance / problem.longest)
         if len(blocks) in seen or count_states(blocks) != len(values):
             continue
         seen.add(len(blocks))
@@ -148,25 +166,25 @@ def _pins(problem: Problem, fit: Fit) -> Iterator[list[Block]]:
         at_level = problem.has_level and block.parts == 1 and block.value.real > 0
         if block.freedom == FREE and not at_level and block.value:
             growth = abs(math.log(abs(block.value))) * problem.longest
-            if growth < 3:
+            if growth < _BARELY_DAMPED:
                 freedom = UNDAMPED if block.parts == 2 else FIXED
                 pinned[i] = growth, Block(block.value / abs(block.value), block.size, freedom)
     order = sorted(pinned, key=lambda i: pinned[i][0])
-    groups = [order, order[: len(order) // 2]] * (len(order) > 3) + [[i] for i in order[:3]]
-    for group in groups:
+    together = [order, order[: len(order) // 2]] if len(order) > _SINGLE_PINS else []
+    for group in together + [[i] for i in order[:_SINGLE_PINS]]:
         yield [pinned[i][1] if i in group else block for i, block in enumerate(fit.blocks)]
 
 
-def _doubt(problem: Problem, fit: Fit) -> float:
+def _runaway_cost(problem: Problem, fit: Fit) -> float:
     """Extra cost for blocks that would soon leave the series' range, by how far they would.
 
     Modes that grow or cancel fit the end of a noisy series closely, and forecast it badly.
     """
     reach = max(problem.reach(fit.blocks, problem.longest), 1)
-    return _DOUBT_WEIGHT * max(count_states(fit.blocks), 2) * math.log(reach)
+    return _RUNAWAY_WEIGHT * max(count_states(fit.blocks), 2) * math.log(reach)
 
 
-def _is_witnessed(problem: Problem, fit: Fit) -> bool:
+def _growth_is_supported(problem: Problem, fit: Fit) -> bool:
     """Whether growing modes stand above the noise in more rows than they have parameters.
 
     Any last k rows, an outlier among them, are fitted exactly by k modes that grow fast enough.
@@ -176,18 +194,19 @@ def _is_witnessed(problem: Problem, fit: Fit) -> bool:
     return bool(np.all(rates * (2 * np.arange(len(rates)) + 3) <= max(span, 0)))
 
 
-def _is_fragile(problem: Problem, fit: Fit) -> bool:
+def _only_approximates(problem: Problem, fit: Fit) -> bool:
     """Whether the forecast runs away on the strength of a block that the data hardly show.
 
     Modes approximate any smooth curve, such as an S or a bell, each adding a few digits. True
     modes end in a cliff instead: the error leaps without the last.
     """
-    if len(fit.blocks) < 3 or problem.reach(fit.blocks, problem.longest) < LONGEST_REACH:
+    if len(fit.blocks) < 3 or problem.reach(fit.blocks, problem.longest) < RUNAWAY:
         return False
     fewer = problem.refine(problem.ranked(fit.blocks)[:-1])
-    if fewer.error > min(1e-8 * problem.values, 1e10 * max(fit.error, problem.rounding)):
+    leaps = fewer.error > _ERROR_LEAP * max(fit.error, problem.rounding)
+    if leaps or fewer.error > _CLOSE_FIT * problem.values:
         return False
     last = problem.sequences[-1]
-    path, other = (extend(each.blocks, last, len(last)) for each in (fit, fewer))
+    path, other = (trajectory(each.blocks, last, len(last), len(last)) for each in (fit, fewer))
     with np.errstate(invalid="ignore"):
-        return not np.abs(path - other).max() < 1e-3 * np.abs(path).max()
+        return not np.abs(path - other).max() < _SAME_FORECAST * np.abs(path).max()

@@ -8,6 +8,11 @@ from .._checks import Array
 from .._kernels import lrnn as kernels
 
 _MOST_TAPS, _MOST_STATES, _CHUNK_ROWS = 64, 512, 8192
+"""These bound the time and the memory of a fit."""
+_ROWS_PER_WEIGHT = 4
+"""With fewer, the longest filters fit the noise."""
+_ROUNDING = 1e-12
+"""An error or a singular value this small, beside the largest, counts as none."""
 
 
 @dataclass
@@ -27,7 +32,7 @@ def train_delay_line(pairs: list[tuple[Array, Array]], has_intercept: bool) -> D
     """Least squares, with as many taps as Schwarz's criterion finds worthwhile."""
     channels, outputs = (each.shape[1] for each in pairs[0])
     shortest = min(len(inputs) for inputs, _ in pairs)
-    most = max(1, min(_MOST_TAPS, min(_MOST_STATES, shortest // 4) // channels))
+    most = max(1, min(_MOST_TAPS, min(_MOST_STATES, shortest // _ROWS_PER_WEIGHT) // channels))
     size = 1 + most * channels
     # A power of two keeps the squares in range and adds no rounding.
     peaks = np.max([np.abs(targets).max(axis=0) for _, targets in pairs], axis=0)
@@ -42,9 +47,9 @@ def train_delay_line(pairs: list[tuple[Array, Array]], has_intercept: bool) -> D
 
     tails = np.cumsum(factor[::-1, size:] ** 2, axis=0)[::-1]
     ends = 1 + channels * np.arange(1, most + 1)
-    errors = np.maximum(tails[ends], 1e-24 * tails[1] + np.finfo(float).tiny)
+    errors = np.maximum(tails[ends], _ROUNDING**2 * tails[1] + np.finfo(float).tiny)
     end = ends[np.argmin(np.log(errors).mean(axis=1) + ends * np.log(count) / count)]
-    solution = np.linalg.lstsq(factor[:end, :end], factor[:end, size:], 1e-12)[0] * unit
+    solution = np.linalg.lstsq(factor[:end, :end], factor[:end, size:], _ROUNDING)[0] * unit
     return DelayLine(solution[1:].reshape(-1, channels, outputs), solution[0])
 
 

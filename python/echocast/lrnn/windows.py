@@ -8,9 +8,17 @@ from .._kernels import lrnn as kernels
 from .blocks import Block, cluster
 from .problem import Problem
 
-_WIDEST = 256
+WIDEST = 256
+"""The cost of a window grows with the square of its width."""
 _MOST_WINDOWS = 16384
+"""Bounds the cost on a long series, where refinement makes up for the windows left out."""
 _MOST_NOISY_STATES = 64
+"""Bounds the cost of refining a start that is mostly noise."""
+_ABOVE_NOISE = 3
+"""White noise gives no singular value this many times its median."""
+_CLIFF = 30
+"""Nor one this many times the next, unless among the last two."""
+_GOLDEN_RATIO = 0.6180339887498949
 
 
 def window_factor(sequences: list[Array], width: int, centre: bool = False) -> tuple[Array, int]:
@@ -26,7 +34,7 @@ def window_factor(sequences: list[Array], width: int, centre: bool = False) -> t
         windows = sliding_window_view(each, width, axis=0)
         if total > _MOST_WINDOWS:
             # Golden-ratio steps cover the series evenly without locking onto a period.
-            steps = np.arange(len(windows) * _MOST_WINDOWS // total + 2) * 0.6180339887498949
+            steps = np.arange(len(windows) * _MOST_WINDOWS // total + 2) * _GOLDEN_RATIO
             windows = windows[(steps % 1 * len(windows)).astype(int)]
         rows = (windows - windows.mean(axis=0) if centre else windows).reshape(-1, width)
         factor, count = kernels.absorb(factor, rows), count + len(rows)
@@ -36,7 +44,7 @@ def window_factor(sequences: list[Array], width: int, centre: bool = False) -> t
 class Hankel:
     """ESPRIT: the leading singular vectors of the windows are a shifted copy of themselves."""
 
-    def __init__(self, problem: Problem, widest: int = _WIDEST) -> None:
+    def __init__(self, problem: Problem, widest: int = WIDEST) -> None:
         # More channels or sequences give more windows, so each can be longer.
         columns = min(problem.columns, 3)
         width = min(problem.longest * columns // (columns + 1) + 1, widest)
@@ -49,10 +57,10 @@ class Hankel:
         self.order = int(np.sum(singular > noise))
         """The number of states that the singular values suggest."""
         if self.order == len(singular):
-            above_noise = int(np.sum(singular > 3 * np.median(singular)))
+            above_noise = int(np.sum(singular > _ABOVE_NOISE * np.median(singular)))
             # When the signal fills over half the spectrum, a cliff marks its end.
             drops = singular[:-1] / singular[1:]
-            cliffs = np.flatnonzero(drops[:-2] > 30) + 1
+            cliffs = np.flatnonzero(drops[:-2] > _CLIFF) + 1
             self.order = min(max([above_noise, *cliffs]), _MOST_NOISY_STATES)
         self.order = min(self.order, self.highest_order)
 

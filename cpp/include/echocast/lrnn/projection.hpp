@@ -1,7 +1,7 @@
 // Least squares of a series on a set of blocks, from one streaming QR. Memory is O(states^2).
 #pragma once
 
-#include "echocast/lrnn/basis.hpp"
+#include "echocast/lrnn/trajectories.hpp"
 #include "echocast/readout/qr.hpp"
 
 namespace echocast::lrnn {
@@ -11,13 +11,15 @@ using Sequences = std::vector<ConstView>;
 
 // Penalises each weight, times its column's norm, just enough to cover the rounding it can cause.
 inline constexpr double rounding_ridge = 2e-15;
+// A column with a smaller norm is empty, and gets the weight 0.
+inline constexpr double empty_norm = 1e-100;
 
 // Appends the rows diag(ridge * column norm) for the first `count` columns of a triangular factor.
 inline void add_ridge(Matrix& factor, Index count, double ridge) {
   Matrix rows = Matrix::Zero(count, factor.cols());
   for (Index j = 0; j < count; ++j) {
     const double norm = factor.col(j).head(j + 1).norm();
-    rows(j, j) = norm > 1e-100 ? ridge * norm : 1;
+    rows(j, j) = norm > empty_norm ? ridge * norm : 1;
   }
   absorb_rows(writable(factor), view(rows));
 }
@@ -36,8 +38,8 @@ struct Projection {
   Index states, slopes, channels;
   Matrix factor;
 
-  Projection(const Basis& basis, ConstView series, double ridge, Team& team)
-      : states(basis.states), slopes(basis.slopes), channels(series.cols()) {
+  Projection(const Trajectories& trajectories, ConstView series, double ridge, Team& team)
+      : states(trajectories.states), slopes(trajectories.slopes), channels(series.cols()) {
     const Index size = states + slopes + channels;
     factor.setZero(size, size);
     TileBuffer buffer(size, tile_steps);
@@ -45,7 +47,7 @@ struct Projection {
       team.checkpoint();
       const Index count = std::min(tile_steps, series.rows() - first);
       const Tile tile = buffer.window(0, round_up(count, lanes));
-      basis.fill(first, tile.window(0, count));
+      trajectories.fill(first, tile.window(0, count));
       tile.matrix().bottomLeftCorner(channels, count) = series.middleRows(first, count).transpose();
       tile.matrix().rightCols(tile.columns - count).setZero();
       absorb(writable(factor), tile);
@@ -63,17 +65,17 @@ struct Projection {
 };
 
 // The weights w for which w . series is the least-squares forecast of the step after `length`.
-inline Vector next_step_filter(const Blocks& blocks, Index length, double ridge, Team& team) {
-  const Basis basis(blocks, length);
+inline Vector next_step_filter(const JordanBlocks& blocks, Index length, double ridge, Team& team) {
+  const Trajectories trajectories(blocks, length);
   Matrix filter = Matrix::Zero(length, 1);
-  const Matrix factor = Projection(basis, view(filter), ridge, team).factor;
-  TileBuffer next(basis.states, 1);
-  basis.fill(length, next);
+  const Matrix factor = Projection(trajectories, view(filter), ridge, team).factor;
+  TileBuffer next(trajectories.states, 1);
+  trajectories.fill(length, next);
   Matrix solved = next.matrix();
-  for (Index i = 0; i < basis.states; ++i)
+  for (Index i = 0; i < trajectories.states; ++i)
     solved(i) = (solved(i) - factor.col(i).head(i).dot(solved.col(0).head(i))) / factor(i, i);
   const Matrix readout = back_substitute(factor, solved).transpose();
-  roll_out(basis, view(readout), 0, writable(filter), team);
+  roll_out(trajectories, view(readout), 0, writable(filter), team);
   return filter.col(0);
 }
 

@@ -8,10 +8,10 @@
 namespace echocast::lrnn {
 
 // Entry j is the squared error of the first j blocks alone.
-inline Vector prefix_errors(const Blocks& blocks, const Sequences& sequences, Team& team) {
+inline Vector prefix_errors(const JordanBlocks& blocks, const Sequences& sequences, Team& team) {
   Vector errors = Vector::Zero(blocks.size() + 1);
   for (const ConstView& series : sequences) {
-    const Projection fit(Basis(blocks, series.rows()), series, rounding_ridge, team);
+    const Projection fit(Trajectories(blocks, series.rows()), series, rounding_ridge, team);
     double error = fit.squared_error();
     for (Index j = std::ssize(blocks), end = fit.states; j >= 0; --j) {
       errors(j) += error;
@@ -26,11 +26,11 @@ inline Vector prefix_errors(const Blocks& blocks, const Sequences& sequences, Te
 // block reaches. Omitting the block loses the series' part in those directions.
 class Omission {
  public:
-  Omission(const Blocks& blocks, const Sequences& sequences, double ridge, Team& team)
+  Omission(const JordanBlocks& blocks, const Sequences& sequences, double ridge, Team& team)
       : starts_{0} {
-    for (const Block& block : blocks) starts_.push_back(starts_.back() + block.states());
+    for (const JordanBlock& block : blocks) starts_.push_back(starts_.back() + block.states());
     for (const ConstView& series : sequences) {
-      const Projection fit(Basis(blocks, series.rows()), series, ridge, team);
+      const Projection fit(Trajectories(blocks, series.rows()), series, ridge, team);
       parts_.push_back({back_substitute(fit.factor, Matrix::Identity(fit.states, fit.states)),
                         fit.explained().transpose()});
     }
@@ -70,7 +70,7 @@ class Omission {
   std::vector<Part> parts_;
 };
 
-inline Vector omission_losses(const Blocks& blocks, const Sequences& sequences, double ridge,
+inline Vector omission_losses(const JordanBlocks& blocks, const Sequences& sequences, double ridge,
                               Team& team) {
   Omission omission(blocks, sequences, ridge, team);
   Vector losses(blocks.size());
@@ -80,7 +80,7 @@ inline Vector omission_losses(const Blocks& blocks, const Sequences& sequences, 
 
 // Backward elimination: the blocks in order of survival when the least important goes each time.
 // The first `kept` blocks stay in front.
-inline std::vector<Index> elimination_order(const Blocks& blocks, const Sequences& sequences,
+inline std::vector<Index> elimination_order(const JordanBlocks& blocks, const Sequences& sequences,
                                             Index kept, double ridge, Team& team) {
   Omission omission(blocks, sequences, ridge, team);
   std::vector<Index> order(blocks.size());

@@ -6,6 +6,21 @@
 
 namespace echocast::lrnn {
 
+// In the logarithm of an eigenvalue. It keeps a mode with almost no weight from leaping away.
+inline constexpr double longest_step = 1;
+// Keeps a pair off the real axis, where it would lose a state.
+inline constexpr double least_imaginary = 1e-300;
+// A gain below this share of one value's variance cannot be told from noise.
+inline constexpr double negligible_gain = 1e-4;
+// A goal is given up when it lies this many times further than a full step promises to go.
+inline constexpr double hopeless_ratio = 4;
+// Close eigenvalues need almost no damping. At the most, a step no longer moves anything.
+inline constexpr double least_damping = 1e-26, first_damping = 1e-4, most_damping = 1e4;
+// Below this damping a step is a full one, so a small gain means convergence.
+inline constexpr double full_step_damping = 1e-12;
+// Below this one, a rejected step raises the damping faster, so as not to use up the steps.
+inline constexpr double slight_damping = 1e-8;
+
 struct Stopping {
   int steps = 50;
   // Below this squared error, a rejected step is put down to rounding.
@@ -14,21 +29,22 @@ struct Stopping {
   double goal = 0;
 };
 
-struct Fit {
-  Blocks blocks;
+struct BlockFit {
+  JordanBlocks blocks;
   double squared_error = 0;
 };
 
 // The squared error, and the triangular factor of [Jacobian | residual].
-struct Linearisation : Fit {
+struct Linearisation : BlockFit {
   Index parameters = 0;
   Matrix factor;
 
-  Linearisation(Blocks start, const Sequences& sequences, Team& team) : Fit{std::move(start)} {
-    for (const Block& block : blocks) parameters += block.parameters();
+  Linearisation(JordanBlocks start, const Sequences& sequences, Team& team)
+      : BlockFit{std::move(start)} {
+    for (const JordanBlock& block : blocks) parameters += block.parameters();
     factor.setZero(parameters + 1, parameters + 1);
     for (const ConstView& series : sequences) {
-      const Projection fit(Basis(blocks, series.rows(), true), series, rounding_ridge, team);
+      const Projection fit(Trajectories(blocks, series.rows(), true), series, rounding_ridge, team);
       squared_error += fit.squared_error();
       const Matrix weights = fit.weights();
       for (Index channel = 0; channel < fit.channels; ++channel)
@@ -40,20 +56,19 @@ struct Linearisation : Fit {
   double promised_gain() const { return factor.col(parameters).head(parameters).squaredNorm(); }
 
   // The blocks after one damped step.
-  Blocks stepped(double damping) const {
+  JordanBlocks stepped(double damping) const {
     Matrix damped = factor;
     add_ridge(damped, parameters, std::sqrt(damping));
     const Matrix step = back_substitute(damped, damped.topRightCorner(parameters, 1));
-    Blocks moved = blocks;
-    for (Index next = 0; Block& block : moved) {
+    JordanBlocks moved = blocks;
+    for (Index next = 0; JordanBlock& block : moved) {
       if (!block.parameters()) continue;
-      // The limit keeps a mode with almost no weight from leaping to zero or infinity.
-      const auto take = [&] { return std::clamp(step(next++), -1.0, 1.0); };
+      const auto take = [&] { return std::clamp(step(next++), -longest_step, longest_step); };
       const bool pair = block.parts() == 2;
       if (block.freedom == Freedom::all) block.value *= std::exp(take());
       if (!pair) continue;
       const Complex turned = block.value * std::polar(1.0, take());
-      block.value = {turned.real(), std::max(std::abs(turned.imag()), 1e-300)};
+      block.value = {turned.real(), std::max(std::abs(turned.imag()), least_imaginary)};
     }
     return moved;
   }
@@ -65,7 +80,7 @@ struct Linearisation : Fit {
       return fit.factor.col(fit.states + j).segment(fit.states, fit.slopes);
     };
     Matrix rows(fit.slopes, parameters + 1);
-    for (Index state = 0, slope = 0, next = 0; const Block& block : blocks) {
+    for (Index state = 0, slope = 0, next = 0; const JordanBlock& block : blocks) {
       state += block.states();
       if (!block.parameters()) continue;
       const double a = weights(state - block.parts(), channel), b = weights(state - 1, channel);
@@ -83,26 +98,26 @@ struct Linearisation : Fit {
   }
 };
 
-inline Fit refine(const Blocks& blocks, const Sequences& sequences, Stopping stop, Team& team) {
+inline BlockFit refine(const JordanBlocks& blocks, const Sequences& sequences, Stopping stop,
+                       Team& team) {
   double values = 0;
   for (const ConstView& series : sequences) values += series.size();
   Linearisation best(blocks, sequences, team);
-  double damping = 1e-4;
-  for (int step = 0; step < stop.steps && damping < 1e4; ++step) {
-    // A gain far below the variance of one value cannot be told from noise.
-    const double negligible = 1e-4 * best.squared_error / values, promised = best.promised_gain();
-    const double excess = best.squared_error - stop.goal;
-    if (!(promised > negligible) || (stop.goal > 0 && (excess <= 0 || 4 * promised < excess)))
-      break;
+  double damping = first_damping;
+  for (int step = 0; step < stop.steps && damping < most_damping; ++step) {
+    const double negligible = negligible_gain * best.squared_error / values;
+    const double promised = best.promised_gain(), excess = best.squared_error - stop.goal;
+    if (!(promised > negligible)) break;
+    if (stop.goal > 0 && (excess <= 0 || hopeless_ratio * promised < excess)) break;
     Linearisation trial(best.stepped(damping), sequences, team);
     const double gain = best.squared_error - trial.squared_error;
     if (gain > 0) {
       best = std::move(trial);
-      if (gain < negligible && damping < 1e-12) break;
-      damping = std::max(damping / 30, 1e-26);
+      if (gain < negligible && damping < full_step_damping) break;
+      damping = std::max(damping / 30, least_damping);
     } else {
       if (best.squared_error <= stop.rounding) break;
-      damping *= damping < 1e-8 ? 1000 : 10;
+      damping *= damping < slight_damping ? 1000 : 10;
     }
   }
   return best;

@@ -16,7 +16,7 @@ using Complex = std::complex<double>;
 enum class Freedom { none, angle, all };
 
 // A Jordan chain of `size` equal eigenvalues. One above the real axis stands for its pair too.
-struct Block {
+struct JordanBlock {
   Complex value;
   Index size = 1;
   Freedom freedom = Freedom::all;
@@ -27,27 +27,31 @@ struct Block {
     return value == 0.0 ? 0 : std::max<Index>(Index(freedom) + parts() - 2, 0);
   }
 };
-using Blocks = std::vector<Block>;
+using JordanBlocks = std::vector<JordanBlock>;
 
-inline Index count_states(const Blocks& blocks) {
+inline Index count_states(const JordanBlocks& blocks) {
   Index states = 0;
-  for (const Block& block : blocks) states += block.states();
+  for (const JordanBlock& block : blocks) states += block.states();
   return states;
 }
 
 inline constexpr Index tile_steps = 128;
+// A mode counts as alive until it has decayed by e to this power.
+inline constexpr double alive_exponent = 8;
+// Powers below e to this one are taken as 0, well before the subnormal numbers, which are slow.
+inline constexpr double lowest_exponent = -300;
 
 // A chain spans T_j(x) value^(t - anchor) for j < size, where T_j is a Chebyshev polynomial and x
 // runs over [-1, 1] while the mode is alive. Unlike powers of J, these columns are well conditioned
 // and never overflow within the series: a growing mode is anchored at its end. The eigenvalue 0
 // spans unit impulses.
-class Chain {
+class BlockTrajectory {
  public:
-  Chain(const Block& block, Index length) : block_(block) {
+  BlockTrajectory(const JordanBlock& block, Index length) : block_(block) {
     if (block.value == 0.0) return;
     rate_ = std::log(block.value);
     growing_ = rate_.real() > 0;
-    const double alive = std::min(length - 1.0, 8 / std::abs(rate_.real()));
+    const double alive = std::min(length - 1.0, alive_exponent / std::abs(rate_.real()));
     half_ = std::max<double>(alive, block.size) / 2;
     anchor_ = growing_ ? length - 1 : 0;
     centre_ = growing_ ? anchor_ - half_ : half_;
@@ -113,13 +117,12 @@ class Chain {
  private:
   using Steps = Eigen::Array<double, tile_steps, 1>;
 
-  // Flushed well before the subnormal numbers, which are slow.
   Complex power(Index exponent) const {
     const Complex logarithm = rate_ * double(exponent);
-    return logarithm.real() < -300 ? 0.0 : std::exp(logarithm);
+    return logarithm.real() < lowest_exponent ? 0.0 : std::exp(logarithm);
   }
 
-  Block block_;
+  JordanBlock block_;
   Complex rate_;
   bool growing_ = false;
   Index anchor_ = 0;
@@ -128,13 +131,14 @@ class Chain {
 };
 
 // All chains for a series of `length` steps: `states` rows, then `slopes` rows of derivatives.
-class Basis {
+class Trajectories {
  public:
-  Basis(const Blocks& blocks, Index length, bool with_slopes = false)
+  Trajectories(const JordanBlocks& blocks, Index length, bool with_slopes = false)
       : states(count_states(blocks)) {
-    for (Index row = 0; const Block& block : blocks) {
+    for (Index row = 0; const JordanBlock& block : blocks) {
       const Index slope_rows = with_slopes && block.parameters() ? block.parts() : 0;
-      placed_.push_back({Chain(block, length), row, block.states(), states + slopes, slope_rows});
+      placed_.push_back(
+          {BlockTrajectory(block, length), row, block.states(), states + slopes, slope_rows});
       row += block.states(), slopes += slope_rows;
     }
   }
@@ -149,7 +153,7 @@ class Basis {
 
  private:
   struct Placed {
-    Chain chain;
+    BlockTrajectory chain;
     Index row, rows, slope_row, slope_rows;
   };
   std::vector<Placed> placed_;
@@ -157,12 +161,13 @@ class Basis {
 
 // Fills `out` (steps by channels) from step `first` on, at O(states) a step and channel.
 // `readout` is channels by states.
-inline void roll_out(const Basis& basis, ConstView readout, Index first, View out, Team& team) {
-  TileBuffer states(basis.states, tile_steps), values(out.cols(), tile_steps);
+inline void roll_out(const Trajectories& trajectories, ConstView readout, Index first, View out,
+                     Team& team) {
+  TileBuffer states(trajectories.states, tile_steps), values(out.cols(), tile_steps);
   for (Index done = 0; done < out.rows(); done += tile_steps) {
     team.checkpoint();
     const Index count = std::min(tile_steps, out.rows() - done);
-    basis.fill(first + done, states.window(0, count));
+    trajectories.fill(first + done, states.window(0, count));
     values.matrix().setZero();
     add_mix(readout, states.window(0, count), values.window(0, count));
     out.middleRows(done, count) = values.matrix().leftCols(count).transpose();
@@ -171,10 +176,11 @@ inline void roll_out(const Basis& basis, ConstView readout, Index first, View ou
 
 // The readout A with which the steps from `origin` on are A J^h y, where y has a one in the first
 // state of each chain's last link and J has blocks [[a, b], [-b, a]].
-inline Matrix jordan_readout(const Blocks& blocks, Index length, ConstView readout, Index origin) {
+inline Matrix jordan_readout(const JordanBlocks& blocks, Index length, ConstView readout,
+                             Index origin) {
   Matrix result(readout.rows(), readout.cols());
-  for (Index first = 0; const Block& block : blocks) {
-    const Eigen::MatrixXcd weights = Chain(block, length).in_jordan_form(origin);
+  for (Index first = 0; const JordanBlock& block : blocks) {
+    const Eigen::MatrixXcd weights = BlockTrajectory(block, length).in_jordan_form(origin);
     const Index parts = block.parts();
     for (Index channel = 0; channel < readout.rows(); ++channel)
       for (Index i = 0; i < block.size; ++i) {
