@@ -170,3 +170,32 @@ def test_a_stray_date_is_refused_before_anything_is_filled():
 def test_dates_past_the_range_of_their_type_are_refused():
     with pytest.raises(ValueError, match="past the last time"):
         future(pd.date_range("2000", periods=30, freq="YS", unit="ns"), 300)
+
+
+def test_float_times_lose_the_rounding_of_their_sums():
+    index, _ = future(pd.Index(np.full(1000, 0.1).cumsum().round(14)), 2)
+    assert list(index) == [100.1, 100.2]
+
+
+def test_more_gaps_than_steps_do_not_hide_the_step():
+    dates = pd.Timestamp("2024") + pd.to_timedelta(np.tile([1, 2, 2], 10).cumsum(), "D")
+    assert future(dates, 1)[0][0] - dates[-1] == pd.Timedelta("1D")
+
+
+@pytest.mark.parametrize(("weeks", "share"), [(2, 0.9), (12, 0.5)])
+def test_rows_that_are_absent_by_chance_are_no_timetable(weeks, share):
+    dates = pd.date_range("2024-01-01", periods=168 * weeks, freq="h")
+    kept = np.random.default_rng(0).random(len(dates)) < share
+    kept[5::168] = False
+    assert future(dates[kept], 1)[1].layout.seasons == [24, 168]
+
+
+def test_one_weekend_shows_business_days():
+    dates = pd.bdate_range("2024-01-03", periods=12)
+    assert list(future(dates[:6], 6)[0]) == list(dates[6:])
+
+
+def test_a_long_series_has_no_more_say_than_a_short_one():
+    hours, days = (pd.date_range("2024", periods=n, freq=f) for n, f in [(500, "h"), (9, "D")])
+    parts = (pd.DataFrame({"unique_id": i, "ds": days if i else hours, "y": 1.0}) for i in range(8))
+    assert frames.read(pd.concat(parts)).layout.seasons == [7]

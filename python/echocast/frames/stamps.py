@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 
 Ints = NDArray[np.int64]
 
-_OFFSET = re.compile(r"(?<=:\d\d)(\.\d+)?(Z|[-+]\d\d(:?\d\d)?)$")
-_ISO_DATE = re.compile(rf"\d{{4}}-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d)?(\.\d+|{_OFFSET.pattern})?)?)?")
+OFFSET = r"Z|[-+]\d\d(?::?\d\d)?"
+ISO_DATE = re.compile(rf"\d{{4}}-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d)?(\.\d+)?({OFFSET})?)?)?")
+_FLOAT_DIGITS = 12
+"""Float times keep this many significant digits, which drops the rounding of summed steps."""
 
 
 @dataclass
@@ -96,7 +98,7 @@ def holds_dates(column: nw.Series[Any]) -> bool:
     if column.dtype.is_numeric() or not len(column):
         return False
     first = column.item(0)
-    return isinstance(first, datetime.date) or bool(_ISO_DATE.fullmatch(str(first)))
+    return isinstance(first, datetime.date) or bool(ISO_DATE.fullmatch(str(first)))
 
 
 def read_stamps(name: str, column: nw.Series[Any]) -> tuple[Ints, Stamps]:
@@ -122,7 +124,7 @@ def read_stamps(name: str, column: nw.Series[Any]) -> tuple[Ints, Stamps]:
         # Narrow integers are widened, so that future steps cannot wrap around.
         return values.astype(np.int64), Stamps(library, "int64")
     if values.dtype.kind == "f" and np.isfinite(values).all():
-        digits = min(12 - int(np.ceil(np.log10(np.abs(values).max()))), 300)
+        digits = min(_FLOAT_DIGITS - int(np.ceil(np.log10(np.abs(values).max()))), 300)
         ticks = np.rint(values.astype(np.float64) * 10.0**digits).astype(np.int64)
         return ticks, Stamps(library, "float64", digits=digits)
     if values.dtype.kind not in "mM":
@@ -131,7 +133,7 @@ def read_stamps(name: str, column: nw.Series[Any]) -> tuple[Ints, Stamps]:
                 f"{name} must hold dates or numbers, but starts with {column.item(0)!r}; "
                 "convert it to dates first"
             )
-        values, zone = _read_objects(name, values)
+        values, zone = read_iso(name, values)
     return values.view(np.int64), Stamps(library, str(values.dtype), zone, period)
 
 
@@ -144,13 +146,13 @@ def refuse_nulls(name: str, column: nw.Series[Any]) -> None:
         raise ValueError(f"{name} has no value at row {empty.argmax()}")
 
 
-def _read_objects(name: str, values: NDArray[Any]) -> tuple[NDArray[Any], str | None]:
+def read_iso(name: str, values: NDArray[Any]) -> tuple[NDArray[Any], str | None]:
     """Python's dates or ISO 8601 text as NumPy's dates, and their time zone."""
     first = values[0]
     if getattr(first, "tzinfo", None):
         raise ValueError(f"{name} mixes time zones; convert it to one")
     try:
-        if isinstance(first, str) and _OFFSET.search(first):
+        if isinstance(first, str) and re.search(rf":.*({OFFSET})$", first):
             return _read_offsets(values)
         dates = values.astype("datetime64[D]" if type(first) is datetime.date else "datetime64[us]")
     except (ValueError, TypeError) as error:

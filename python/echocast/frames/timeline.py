@@ -16,6 +16,16 @@ _JITTER = 0.25
 """A row may lie this share of a step from where it is due."""
 _BUSINESS_DAYS = np.array([0, 1, 4, 5, 6])
 """Counted from day 0, which was a Thursday."""
+_WEEKLY_ROWS_A_DAY = 288
+"""With steps under 5 minutes a week is too long a season, and the hour takes its place."""
+_SHORTEST_MONTH, _HALF_MONTH = 27, (13, 17)
+"""In days. February has 28, less an hour if the clocks change."""
+_MOST_VOTERS, _FEWEST_VOTES = 100_003, 7
+"""A sample of rises settles the frequency as well as all do. Each series shows a week's worth."""
+_COMMON_RISE = 0.2
+"""A rise this frequent, beside the commonest, is the step of rows with gaps, and no stray."""
+_TIMETABLE_REPEATS, _TIMETABLE_FILL = 3, 0.8
+"""Sparse rows leave some steps of the week empty by chance. A timetable repeats, and is kept."""
 
 
 @dataclass
@@ -48,7 +58,7 @@ class Timeline:
             cycles = [len(self.week) / open_days, len(self.week)]
         elif day and self.step >= 7 * day:
             cycles = [round(365.25 * day / self.step)]
-        elif self.step * 288 >= day:
+        elif self.step * _WEEKLY_ROWS_A_DAY >= day:
             cycles = [day / self.step, 7 * day / self.step]
         else:
             cycles = [day / 24 / self.step, day / self.step]
@@ -123,12 +133,13 @@ def infer(ticks: Ints, offsets: Ints, stamps: Stamps) -> tuple[Timeline, Ints]:
         raise ValueError("at least 2 dated rows are needed to find the frequency, but there is 1")
     voters = _voters(offsets)
     step = _usual_step(_rises(ticks)[voters]) if follows.any() else 10**stamps.digits
-    if stamps.dtype.startswith("datetime") and step >= 27 * day:
+    step_days = step / day if stamps.dtype.startswith("datetime") else 0
+    if step_days >= _SHORTEST_MONTH:
         by_month = _infer_months(wall, offsets, follows, voters, stamps, step)
         if by_month:
             return by_month
 
-    if stamps.dtype.startswith("datetime") and 13 * day <= step <= 17 * day:
+    if _HALF_MONTH[0] <= step_days <= _HALF_MONTH[1]:
         dates = wall // day
         for halves in np.array([[1, 15], [1, 16], [15, _MONTH_END]]):
             ranks = _half_rank(dates, halves)
@@ -150,8 +161,7 @@ def infer(ticks: Ints, offsets: Ints, stamps: Stamps) -> tuple[Timeline, Ints]:
     if day and hops.max() > 1 and (week := _open_steps(wall, line.step, day)) is not None:
         weekly = Timeline(stamps, wall[ends], line.step, wall=True, week=week)
         fewer = np.where(follows & (hops > 0), _rises(weekly._week_rank(wall)), hops)
-        # Sparse rows leave some steps of the week empty by chance; a timetable explains the gaps.
-        if np.count_nonzero(fewer) >= 0.8 * fewer.sum() and fewer.sum() < hops.sum():
+        if np.count_nonzero(fewer) >= _TIMETABLE_FILL * fewer.sum() and fewer.sum() < hops.sum():
             return weekly, fewer
     return line, hops
 
@@ -160,7 +170,7 @@ def _voters(offsets: Ints) -> Ints:
     """The rows whose rises settle the frequency. Every series has as many, whatever its length."""
     rises = np.diff(offsets) - 1
     seconds, rises = offsets[:-1][rises > 0] + 1, rises[rises > 0]
-    each = min(int(rises.max(initial=1)), max(7, 100_003 // max(len(rises), 1)))
+    each = min(int(rises.max(initial=1)), max(_FEWEST_VOTES, _MOST_VOTERS // max(len(rises), 1)))
     return (seconds[:, None] + np.arange(each) * rises[:, None] // each).ravel()
 
 
@@ -172,7 +182,7 @@ def _usual_step(rises: Ints) -> int:
     """The commonest rise, or a common one that divides it; for jittered times, their mean."""
     sizes, counts = np.unique(rises, return_counts=True)
     mode = sizes[counts.argmax()]
-    step = sizes[(mode % sizes == 0) & (counts >= 0.2 * counts.max())][0]
+    step = sizes[(mode % sizes == 0) & (counts >= _COMMON_RISE * counts.max())][0]
     if np.mean(rises % step == 0) > 0.5:
         return int(step)
     median = np.sort(rises)[len(rises) // 2]
@@ -222,15 +232,15 @@ def _open_steps(wall: Ints, step: int, day: int) -> Ints | None:
     if day % step or day // step > 86_400:
         return None
     week = np.unique(wall % (7 * day) // step)
-    if step == day and np.isin(week, _BUSINESS_DAYS).all() and len(wall) < 15:
+    if step == day and np.isin(week, _BUSINESS_DAYS).all() and len(wall) < _TIMETABLE_REPEATS * 5:
         return _BUSINESS_DAYS
-    if step < day and len(wall) < 3 * len(week):
-        # Under three weeks of rows: the same hours on every business day, or on every day.
+    if step < day and len(wall) < _TIMETABLE_REPEATS * len(week):
+        # Too few weeks of rows: the same hours on every business day, or on every day.
         hours, days = np.unique(week % (day // step)), week // (day // step)
         open_days = _BUSINESS_DAYS if np.isin(days, _BUSINESS_DAYS).all() else np.arange(7)
         week = (open_days[:, None] * (day // step) + hours).ravel()
-        return week if len(wall) >= 3 * len(hours) else None
-    return week if len(wall) >= 3 * len(week) else None
+        return week if len(wall) >= _TIMETABLE_REPEATS * len(hours) else None
+    return week if len(wall) >= _TIMETABLE_REPEATS * len(week) else None
 
 
 def _half_rank(dates: Ints, halves: Ints) -> Ints:
