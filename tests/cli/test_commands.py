@@ -32,7 +32,7 @@ def run(tmp_path, monkeypatch, capsys):
 def test_forecast_gives_what_the_library_gives(run):
     status, out, err = run("forecast sales.csv --horizon 3 --level 80 95")
     assert (status, err) == (0, "")
-    assert run("forecast sales.csv --horizon 3 --level 95,80")[1] == out
+    assert run("forecast sales.csv --horizon 3 --level 95 --level 80")[1] == out
     result = pd.read_csv(io.StringIO(out), index_col="ds")
     expected = ec.AutoForecaster().fit(SALES).forecast(3, level=[80, 95])
     assert list(result.index) == ["2021-01-01", "2021-02-01", "2021-03-01"]

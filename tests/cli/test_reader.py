@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from echocast.cli.arguments import parser
-from echocast.cli.series import read_series
+from echocast.cli.commands import _long
+from echocast.cli.series import read_file
 
 DAYS = pd.date_range("2023-12-20", periods=40)
 VALUES = (np.random.default_rng(0).normal(size=40) * 2000).round(2)
@@ -15,7 +16,7 @@ def read(tmp_path):
         path = tmp_path / "data [1].csv"
         if content is not None:
             path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_series(parser().parse_args(["analyze", str(path), *options])).frame
+        return _long(read_file(parser().parse_args(["analyze", str(path), *options])))
 
     return read
 
@@ -89,6 +90,9 @@ def test_spellings_give_the_clean_result(read, name):
         ("{:%G-W%V}", "W-MON"),
         ("{:%m/%d/%Y %I:%M %p}", "9h"),
         ("{:%d/%m/%Y %H.%M.%S}", "9h"),
+        ("{:%d/%m/%Y %H}", "9h"),
+        ("{:%Y%m%dT%H%M}", "90min"),
+        ("{:%c}", "9h"),
     ],
 )
 def test_other_frequencies(read, spelling, freq):
@@ -131,6 +135,23 @@ def test_offsets_that_change_give_even_instants(read):
     assert list(read(sheet("{}", dates=dates)).ds) == list(dates)
 
 
+@pytest.mark.parametrize("offset", [" GMT+0100", " +01", "+01:00"])
+def test_offsets_after_other_spellings(read, offset):
+    dates = pd.date_range("2024-03-20", periods=40, freq="5h", tz="Etc/GMT-1")
+    assert list(read(sheet("{:%d %b %Y %H:%M:%S}" + offset, dates=dates)).ds) == list(dates)
+
+
+def test_two_digit_years_lie_at_most_five_years_ahead(read):
+    year = pd.Timestamp.today().year
+    dates = pd.date_range(str(year + 5), periods=2, freq="YS")
+    assert list(read(sheet("{:%b-%y}", dates=dates)).ds.dt.year) == [year + 5, year - 94]
+
+
+@pytest.mark.parametrize("first", [1, 100_000, 100_001, 100_000_000, 5_000_000_000])
+def test_other_numbers_are_not_dates(read, first):
+    assert read(sheet("{}", dates=range(first, first + 9))).ds[0] == first
+
+
 def test_one_column(read):
     for text in ("v\n1.5\n2\n-3.25\n", "1.5\n2\n-3.25", "Preis\n1,5\n2\n-3,25\n"):
         assert read(text).to_numpy().tolist() == [[1, 1.5], [2, 2], [3, -3.25]]
@@ -165,6 +186,11 @@ def test_marks_of_missing_values(read):
         assert read(text).y.isna().sum() == 3
     assert read(text, "--missing", "none").y.min() == -200
     assert read(text, "--missing=-200", "--missing", "7").y.isna().sum() == 4
+
+
+@pytest.mark.parametrize("values", [[1, 2, 3, 999], [-200, *range(20)]])
+def test_a_lone_value_that_looks_like_a_code_is_kept(read, values):
+    assert list(read("v\n" + "\n".join(map(str, values))).y) == values
 
 
 @pytest.mark.parametrize(
@@ -219,11 +245,12 @@ def test_a_doubt_names_its_row_and_the_option_that_settles_it(read, content, mes
         ("a,b\nx,y\nz,w\n", "no column of numbers"),
         (sheet(number=german), "row 2 has more cells"),
         (sheet().replace("2023-12-22", '"2023-12-22'), "row 4 opens a quote"),
+        ("v\n" + "1\n" * 90 + "some words\n" * 30, "row 92.*not a number"),
         (b"PAR1 broken", "as Parquet"),
         (b"\x93NUMPY\x01\x00", "as .npy"),
         (b"PK\x03\x04", "workbook"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_unusable_files(read, content, message):
     with pytest.raises(ValueError, match=message):
@@ -238,6 +265,14 @@ def test_parquet(read, dates):
     frame = read(pd.DataFrame({"note": "x", "v": VALUES}, pd.Index(dates)).to_parquet())
     assert list(frame.ds) == list(pd.DatetimeIndex(dates))
     assert list(frame.y) == list(VALUES)
+
+
+def test_parquet_keeps_months_and_their_zone(read):
+    months = pd.date_range("2020", periods=40, freq="MS", tz="Asia/Tokyo")
+    assert read(pd.DataFrame({"v": VALUES}, months).to_parquet()).ds.dt.is_month_start.all()
+    periods = months.tz_localize(None).to_period()
+    frame = read(pd.DataFrame({"v": VALUES}, periods).to_parquet(), "--column", "1")
+    assert list(frame.ds) == list(periods.start_time)
 
 
 def test_npy(read, tmp_path):

@@ -1,6 +1,5 @@
 """The `echocast` command. See docs/command-line.md."""
 
-import argparse
 import os
 import sys
 import warnings
@@ -18,7 +17,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.simplefilter("default", UserWarning)
             warnings.showwarning = lambda message, *_, **__: note(str(message))
-            _run(options)
+            from . import commands  # only now, so that --help and usage errors are quick
+
+            getattr(commands, options.command)(options)
     except BrokenPipeError:
         # The reader has gone; without this, Python complains as it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -37,12 +38,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     else:
         return 0
     return 1
-
-
-def _run(options: argparse.Namespace) -> None:
-    from . import commands  # only now, so that --help and usage errors need no heavy import
-
-    getattr(commands, options.command)(options)
 
 
 def _say(kind: str, message: object) -> None:

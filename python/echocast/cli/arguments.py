@@ -1,9 +1,9 @@
 """The commands and their options."""
 
 import argparse
-import codecs
-from collections.abc import Callable
-from typing import Any, NoReturn
+from contextlib import suppress
+from functools import partial
+from typing import NoReturn
 
 from .. import __version__
 
@@ -33,16 +33,9 @@ def parser() -> argparse.ArgumentParser:
     analyze = command("analyze", "print the predictability report")
 
     for sub in (forecast, backtest):
-        sub.add_argument(
-            "--level", action=_several(_level), nargs="+", help="intervals, such as 80 95"
-        )
-        sub.add_argument(
-            "--season-length",
-            action=_several(_count),
-            nargs="+",
-            metavar="ROWS",
-            help="one or more seasons (default: found from the dates and the values)",
-        )
+        add_list = partial(sub.add_argument, action="extend", nargs="+")
+        add_list("--level", type=_level, help="intervals, such as 80 95")
+        add_list("--season-length", type=_count, metavar="ROWS", help="default: from the data")
     for sub, picture in ((forecast, "forecast"), (backtest, "errors"), (analyze, "attractor")):
         sub.add_argument("--plot", metavar="FILE", help=f"draw the {picture} as PNG, SVG or PDF")
     return root
@@ -55,25 +48,17 @@ def _add_reading_options(command: argparse.ArgumentParser) -> None:
     add("--id", metavar="COLUMN", help="names the series of each row (default: unique_id)")
     add("--delimiter", type=_delimiter, metavar="CHARACTER", help="between cells; or tab, or space")
     add("--decimal", choices=["point", "comma"], help="the decimal mark")
-    add("--date-format", metavar="FORMAT", help="dmy, mdy, ymd, or a pattern such as %%d.%%m.%%Y")
+    add("--date-format", type=_date_format, help="dmy, mdy, ymd, or a pattern such as %%d.%%m.%%Y")
     add("--header-row", type=int, metavar="ROW", help="the row of column names; 0 if there is none")
-    add("--encoding", type=_encoding, default="utf-8-sig", help="default: UTF-8")
+    add("--encoding", type=_encoding, default="utf-8", help="default: UTF-8")
     add("--missing", action="append", metavar="TEXT", help="marks a missing value; may repeat")
     add("--skip-unreadable", action="store_true", help="treat unreadable numbers as missing")
 
 
-def _several(convert: Callable[[str], float]) -> type[argparse.Action]:
-    """Gathers values that are given apart, with commas, or by repeating the option."""
-
-    class Several(argparse.Action):
-        def __call__(self, parser: Any, options: Any, words: Any, *_: Any) -> None:  # type: ignore[override]
-            try:
-                values = [convert(part) for word in words for part in word.split(",") if part]
-            except argparse.ArgumentTypeError as error:
-                raise argparse.ArgumentError(self, str(error)) from None
-            setattr(options, self.dest, (getattr(options, self.dest) or []) + values)
-
-    return Several
+def _date_format(text: str) -> str:
+    if text not in ("dmy", "mdy", "ymd") and "%" not in text:
+        raise argparse.ArgumentTypeError(f"must be dmy, mdy, ymd or a pattern, got {text!r}")
+    return text
 
 
 def _count(text: str) -> int:
@@ -83,11 +68,9 @@ def _count(text: str) -> int:
 
 
 def _level(text: str) -> float:
-    try:
+    with suppress(ValueError):
         if 1 <= (level := float(text.removesuffix("%"))) < 100:
             return level
-    except ValueError:
-        pass
     raise argparse.ArgumentTypeError(f"must be a percentage, such as 80, got {text!r}")
 
 
@@ -103,4 +86,4 @@ def _encoding(name: str) -> str:
         b"x".decode(name, "ignore")
     except LookupError:
         raise argparse.ArgumentTypeError(f"unknown encoding {name!r}") from None
-    return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name
+    return name

@@ -1,12 +1,16 @@
-"""Finding a table's columns by name and by content."""
+"""Finding a table's columns by name and by content, and naming its cells in messages."""
 
 import re
 import unicodedata
 from collections.abc import Callable
+from typing import Any
 
 import pandas as pd
 
-from .numbers import is_missing, place
+_MISSING = {"", "-", "--", "?", ".", ".."}
+_MISSING |= {"na", "n/a", "#n/a", "nan", "null", "none", "nat", "<na>"}
+_SAMPLE_ROWS = 100
+"""Enough to tell what a column holds, however long it is."""
 
 
 def named(table: pd.DataFrame, name: str) -> str | None:
@@ -34,18 +38,30 @@ def listed(table: pd.DataFrame) -> str:
     return ", ".join(names + ["..."] * (table.shape[1] > 20))
 
 
+def is_missing(cell: str) -> bool:
+    return cell.casefold() in _MISSING
+
+
+def sample(cells: pd.Series) -> list[str]:
+    """Some cells that are not missing, from the whole length of the column."""
+    filled = cells[~is_empty(cells)]
+    texts = map(str, filled.iloc[:: len(filled) // _SAMPLE_ROWS + 1])
+    return [text for text in texts if not is_missing(text)]
+
+
 def mostly(cells: pd.Series, test: Callable[[str], object]) -> bool:
-    """Whether at least half of a sample of the cells that are not missing pass `test`."""
-    given = cells[~_empty(cells)]
-    sample = [str(cell) for cell in given.iloc[:: len(given) // 100 + 1]]
-    passed = [bool(test(cell)) for cell in sample if not is_missing(cell)]
+    """Whether at least half of a sample of the cells pass `test`."""
+    passed = [bool(test(cell)) for cell in sample(cells)]
     return bool(passed) and 2 * sum(passed) >= len(passed)
 
 
-def refuse_empty(cells: pd.Series, advice: str) -> None:
-    if (empty := _empty(cells).to_numpy()).any():
-        raise ValueError(f"{place(cells, int(empty.argmax()))} is empty; {advice}")
-
-
-def _empty(cells: pd.Series) -> pd.Series:
+def is_empty(cells: pd.Series) -> pd.Series:
     return cells.isna() | (cells.dtype.kind == "O" and cells == "")
+
+
+def refuse(cells: pd.Series, bad: Any, why: str) -> None:
+    """Stops at the first of the `bad` cells, if there is one, and names it."""
+    if bad.any():
+        row, name = bad.argmax(), cells.name
+        column = name if re.fullmatch(r"column \d+", name) else f"column {name!r}"
+        raise ValueError(f"row {cells.index[row]}, {column}: {str(cells.iloc[row])[:60]!r} {why}")

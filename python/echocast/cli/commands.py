@@ -11,9 +11,9 @@ import pandas as pd
 import echocast as ec
 
 from .. import frames
-from ..frames.layout import FORECAST, ID, TIME
+from ..frames.layout import FORECAST, ID, TARGET, TIME
 from .output import as_csv, check_targets, write
-from .series import Series, distinct, read_series
+from .series import distinct, read_file
 from .times import BY_ORDER
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
@@ -25,7 +25,7 @@ def forecast(options: Namespace) -> None:
     result = _model(options).fit(_panel(series)).forecast(options.horizon, level=options.level)
     if plot:
         title = series.columns[0] if len(series.columns) == 1 else None
-        _save(plot.forecast(series.frame, result, title=title), options)
+        _save(plot.forecast(_long(series), result, title=title), options)
     write(as_csv(_side_by_side(result) if len(series.columns) > 1 else result), options)
 
 
@@ -59,19 +59,27 @@ def analyze(options: Namespace) -> None:
     write("\n".join(reports), options)
 
 
-def _start(options: Namespace) -> tuple[Series, Any]:
+def _start(options: Namespace) -> tuple[pd.DataFrame, Any]:
     """The file's series, and the plotting module if it is wanted."""
     check_targets(options)
     if options.plot:
         import matplotlib
 
         matplotlib.use("agg")
-    return read_series(options), options.plot and ec.plot
+    return read_file(options), options.plot and ec.plot
 
 
-def _panel(series: Series) -> frames.Panel:
+def _long(series: pd.DataFrame) -> pd.DataFrame:
+    """A long frame, in which the file's columns are the ids if there are several."""
+    if len(series.columns) == 1:
+        return series.set_axis([TARGET], axis=1).reset_index()
+    ids = pd.CategoricalIndex(series.columns, series.columns, name=ID)
+    return pd.concat([series[name] for name in ids], keys=ids).reset_index(name=TARGET)
+
+
+def _panel(series: pd.DataFrame) -> frames.Panel:
     try:
-        return frames.read(series.frame)
+        return frames.read(_long(series))
     except ValueError as error:
         if "dates are" not in str(error):
             raise

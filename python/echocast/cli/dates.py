@@ -2,23 +2,15 @@
 
 import datetime
 import re
-from argparse import Namespace
-from collections.abc import Iterator
+from contextlib import suppress
+from functools import reduce
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .numbers import place
-
-TIME_NAME = re.compile(
-    r"(^|[\W_])(date|datetime|datum|fecha|timestamp|time|zeit)($|[\W_])"
-    r"|^(ds|t|day|week|month|quarter|year|period|epoch|step|index|__index_level_0__)$",
-    re.I,
-)
-CLOCK = re.compile(r"\d\d?(:\d\d(:\d\d([.,]\d+)?)?|\.\d\d\.\d\d)( ?[AP]M)?", re.I)
-
-DOTTED_MONTH = re.compile(r"(19|20)\d\d\.(0[1-9]|1[0-2])|(0[1-9]|1[0-2])\.(19|20)\d\d")
-"""These pass for numbers too, so they count only in a column known to hold the times."""
+from ..frames.stamps import ISO_DATE, OFFSET, read_iso
+from .columns import refuse
 
 _WEEKDAY = re.compile(r"^(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?\.?,? ", re.I)
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -29,150 +21,131 @@ _DATE = re.compile(
     rf"|([a-z]+,? )?(\d{{1,4}}(st|nd|rd|th)?[-/. ]*)?{_MONTH}[-/,' ]*\d.*|\d{{2,4}}[- ]{_MONTH})",
     re.I,
 )
-_OFFSET = r"(?<=\d) ?(?:Z|UTC|GMT|[-+]\d\d:?\d\d|(?<=:\d\d)[-+]\d\d)$"
-_THREE_FIELDS = (
-    r"^(\d{1,4}) ?[-/.年] ?(\d\d?|[A-Za-z]{3}) ?[-/.月] ?(\d{1,4})[日.]?(?:[T\s,]+(.*))?$"
+_COMPACT_TIME = re.compile(r"(^[\d/.-]{6,}[T ]\d\d)(\d\d)?(\d\d)?(?![\d:]|\.\d\d(?:\.|$))")
+_TIME_OF_DAY = re.compile(
+    r"(?:\s|(?<=\d)T)(?P<hour>[01]?\d|2[0-4])(?:[:.](?P<minute>[0-5]?\d)|(?=\s?[AP]M))"
+    r"(?:[:.](?P<second>[0-5]\d(?:[.,]\d+)?))?(?!\d)\s?(?P<half>[AP]M)?"
+    rf"\s?(?:UTC(?=[-+])|GMT(?=[-+]))?(?P<offset>UTC|GMT|{OFFSET})?",
+    re.I,
 )
-_PATTERNS = [
-    *("%Y-%m", "%Y/%m", "%Y.%m", "%YM%m", "%Y M%m", "%Y年%m月", "%m/%Y", "%m-%Y", "%m.%Y"),
-    *("%b-%y", "%b %y", "%b '%y", "%B-%y", "%B %y", "%y-%b"),
-]
-_ORDERS = ("ymd", "dmy", "mdy")
+_REWRITES: dict[str, Any] = {
+    rf"(?i){_MONTH}": r" \1 ",
+    r"^(\d{4})(\d\d)(\d\d)$": r"\1 \2 \3",
+    r"(?i)q([1-4])": lambda quarter: f" {3 * int(quarter[1]) - 2} ",
+    r"(?i)w(\d\d?)$": r" W\1 1",
+    r"(?i)(?<=\d)(st|nd|rd|th)|\bat\b|m(?=\d)|[-/.,'年月日]": " ",
+    r"\s+": " ",
+}
+"""These leave a day's fields between single spaces. Quarters and weeks stand for their start."""
+_READINGS = {
+    "ymd": ("%Y %m %d", "%y %m %d", "%Y %b %d", "%y %b %d"),
+    "dmy": ("%d %m %Y", "%d %m %y", "%d %b %Y", "%d %b %y"),
+    "mdy": ("%m %d %Y", "%m %d %y", "%b %d %Y", "%b %d %y"),
+    "months": ("%Y %m", "%m %Y", "%Y %b", "%b %Y", "%b %y", "%y %b"),
+    "weeks": ("%G W%V %u",),
+}
+"""The patterns that may share a column."""
+_YEARS_AHEAD = 5
+"""A two-digit year may lie this far ahead, as in a plan; a later one is of the last century."""
+_CLEARLY_UNEVEN = 0.1
+"""Steps that stray from the usual one by this share are more than months of unequal length."""
+YEARS = range(1500, 2200)
+"""Numbers outside these are not taken for years."""
+_SERIAL_DAYS, _EPOCH_SECONDS = (10_000, 80_000), (3e8, 4e9)
+"""1927 to 2119, and 1979 to 2096. Smaller numbers are more likely to count from a start."""
 
 
 def looks_like_date(cell: str) -> bool:
-    return len(cell) < 60 and bool(_DATE.fullmatch(_WEEKDAY.sub("", cell)))
+    return bool(_DATE.fullmatch(_WEEKDAY.sub("", cell[:60])))
 
 
-def read_dates(cells: pd.Series, options: Namespace) -> pd.Series:
-    """The dates that a column of text spells. Times with offsets become UTC."""
-    rows, distinct = cells.factorize()
-    texts = pd.Series(distinct, dtype=object).str.replace(r"\s+", " ", regex=True)
-    wanted = options.date_format
-    if wanted and wanted not in _ORDERS:
-        if "%" not in wanted:
-            raise ValueError(f"--date-format must be dmy, mdy, ymd or a pattern, got {wanted!r}")
-        readings = {wanted: _strict(texts, wanted, utc="%z" in wanted)}
-    else:
-        readings = dict(_readings(texts.str.replace(_WEEKDAY, "", regex=True), wanted))
-    complete = {name: dates for name, dates in readings.items() if dates.notna().all()}
-    if not complete:
-        best = max(readings.values(), key=lambda dates: dates.notna().sum())
-        raise ValueError(
-            f"{place(cells, int(best.isna().to_numpy()[rows].argmax()))} is not a date like the "
-            "others; correct it, or pass --date-format, or --time none to ignore the dates"
-        )
-    # Day and month may be swapped only if one way gives the more even steps.
-    ranked = sorted(complete, key=lambda name: _unevenness(complete[name]))
-    dates = complete[ranked[0]]
-    for other in ranked[1:]:
-        differs = (complete[other] != dates).to_numpy()
-        if differs.any() and _unevenness(complete[other]) < 2 * _unevenness(dates):
-            row = int(differs[rows].argmax())
-            raise ValueError(
-                f"{place(cells, row)} is either {dates[rows[row]]:%d %B %Y} or "
-                f"{complete[other][rows[row]]:%d %B %Y}; "
-                f"pass --date-format {ranked[0]} or --date-format {other}"
-            )
-    return dates.iloc[rows].set_axis(cells.index)
+def read_dates(cells: pd.Series, date_format: str | None) -> pd.Series:
+    """The dates that a column of text spells."""
+    if date_format and "%" in date_format:
+        return _choose(cells, _parse(cells, date_format).to_frame())
+    if cells.str.fullmatch(ISO_DATE).all():
+        with suppress(ValueError):  # the slower work below names the row
+            return _from_iso(cells)
+    texts = cells.str.replace(_WEEKDAY, "", regex=True)
+    texts = texts.str.replace(_COMPACT_TIME, lambda time: ":".join(time.groups("00")), regex=True)
+    clock = texts.str.extract(_TIME_OF_DAY).fillna("")
+    days = _read_days(texts.str.replace(_TIME_OF_DAY, " ", n=1, regex=True), date_format)
+    dates = _choose(cells, days.add(_since_midnight(clock), axis=0))
+    if (clock.offset == "").all():
+        return dates
+    offsets = clock.offset.str.replace("(?i)UTC|GMT|z", "Z", regex=True)
+    return _from_iso(dates.dt.strftime("%Y-%m-%dT%H:%M:%S.%f") + offsets)
 
 
-def _readings(texts: pd.Series, order: str | None) -> Iterator[tuple[str, pd.Series]]:
-    """Every way in which the commonest spelling among `texts` can be read."""
-    middle = next(filter(looks_like_date, texts[len(texts) // 2 :]), texts[0])
-    if re.match(r"\d{4}-\d\d-\d\d|\d{8}T", middle) and (iso := _iso(texts)).notna().all():
-        yield "ymd", iso
-    elif re.match(_THREE_FIELDS, middle):
-        fields = texts.str.extract(_THREE_FIELDS).astype(object)
-        first, _, third = re.findall(r"\d+|[A-Za-z]+", middle)[:3]
-        possible = ["ymd"] if len(first) == 4 else _ORDERS[1:] if len(third) == 4 else _ORDERS
-        for name in [order] if order else possible:
-            yield name, _from_fields(fields, name)
-    elif re.fullmatch(r"\d{4}[- ]?Q\d|Q\d[- /]?\d{4}", middle, re.I):
-        year, quarter = (texts.str.extract(part)[0] for part in (r"(\d{4})", r"[Qq]([1-4])"))
-        month = quarter.map({"1": "01", "2": "04", "3": "07", "4": "10"})
-        yield "ymd", _strict(year + "-" + month, "%Y-%m")
-    elif re.fullmatch(r"\d{4}-?W\d\d", middle):
-        yield "ymd", _strict(texts.str.replace("-", "") + "-1", "%GW%V-%u")
-    else:
-        fitting = (each for each in _PATTERNS if _strict(pd.Series([middle]), each).notna().all())
-        pattern = next(fitting, "mixed")
-        # pandas would guess at a short year, and cell by cell at which number is the month.
-        certain = texts.str.contains(r"(?i)^\d{4}|^(?=.*\d{4})[^:]*[a-z]{3}")
-        whole = texts.where(certain | (pattern != "mixed"))
-        zoned = bool(texts.str.contains(":.*" + _OFFSET).any())
-        yield "ymd", _strict(whole, pattern, utc=zoned)
+def _from_iso(texts: pd.Series) -> pd.Series:
+    times, zone = read_iso("the time column", texts.to_numpy(object))
+    return pd.Series(times, texts.index).dt.tz_localize(zone)
 
 
-def _strict(texts: pd.Series, pattern: str, *, utc: bool = False) -> pd.Series:
-    dates = pd.to_datetime(texts, format=pattern, errors="coerce", utc=utc)
+def _read_days(texts: pd.Series, order: str | None) -> pd.DataFrame:
+    """A column for each reading, with NaT where a text does not fit it."""
+    rows, distinct = texts.factorize()
+    fields = pd.Series(distinct).str.strip()
+    for old, new in _REWRITES.items():
+        fields = fields.str.replace(old, new, regex=True).str.strip()
+    readings = {}
+    for name in [order, "months", "weeks"] if order else _READINGS:
+        tries = (_parse(fields, pattern) for pattern in _READINGS[name])
+        readings[name] = reduce(pd.Series.fillna, tries)
+    return pd.DataFrame(readings).iloc[rows].set_axis(texts.index)
+
+
+def _since_midnight(clock: pd.DataFrame) -> pd.Series:
+    fields = clock[["hour", "minute", "second"]].replace("", "0")
+    hour, minute, second = (fields[key].str.replace(",", ".").astype(float) for key in fields)
+    hour = hour.mask(clock.half != "", hour % 12 + 12 * (clock.half.str.upper() == "PM"))
+    return pd.to_timedelta(3600 * hour + 60 * minute + second, "s")
+
+
+def _parse(texts: pd.Series, pattern: str) -> pd.Series:
+    dates = pd.to_datetime(texts, format=pattern, errors="coerce", utc="%z" in pattern)
     if "%y" in pattern:
-        dates = dates.where(dates.dt.year <= _latest_year(), dates - pd.DateOffset(years=100))
+        too_late = dates.dt.year > datetime.date.today().year + _YEARS_AHEAD
+        dates = dates.mask(too_late, dates - pd.DateOffset(years=100))
     return dates
 
 
-def _latest_year() -> int:
-    """Two-digit years are taken to be no later than this."""
-    return datetime.date.today().year + 5
-
-
-def _iso(texts: pd.Series) -> pd.Series:
-    texts = texts.where(texts.str.match(r"\d{4}-\d\d?-\d|\d{8}T", na=False))
-    if not texts.str.contains(":.*" + _OFFSET, na=False).any():
-        day_end = texts.str.extract(r"^(.*)[T ]24:00(?::00)?$")[0]
-        dates = _strict(texts.where(day_end.isna(), day_end), "ISO8601")
-        return dates.where(day_end.isna(), dates + pd.DateOffset(days=1))
-    local = _strict(texts.str.replace(r"(:.*?)" + _OFFSET, r"\1", regex=True), "ISO8601")
-    # Local midnights are days, whatever their offsets.
-    if (local == local.dt.normalize()).all():
-        return local
-    return _strict(texts.str.replace(" ?(UTC|GMT)$", "Z", regex=True), "ISO8601", utc=True)
-
-
-def _from_fields(fields: pd.DataFrame, order: str) -> pd.Series:
-    year, month, day = (fields[order.index(letter)].fillna("") for letter in "ymd")
-    latest = _latest_year()
-    year = year.map(
-        lambda y: str(latest - (latest - int(y)) % 100) if re.fullmatch(r"\d\d", y) else y
-    )
-    names = {f"{datetime.date(2000, m, 1):%b}".lower(): str(m) for m in range(1, 13)}
-    month = month.map(lambda text: names.get(text.lower(), text))
-    clock = fields[3].fillna("").map(_clock)
-    return _iso((year + "-" + month.str.zfill(2) + "-" + day.str.zfill(2) + clock).astype(object))
-
-
-def _clock(text: str) -> str:
-    """A time of day as ISO 8601 has it after the date."""
-    parts = re.fullmatch(r"(\d\d?)[:.](\d\d)(?:[:.](\d\d))?([.,]\d+)? ?([AP]M)?(.*)", text, re.I)
-    if not parts:
-        return text and f" {text}"
-    hour, minute, second, fraction, half, offset = parts.groups("")
-    hours = int(hour) % 12 + 12 * (half.upper() == "PM") if half else int(hour)
-    return f" {hours:02}:{minute}:{second or '00'}{fraction.replace(',', '.')}{offset}"
+def _choose(cells: pd.Series, readings: pd.DataFrame) -> pd.Series:
+    """The reading that fits every cell. Of several, one must give clearly more even steps."""
+    complete = readings.dropna(axis=1)
+    if complete.empty:
+        unread = readings[readings.count().idxmax()].isna()
+        advice = "correct it, or pass --date-format, or --time none to ignore the dates"
+        refuse(cells, unread, f"is not a date like the others; {advice}")
+    unevenness = complete.apply(_unevenness).sort_values(kind="stable")
+    best = unevenness.index[0]
+    for other in unevenness.index[unevenness < 2 * unevenness[best] + _CLEARLY_UNEVEN]:
+        if (differs := complete[other] != complete[best]).any():
+            ours, theirs = complete.loc[differs.idxmax(), [best, other]]
+            advice = f"pass --date-format {best} or --date-format {other}"
+            refuse(cells, differs, f"is either {ours:%d %B %Y} or {theirs:%d %B %Y}; {advice}")
+    return complete[best]
 
 
 def _unevenness(dates: pd.Series) -> float:
-    """How many usual steps the dates span for each step they have: 1 if evenly spaced."""
-    rises = np.diff(np.unique(dates.dt.tz_localize(None).to_numpy())).astype(np.float64)
-    if not len(rises):
-        return 1
-    return 1 + 10 * float(np.abs(rises / np.median(rises) - 1).mean())
+    """The mean share by which the steps stray from the usual one."""
+    steps = dates.drop_duplicates().sort_values().diff().dropna()
+    return (steps / steps.median() - 1).abs().mean() if len(steps) else 0
 
 
-def from_numbers(values: np.ndarray, name: str) -> np.ndarray | pd.DatetimeIndex:
+def from_numbers(values: np.ndarray, name: str) -> np.ndarray:
     """The times that a column of numbers stands for: 20240131, serial days, epoch times."""
     low, high, whole = values.min(), values.max(), not (values % 1).any()
     for digits, pattern in ((8, "%Y%m%d"), (6, "%Y%m"), (10, "%Y%m%d%H"), (12, "%Y%m%d%H%M")):
-        if whole and 1500 <= low / 10 ** (digits - 4) <= high / 10 ** (digits - 4) < 2200:
-            dates = _strict(pd.Series(values.astype(np.int64).astype(str)), pattern)
+        if whole and low // 10 ** (digits - 4) in YEARS and high // 10 ** (digits - 4) in YEARS:
+            dates = _parse(pd.Series(values.astype(np.int64).astype(str)), pattern)
             if dates.notna().all():
-                return pd.DatetimeIndex(dates)
+                return dates.to_numpy()
     if re.search("date|datum|fecha|time|^(ds|month|day|week)$", name, re.I):
-        if 10_000 <= low <= high < 80_000:
-            seconds = np.round((values - 25_569) * 86_400)  # day 25,569 is 1 January 1970
-            return pd.DatetimeIndex(seconds.astype(np.int64).astype("datetime64[s]"))
+        if _SERIAL_DAYS[0] <= low <= high < _SERIAL_DAYS[1]:
+            seconds = np.round(values * 86_400).astype("timedelta64[s]")
+            return np.datetime64("1899-12-30") + seconds
         for per_second in (1, 1e3, 1e6, 1e9):
-            if 3e8 <= low / per_second <= high / per_second < 4e9:
-                micro = np.round(values * (1e6 / per_second)).astype(np.int64)
-                return pd.DatetimeIndex(micro.astype("datetime64[us]"))
-    return values.astype(np.int64) if whole and max(-low, high) < 2**53 else values
+            if _EPOCH_SECONDS[0] <= low / per_second <= high / per_second < _EPOCH_SECONDS[1]:
+                return np.round(values * (1e6 / per_second)).astype("datetime64[us]")
+    return values

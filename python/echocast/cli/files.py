@@ -1,15 +1,12 @@
 """Files to tables of cells. A table's index holds row numbers as a spreadsheet shows them."""
 
 import csv
-import glob
 import io
 import re
 import sys
-import tempfile
 from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,48 +17,39 @@ from .header import find_table
 _DECIMAL_COMMA = re.compile(r"-?[\d.]+(,\d+)?\s*")
 _DELIMITERS = "\t;|, "
 """In order of preference: commas and spaces also occur inside numbers and dates."""
+_TOP_LINES, _SNIFFED_LINES, _SNIFFED_WIDTH = 400, 40, 1000
+"""The sniffer is slow, and its time grows faster than its sample."""
 
 
 def read_cells(options: Namespace) -> pd.DataFrame:
     """The file's rows under their column names: text from CSV, typed values from the others."""
     content = sys.stdin.buffer.read() if options.file == "-" else Path(options.file).read_bytes()
-    if content.startswith(b"PAR1"):
-        table = _read_parquet(content)
-    elif content.startswith(np.lib.format.MAGIC_PREFIX):
-        table = _read_npy(content)
-    elif content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
+    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
         raise ValueError("it is a workbook or an archive; save the table as CSV or Parquet")
+    if content.startswith(b"PAR1"):
+        kind, read = "Parquet", _read_parquet
+    elif content.startswith(np.lib.format.MAGIC_PREFIX):
+        kind, read = ".npy", _read_npy
     else:
-        return _read_csv(content, options)
+        return find_table(_read_csv(content, options), options)
+    try:
+        table = read(io.BytesIO(content))
+    except Exception as error:  # a damaged file can fail in any of the library's parsers
+        raise ValueError(f"cannot read it as {kind}: {error}") from None
     return table.set_axis(range(1, len(table) + 1))
 
 
-def _read_parquet(content: bytes) -> pd.DataFrame:
-    import duckdb
-
-    # DuckDB gets a copy, because it would take the user's path for a pattern or an address.
-    config: Any = {"autoinstall_known_extensions": False}
-    with tempfile.TemporaryDirectory() as folder, duckdb.connect(config=config) as database:
-        (path := Path(folder, "table")).write_bytes(content)
-        try:
-            relation = database.read_parquet(glob.escape(str(path)))
-            table = relation.df()
-        except duckdb.Error as error:
-            cause = str(error).splitlines()[0].replace(f" '{path}'", "")
-            raise ValueError(f"cannot read it as Parquet: {cause}") from None
-        for name, kind in zip(table.columns, relation.types, strict=True):
-            if str(kind) == "TIMESTAMPTZ_NS":  # DuckDB hands these over without their zone
-                table[name] = pd.to_datetime(table[name], utc=True)
-    return table
+def _read_parquet(file: io.BytesIO) -> pd.DataFrame:
+    """The columns as the file holds them, which is with any index last."""
+    table = pd.read_parquet(file)
+    if isinstance(table.index, pd.RangeIndex):
+        return table
+    index = table[[]].reset_index()
+    return pd.concat([table.reset_index(drop=True), index], axis=1)
 
 
-def _read_npy(content: bytes) -> pd.DataFrame:
-    try:
-        array = np.load(io.BytesIO(content), allow_pickle=False)
-    except Exception as error:  # a damaged header can fail in any of NumPy's parsers
-        raise ValueError(f"cannot read it as .npy: {error}") from None
-    if array.ndim not in (1, 2):
-        raise ValueError(f"the array must have one or two axes, but has shape {array.shape}")
+def _read_npy(file: io.BytesIO) -> pd.DataFrame:
+    array = np.load(file, allow_pickle=False)
     if array.dtype.names:
         return pd.DataFrame(array)
     return pd.DataFrame(as_numbers("the array", array)).rename(columns=lambda n: f"column {n + 1}")
@@ -69,15 +57,12 @@ def _read_npy(content: bytes) -> pd.DataFrame:
 
 def _read_csv(content: bytes, options: Namespace) -> pd.DataFrame:
     try:
-        text = io.TextIOWrapper(io.BytesIO(content), options.encoding).read().replace("\0", "")
+        text = io.TextIOWrapper(io.BytesIO(content), options.encoding).read()
     except UnicodeError as error:
         row = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise ValueError(
-            f"row {row} is not {options.encoding.removesuffix('-sig')} text; "
-            "pass --encoding, such as cp1252 or utf-16"
-        ) from None
-    if not text.strip():
-        raise ValueError("it is empty")
+        advice = "pass --encoding, such as cp1252 or utf-16"
+        raise ValueError(f"row {row} is not {options.encoding} text; {advice}") from None
+    text = text.removeprefix("\ufeff").replace("\0", "")
     # A file of one column spells a missing value "", which is not the same as an empty row.
     text = re.sub(r'(?m)^""$', "NaN", text) if not re.search(r"[,;\t]", text) else text
     lines = text.split("\n")
@@ -99,20 +84,20 @@ def _read_csv(content: bytes, options: Namespace) -> pd.DataFrame:
         if unclosed := re.search(r"inside string starting at row (\d+)", str(error)):
             raise ValueError(f"row {unclosed[1]} opens a quote that is never closed") from None
         raise ValueError(f"cannot split it into cells ({error}); pass --delimiter") from None
-    grid = grid.fillna("").map(str.strip).astype(object)
-    return find_table(grid.set_axis(range(1, len(grid) + 1)), options)
+    return grid.fillna("").map(str.strip).astype(object).set_axis(range(1, len(grid) + 1))
 
 
 def _sniff_delimiter(lines: list[str]) -> str:
-    rows = [line for line in lines[:400] if line.strip(_DELIMITERS)]
-    # The middle rows speak for the table: the others may be titles and footnotes.
-    sample = rows[len(rows) // 3 : len(rows) - len(rows) // 5][:40]
+    rows = [line for line in lines[:_TOP_LINES] if line.strip(_DELIMITERS)]
     commas = any("," in row for row in rows[1:])
     if commas and "," not in rows[0] and all(map(_DECIMAL_COMMA.fullmatch, rows[1:])):
         return ";"  # one column, whose commas are decimal marks
+    # The middle rows speak for the table: the others may be titles and footnotes.
+    middle = rows[len(rows) // 3 : len(rows) - len(rows) // 5]
+    sample = "\n".join(row[:_SNIFFED_WIDTH] for row in middle[:_SNIFFED_LINES])
     sniffer = csv.Sniffer()
     sniffer.preferred = list(_DELIMITERS)
     for choices in (_DELIMITERS[:-1], " "):
         with suppress(csv.Error):
-            return sniffer.sniff("\n".join(row[:1000] for row in sample), choices).delimiter
+            return sniffer.sniff(sample, choices).delimiter
     return ","

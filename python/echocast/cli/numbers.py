@@ -2,16 +2,16 @@
 
 import re
 import unicodedata
-import warnings
 from argparse import Namespace
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 
 from .._checks import Array
+from ..frames.panel import warn
+from .columns import is_missing, refuse, sample
 
-_MISSING = {"", "-", "--", "?", ".", ".."}
-_MISSING |= {"na", "n/a", "#n/a", "nan", "null", "none", "nat", "<na>"}
 _GROUPED = r"(?:[1-9]\d{{0,2}}(?:[{0} '\u2019]\d{{2,3}})*[{0} '\u2019]\d{{3}}|\d+)"
 _MARKS = {
     name: re.compile(
@@ -24,15 +24,20 @@ _PARTS = re.compile(
     r"([\d.,](?:[\d.,'\u2019 ]{0,400}\d)?\.?(?:[eE][-+]?\d+)?)"
     r"([-)]?) ?([%$€£¥₹°]\w?|(?:[^\W\d_]|/){1,6}(?:(?<=m)[23])?)?(\)?)"
 )
-
-
-def is_missing(cell: str) -> bool:
-    return cell.casefold() in _MISSING
+_FEWEST_LEVELS = 12
+"""Among fewer distinct values, one that lies apart may well be real."""
+_ROUND_CODE_REPEATS = 3
+"""A value such as -200 can be a measurement, so it must repeat to count as a code."""
 
 
 def looks_like_number(cell: str) -> bool:
+    return bool(_fitting_marks(cell))
+
+
+def _fitting_marks(cell: str) -> set[str]:
+    """The decimal marks with which `cell` is a number."""
     number, _ = _split_unit(cell)
-    return any(mark.fullmatch(number) for mark in _MARKS.values())
+    return {name for name, mark in _MARKS.items() if mark.fullmatch(number)}
 
 
 def _split_unit(cell: str) -> tuple[str, str]:
@@ -49,93 +54,66 @@ def _split_unit(cell: str) -> tuple[str, str]:
 
 def decimal_mark(table: pd.DataFrame) -> str | None:
     """The decimal mark of the file, if its cells show one and not the other."""
-    cells = table.iloc[:: len(table) // 200 + 1].to_numpy().ravel()
-    shown = set[str]()
-    for cell in cells:
-        if isinstance(cell, str):
-            number, _ = _split_unit(cell)
-            fits = [name for name, mark in _MARKS.items() if mark.fullmatch(number)]
-            shown.update(fits if len(fits) == 1 else ())
+    fitting = (_fitting_marks(cell) for key in table for cell in sample(table[key]))
+    shown = {marks.pop() for marks in fitting if len(marks) == 1}
     return shown.pop() if len(shown) == 1 else None
 
 
-def read_numbers(cells: pd.Series, options: Namespace, file_mark: str | None = None) -> Array:
+def read_values(cells: pd.Series, options: Namespace, file_mark: str | None) -> Array:
     """One column's values, with NaN for the missing."""
-    if pd.api.types.is_numeric_dtype(cells):
-        values = cells.to_numpy(np.float64, copy=True, na_value=np.nan)
-    else:
-        values = _parse(cells.astype(object).fillna("").map(str), options, file_mark)
-    codes = pd.to_numeric(pd.Series(options.missing or [], dtype=object), errors="coerce")
-    values[np.isin(values, codes)] = np.nan
-    _refuse(cells, np.isinf(values), "is not finite", options, values)
+    marks = pd.Series(options.missing or [], dtype=object).str.casefold()
+    values = read_numbers(cells, options, file_mark)
+    missing = np.isin(values, pd.to_numeric(marks, errors="coerce"))
+    if len(marks):
+        missing |= cells.map(str).str.casefold().isin(marks).to_numpy()
+    if not options.skip_unreadable:
+        advice = "correct it, or pass --skip-unreadable to treat such cells as missing"
+        refuse(cells, np.isinf(values) & ~missing, f"is not a number; {advice}")
+    values[missing | np.isinf(values)] = np.nan
     if options.missing is None and (code := _missing_code(values)) is not None:
-        warnings.warn(
-            f"took {code:g} as the mark of a missing value; pass --missing none to keep it",
-            stacklevel=1,
-        )
+        warn(f"took {code:g} as the mark of a missing value; pass --missing none to keep it")
         values[values == code] = np.nan
     return values
 
 
-def _parse(cells: pd.Series, options: Namespace, file_mark: str | None) -> Array:
+def read_numbers(cells: pd.Series, options: Namespace, file_mark: str | None = None) -> Array:
+    """One column's numbers, with NaN for the missing and infinity for the unreadable."""
+    if pd.api.types.is_numeric_dtype(cells):
+        return cells.to_numpy(np.float64, copy=True, na_value=np.nan)
+    cells = cells.astype(object).fillna("").map(str)
     usual = options.decimal or file_mark or (None if options.delimiter == ";" else "point")
     if usual == "point":
-        try:
+        with suppress(ValueError):
             return cells.to_numpy().astype(np.float64)
-        except ValueError:
-            pass
     rows, texts = cells.factorize()
-    marks = _MISSING | {text.casefold() for text in options.missing or ()}
-    given = np.array([text.casefold() not in marks for text in texts])
     numbers, units = (pd.Series(part) for part in zip(*map(_split_unit, texts), strict=True))
-    # A unit counts only if it is the column's own: "12k" among plain numbers is not 12.
-    same_unit = units == units[rows[given[rows]]].mode().get(0, "")
-    fits = {name: numbers.map(mark.fullmatch).notna() & given for name, mark in _MARKS.items()}
-    lead = int(fits["point"][rows].sum()) - int(fits["comma"][rows].sum())
+    fits = {name: numbers.map(mark.fullmatch).notna() for name, mark in _MARKS.items()}
+    lead = fits["point"][rows].sum() - fits["comma"][rows].sum()
     mark = options.decimal or ("point" if lead > 0 else "comma" if lead < 0 else file_mark)
-    doubtful = fits["point"] & numbers.str.contains("[.,]" if usual is None else ",")
-    if mark is None and doubtful.any():
-        row = int(doubtful.to_numpy()[rows].argmax())
-        raise ValueError(
-            f"{place(cells, row)} has a decimal mark or a thousands separator; "
-            "pass --decimal point or --decimal comma"
-        )
-    good = (fits[mark or "point"] & (same_unit | (units == ""))).to_numpy()
-    digits = numbers[good].str.replace(
-        r"[ '\u2019.]" if mark == "comma" else r"[ '\u2019,]", "", regex=True
-    )
-    values = np.full(len(texts), np.nan)
-    values[good] = digits.str.replace(",", ".").to_numpy(object).astype(np.float64)
-    values = values[rows]
-    _refuse(cells, (given & ~good)[rows], "is not a number", options, values)
-    return values
-
-
-def place(cells: pd.Series, position: int) -> str:
-    """Names a cell for a message."""
-    name = cells.name if re.fullmatch(r"column \d+", cells.name) else f"column {cells.name!r}"
-    return f"row {cells.index[position]}, {name}: {str(cells.iloc[position])[:60]!r}"
-
-
-def _refuse(cells: pd.Series, bad: np.ndarray, why: str, options: Namespace, values: Array) -> None:
-    if bad.any() and not options.skip_unreadable:
-        raise ValueError(
-            f"{place(cells, int(bad.argmax()))} {why}; correct it, "
-            "or pass --skip-unreadable to treat such cells as missing"
-        )
-    values[bad] = np.nan
+    if mark is None:
+        doubtful = fits["point"] & numbers.str.contains("[.,]" if usual is None else ",")
+        advice = "pass --decimal point or --decimal comma"
+        refuse(cells, doubtful[rows], f"has a decimal mark or a thousands separator; {advice}")
+    # A unit counts only if it is the column's own: "12k" among plain numbers is not 12.
+    good = fits[mark or "point"]
+    good &= units.isin(["", *units[rows][good[rows]].mode()[:1]])
+    grouping = "[ '\u2019.]" if mark == "comma" else "[ '\u2019,]"
+    digits = numbers[good].str.replace(grouping, "", regex=True).str.replace(",", ".")
+    values = np.where(texts.map(is_missing), np.nan, np.inf)
+    values[good] = digits.to_numpy(object).astype(np.float64)
+    return values[rows]
 
 
 def _missing_code(values: Array) -> float | None:
     """A value such as -200 or 9999 that lies where no measurement does."""
     distinct = np.unique(values[~np.isnan(values)])
-    if len(distinct) < 12:
+    if len(distinct) < _FEWEST_LEVELS:
         return None
     for code, rest in ((distinct[0], distinct[1:]), (distinct[-1], distinct[:-1])):
         text = f"{code:.10g}"
         nines = re.fullmatch(r"-9{2,}(\.9+)?|9{3,}(\.9+)?|-32768", text)
-        if nines or (re.fullmatch(r"-[12]00+", text) and (values == code).sum() > 2):
-            apart = np.abs(rest - code).min() > rest[-1] - rest[0]
-            if apart or code < 0 <= rest[0]:
-                return float(code)
+        is_round = re.fullmatch(r"-[12]00+", text) and (values == code).sum() >= _ROUND_CODE_REPEATS
+        apart = np.abs(rest - code).min() > rest[-1] - rest[0] or code < 0 <= rest[0]
+        if (nines or is_round) and apart:
+            return float(code)
     return None

@@ -23,9 +23,8 @@ def check_targets(options: Namespace) -> None:
         if not Path(target).absolute().parent.is_dir():
             raise ValueError(f"{option} {target} is in a folder that does not exist")
         for other in taken:
-            linked = (
-                os.path.exists(target) and os.path.exists(other) and os.path.samefile(target, other)
-            )
+            exist = os.path.exists(target) and os.path.exists(other)
+            linked = exist and os.path.samefile(target, other)
             if linked or os.path.realpath(target) == os.path.realpath(other):
                 raise ValueError(f"{option} would overwrite {other}; choose another name")
         taken.append(target)
@@ -52,8 +51,6 @@ def _defuse(text: str) -> str:
 def write(text: str, options: Namespace) -> None:
     if options.output not in (None, "-"):
         Path(options.output).write_bytes(text.encode())
-    elif hasattr(sys.stdout, "buffer"):
+    else:
         sys.stdout.buffer.write(text.encode())
         sys.stdout.buffer.flush()
-    else:
-        sys.stdout.write(text)

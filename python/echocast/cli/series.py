@@ -1,110 +1,82 @@
-"""A file as a long frame of ids, times and values."""
+"""A file as a frame of numbers, indexed by its times and ids."""
 
 import re
 import unicodedata
-import warnings
 from argparse import Namespace
-from dataclasses import dataclass
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ..frames.layout import ID, TARGET, TIME
-from .columns import find, listed, mostly, named, refuse_empty
+from ..frames.panel import warn
+from .columns import find, is_empty, listed, mostly, named, refuse, sample
 from .dates import looks_like_date
 from .files import read_cells
-from .numbers import decimal_mark, is_missing, looks_like_number, place, read_numbers
+from .numbers import decimal_mark, looks_like_number, read_values
 from .times import BY_ORDER, counts_rows, read_times, time_columns
 
 
-@dataclass
-class Series:
-    """The series of a file."""
-
-    frame: pd.DataFrame
-    """`ds` and `y`, after `unique_id` if there are several series."""
-    columns: list[str]
-    """The file's columns that were read as values. If there are several, they are the ids."""
-
-
-def read_series(options: Namespace) -> Series:
+def read_file(options: Namespace) -> pd.DataFrame:
+    """The columns of values under their own names. The index is `ds`, after any `unique_id`."""
     table = read_cells(options)
     if not len(table):
         raise ValueError("it has no rows of data")
     table.columns = distinct([unicodedata.normalize("NFC", str(name)) for name in table.columns])
-    owner = find(table, options.id) if options.id else named(table, ID)
+    id_column = find(table, options.id) if options.id else named(table, ID)
+    rest = table.drop(columns=id_column or [])
     asked = list(dict.fromkeys(find(table, name) for name in options.column or ()))
-    if options.time:
-        clocks = [] if options.time == ["none"] else [find(table, name) for name in options.time]
-    elif table.shape[1] == 1:
-        clocks = []
-    else:
-        clocks = time_columns(table.drop(columns=[*asked, *filter(None, [owner])]))
+    time_keys = [find(table, name) for name in options.time or () if options.time != ["none"]]
+    if not options.time and table.shape[1] > 1:
+        time_keys = time_columns(rest.drop(columns=asked, errors="ignore"))
 
-    rest = table.drop(columns=[*clocks, *filter(None, [owner])])
-    if clocks and rest.shape[1] > 1:
+    rest = rest.drop(columns=time_keys, errors="ignore")
+    if time_keys and rest.shape[1] > 1:
         rest = rest.drop(columns=[key for key in rest if counts_rows(rest[key])])
-    target = named(rest, TARGET) if owner or named(table, TIME) else None
-    columns = asked or (
-        [target] if target else [key for key in rest if mostly(rest[key], looks_like_number)]
-    )
+    target = named(rest, TARGET) if id_column or named(table, TIME) else None
+    columns = asked or ([target] if target else _columns_of_numbers(rest))
     if not columns:
-        raise ValueError(
-            f"it has no column of numbers among {listed(table)}; pass --column or --delimiter"
-        )
-    if not (asked or target):
-        _note_left_out(rest.drop(columns=columns))
-    if not (clocks or options.time):
+        advice = "pass --column or --delimiter"
+        raise ValueError(f"it has no column of numbers among {listed(table)}; {advice}")
+    if not (time_keys or options.time):
         _check_undated(rest, columns)
-    if owner and len(columns) > 1:
-        raise ValueError(
-            f"a panel takes one column of values; pass --column, one of {listed(rest)}"
-        )
+    if id_column and len(columns) > 1:
+        advice = f"pass --column, one of {listed(rest)}"
+        raise ValueError(f"a panel takes one column of values; {advice}")
 
-    ids = _read_ids(table[owner]) if owner else None
-    if clocks:
-        times = read_times(table[clocks], options)
-        _refuse_duplicates(table, clocks[0], times, ids)
+    keys = pd.DataFrame({ID: _read_ids(table[id_column]) if id_column else 0}, table.index)
+    if time_keys:
+        keys[TIME] = read_times(table[time_keys], options)
     else:
-        times = np.arange(1, len(table) + 1) if ids is None else ids.groupby(ids).cumcount() + 1
+        keys[TIME] = keys.groupby(ID, observed=True).cumcount() + 1
+    if (repeats := keys.duplicated()).any():
+        earlier = (keys == keys[repeats].iloc[0]).all(axis=1).idxmax()
+        cure = "remove one" if id_column else "pass --id if a column names several series"
+        why = f"is a duplicate of the timestamp in row {earlier}; {cure}, or {BY_ORDER}"
+        refuse(table[time_keys[0]], repeats, why)
     mark = options.decimal or decimal_mark(rest)
-    values = [read_numbers(table[name], options, mark) for name in columns]
-    frame = pd.DataFrame({TIME: pd.Series(times).array, TARGET: values[0]})
-    if ids is not None:
-        frame.insert(0, ID, ids.array)
-    elif len(columns) > 1:
-        parts = [frame.assign(**{TARGET: column}) for column in values]
-        frame = pd.concat(parts, ignore_index=True)
-        numbers = np.repeat(np.arange(len(columns)), len(table))
-        frame.insert(0, ID, pd.Categorical.from_codes(numbers, columns))
-    return Series(frame, columns)
+    values = {name: read_values(table[name], options, mark) for name in columns}
+    return pd.DataFrame(values, keys.set_index([ID, TIME] if id_column else TIME).index)
 
 
-def _note_left_out(table: pd.DataFrame) -> None:
-    """Names the columns that may have been meant as values. Those of plain text were not."""
-    for key, cells in table.items():
-        texts = [text for text in map(str, cells.dropna().unique()[:1000]) if not is_missing(text)]
+def _columns_of_numbers(table: pd.DataFrame) -> list[str]:
+    """Others get a note if they may have been meant as values. Those of plain text were not."""
+    columns = [key for key in table if mostly(table[key], looks_like_number)]
+    for key in table.columns.drop(columns) if columns else ():
+        texts = sample(table[key].drop_duplicates())
         named_but_empty = not texts and not key.startswith("column ")
         if named_but_empty or any(map(looks_like_number, texts)):
-            warnings.warn(f"left out column {key!r}, which has too few numbers", stacklevel=1)
+            warn(f"left out column {key!r}, which has too few numbers")
+    return columns
 
 
 def _check_undated(table: pd.DataFrame, columns: list[str]) -> None:
     """Dates that were not found must not pass for a file without any."""
     if len(columns) > 2 and all(map(looks_like_date, columns)):
-        raise ValueError(
-            f"its dates run along the header; save it with a row for each date, or {BY_ORDER}"
-        )
-    for key in table.columns.drop(columns, errors="ignore"):
-        if mostly(
-            table[key], lambda cell: re.search(r"\d\d", cell) and not looks_like_number(cell)
-        ):
-            warnings.warn(
-                f"took the rows in order; if column {key!r} holds the dates, "
-                "pass --time and --date-format",
-                stacklevel=1,
-            )
+        advice = f"save it with a row for each date, or {BY_ORDER}"
+        raise ValueError(f"its dates run along the header; {advice}")
+    for key, cells in table.drop(columns=columns, errors="ignore").items():
+        if mostly(cells, lambda cell: re.search(r"\d\d", cell) and not looks_like_number(cell)):
+            advice = "pass --time and --date-format"
+            warn(f"took the rows in order; if column {key!r} holds the dates, {advice}")
             return
 
 
@@ -114,28 +86,13 @@ def distinct(names: list[str]) -> list[str]:
 
 
 def _read_ids(cells: pd.Series) -> pd.Series:
-    refuse_empty(cells, "fill in the series that it belongs to")
+    refuse(cells, is_empty(cells), "is empty; fill in the series that it belongs to")
     if pd.api.types.is_numeric_dtype(cells):
         return cells
-    rows, names = cells.factorize()
-    plain = (unicodedata.normalize("NFC", str(name)).replace("\xa0", " ") for name in names)
-    texts = np.array(list(plain), dtype=object)
-    spellings: dict[str, str] = {}
-    for text in texts:
-        if (first := spellings.setdefault(text.casefold(), text)) != text:
-            warnings.warn(f"took {first!r} and {text!r} as two series", stacklevel=1)
-            break
+    texts = cells.astype(str).str.normalize("NFC").str.replace("\xa0", " ")
+    names = texts.drop_duplicates()
+    first = names.groupby(names.str.casefold()).transform("first")
+    if (alike := names != first).any():
+        warn(f"took {first[alike].iloc[0]!r} and {names[alike].iloc[0]!r} as two series")
     # Series keep the order of the file.
-    return pd.Series(pd.Categorical(texts[rows], pd.unique(texts)), cells.index)
-
-
-def _refuse_duplicates(table: pd.DataFrame, name: str, times: Any, ids: pd.Series | None) -> None:
-    keys = pd.DataFrame({TIME: pd.Series(times).array, ID: 0 if ids is None else ids.array})
-    if (repeats := keys.duplicated().to_numpy()).any():
-        row = int(repeats.argmax())
-        earlier = table.index[(keys == keys.iloc[row]).all(axis=1).argmax()]
-        cure = "remove one" if ids is not None else "pass --id if a column names several series"
-        raise ValueError(
-            f"{place(table[name], row)} is a duplicate of the timestamp in row {earlier}; "
-            f"{cure}, or {BY_ORDER}"
-        )
+    return texts.astype(pd.CategoricalDtype(names))

@@ -1,6 +1,8 @@
 """Which columns tell the time, and the times that they give together."""
 
+import re
 from argparse import Namespace
+from functools import reduce
 from itertools import takewhile
 from typing import Any
 
@@ -8,11 +10,19 @@ import numpy as np
 import pandas as pd
 
 from ..frames.layout import TIME
-from .columns import mostly, named, refuse_empty
-from .dates import CLOCK, DOTTED_MONTH, TIME_NAME, from_numbers, looks_like_date, read_dates
-from .numbers import looks_like_number, place, read_numbers
+from .columns import is_empty, mostly, named, refuse
+from .dates import YEARS, from_numbers, looks_like_date, read_dates
+from .numbers import looks_like_number, read_numbers
 
 BY_ORDER = "pass --time none to go by the order of the rows"
+TIME_NAME = re.compile(
+    r"(^|[\W_])(date|datetime|datum|fecha|timestamp|time|zeit)($|[\W_])"
+    r"|^(ds|t|day|week|month|quarter|year|period|epoch|step|index)$",
+    re.I,
+)
+_CLOCK = re.compile(r"\d\d?(:\d\d(:\d\d([.,]\d+)?)?|\.\d\d\.\d\d)( ?[AP]M)?", re.I)
+_DOTTED_MONTH = re.compile(r"(19|20)\d\d\.(0[1-9]|1[0-2])|(0[1-9]|1[0-2])\.(19|20)\d\d")
+"""These pass for numbers too, so they count only in a column known to hold the times."""
 
 
 def time_columns(table: pd.DataFrame) -> list[str]:
@@ -23,7 +33,7 @@ def time_columns(table: pd.DataFrame) -> list[str]:
 
 
 def _date_and_clock(table: pd.DataFrame) -> list[str]:
-    clocks = [key for key in table if mostly(table[key], CLOCK.fullmatch)]
+    clocks = [key for key in table if mostly(table[key], _CLOCK.fullmatch)]
     dated = [key for key in table if mostly(table[key], looks_like_date)]
     # 18.00.00 passes for a date too.
     day = min(dated, key=clocks.__contains__, default=None)
@@ -44,14 +54,13 @@ def _named_fields(table: pd.DataFrame) -> list[str]:
 
 def _bare_fields(table: pd.DataFrame) -> list[str]:
     """The year, and perhaps the month and day, with which the rows of a headless file start."""
-    for count, (low, high) in enumerate([(1500, 2200), (1, 12), (1, 31)], 1):
+    for count, allowed in enumerate([YEARS, range(1, 13), range(1, 32)], 1):
         keys = list(table.columns[:count])
         if table.shape[1] <= count or keys[-1] != f"column {count}":
             break
         field = pd.to_numeric(table[keys[-1]], errors="coerce")
-        if not field.isin(range(low, high + 1)).all():
-            break
-        if count == 1 and not field.diff().iloc[1:].isin([0, 1]).all():
+        skips_years = count == 1 and not field.diff().iloc[1:].isin([0, 1]).all()
+        if skips_years or not field.isin(allowed).all():
             break
         if not table.duplicated(keys).any():
             return keys
@@ -67,62 +76,45 @@ def counts_rows(cells: pd.Series) -> bool:
 
 def _counter(table: pd.DataFrame) -> list[str]:
     for key in table:
-        if TIME_NAME.fullmatch(key) and key != "T":  # T is as often a temperature
-            tells_time = True  # even if unreadable: it must not pass for a file without dates
-        elif TIME_NAME.search(key):
-            values = pd.to_numeric(table[key].astype(str).str.replace(",", "."), errors="coerce")
-            tells_time = values.count() > 1 and values.dropna().is_monotonic_increasing
-        else:
-            tells_time = counts_rows(table[key])
-        if tells_time:
+        # A plain name counts even over unreadable cells. T is as often a temperature.
+        if (TIME_NAME.fullmatch(key) and key != "T") or counts_rows(table[key]):
             return [key]
+        if TIME_NAME.search(key):
+            values = pd.to_numeric(table[key].astype(str).str.replace(",", "."), errors="coerce")
+            if values.count() > 1 and values.dropna().is_monotonic_increasing:
+                return [key]
     return []
 
 
 def read_times(table: pd.DataFrame, options: Namespace) -> Any:
     """The times that the columns of `table` spell together."""
     for _, cells in table.items():
-        refuse_empty(cells, f"fill it in, or {BY_ORDER}")
-    first, several = table.iloc[:, 0], table.shape[1] > 1
-    if first.dtype.kind in "mM" and not several:
-        return first.dt.tz_convert("UTC") if getattr(first.dtype, "tz", None) else first
-    numeric = mostly(first, looks_like_number) and "%" not in (options.date_format or "")
-    if not several and _spells_dates(first):
-        numeric = False
-    if numeric and not several:
-        return from_numbers(_read_counts(first, options), first.name)
-
-    text, *rest = (cells.map(str).astype(object) for _, cells in table.items())
-    if numeric and rest[0].name.casefold() == "quarter":
-        text = text + "Q" + rest[0].str.lstrip("Qq")
-    elif numeric and rest[0].name.casefold() == "week":
-        text = text + "-W" + rest[0].str.lstrip("Ww").str.zfill(2)
-    elif numeric and text.str.len().max() <= 4:
-        defaults = [pd.Series(field, text.index) for field in ("1", "1", "0", "0")]
-        month, day, hour, minute = rest[:4] + defaults[len(rest) :]
-        text = text + "-" + month.str[:3] + "-" + day + " " + hour + ":" + minute.str.zfill(2)
-    elif several:
-        text = text.str.removesuffix(" 00:00:00")
-        text = text.str.replace(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", regex=True)
-        for part in rest:
-            text = text + " " + part.str.replace(r"^(\d\d?)$", r"\1:00", regex=True)
-    elif mostly(text, CLOCK.fullmatch) and not mostly(text, looks_like_date):
-        text = "1970-01-01 " + text
-    return read_dates(text.rename(first.name), options)
+        refuse(cells, is_empty(cells), f"is empty; fill it in, or {BY_ORDER}")
+    first = table.iloc[:, 0]
+    if table.shape[1] > 1:
+        return read_dates(_joined(table).rename(first.name), options.date_format)
+    if first.dtype.kind in "mM":
+        return first
+    texts = first.map(str).astype(object)
+    if not mostly(texts, looks_like_date) and not texts.str.fullmatch(_DOTTED_MONTH).all():
+        if mostly(texts, looks_like_number) and "%" not in (options.date_format or ""):
+            values = read_numbers(first, options)
+            refuse(first, ~np.isfinite(values), f"is not a time; correct it, or {BY_ORDER}")
+            return from_numbers(values, first.name)
+        if mostly(texts, _CLOCK.fullmatch):
+            texts = "1970-01-01 " + texts
+    return read_dates(texts, options.date_format)
 
 
-def _spells_dates(cells: pd.Series) -> bool:
-    """Whether cells are dates, though they may pass for numbers: 2024.01, 2024 Jan."""
-    return mostly(cells, looks_like_date) or bool(
-        cells.astype(str).str.fullmatch(DOTTED_MONTH).all()
-    )
-
-
-def _read_counts(cells: pd.Series, options: Namespace) -> np.ndarray:
-    lenient = Namespace(**vars(options) | {"skip_unreadable": True, "missing": []})
-    values = read_numbers(cells, lenient)
-    if (bad := np.isnan(values)).any():
-        raise ValueError(
-            f"{place(cells, int(bad.argmax()))} is not a time; correct it, or {BY_ORDER}"
-        )
-    return values
+def _joined(table: pd.DataFrame) -> pd.Series:
+    """A date or its fields, and then a time of day or its fields, as one text."""
+    first, *rest = (cells.map(str).astype(object) for _, cells in table.items())
+    if letter := {"quarter": "Q", "week": "W"}.get(rest[0].name.casefold()):
+        return first + letter + rest[0].str.upper().str.lstrip(letter)
+    fields = 2 if first.str.len().max() <= len("2024") else 0
+    day = reduce(lambda text, field: text + " " + field, rest[:fields], first)
+    if not rest[fields:]:
+        return day
+    clock = reduce(lambda text, field: text + ":" + field, rest[fields:])
+    clock = clock.str.replace(r"^(\d\d?)$", r"\1:00", regex=True)
+    return day.str.removesuffix(" 00:00:00") + " " + clock
