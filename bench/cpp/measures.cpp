@@ -1,4 +1,4 @@
-#include "echocast/measures/divergence.hpp"
+#include "echocast/measures/divergence_curve.hpp"
 #include "echocast/measures/hurst.hpp"
 #include "echocast/measures/jacobians.hpp"
 #include "echocast/measures/neighbours.hpp"
@@ -36,7 +36,7 @@ std::vector<Index> times_below(Index end) {
 }
 
 template <Norm norm>
-double distance(const Delays& points, Index i, Index j) {
+double distance(const DelayVectors& points, Index i, Index j) {
   double sum = 0, largest = 0;
   for (Index k = 0; k < points.dim(); ++k) {
     const double gap = std::abs(points(i, k) - points(j, k));
@@ -52,7 +52,7 @@ void pair_counts(const std::string& name) {
   std::vector<double> radii;
   for (int r = 0; r < 24; ++r) radii.push_back(0.01 * std::pow(1.3, r));
   Team team;
-  const Delays points(rows_of(series), dim, lag), few(rows_of(start), dim, lag);
+  const DelayVectors points(rows_of(series), dim, lag), few(rows_of(start), dim, lag);
   bench::time(name, 1.5 * dim * points.size() * points.size(),
               [&] { count_pairs<norm>(points, radii, theiler, team); });
 
@@ -66,7 +66,7 @@ void pair_counts(const std::string& name) {
 void rosenstein() {
   constexpr Index horizon = 100;
   const Matrix series = lorenz(bench::size(20'000, 700));
-  const Delays points(rows_of(series), dim, lag);
+  const DelayVectors points(rows_of(series), dim, lag);
   const std::vector<Index> times = times_below(points.size() - horizon);
   const double count = times.size();
   Team team;
@@ -83,7 +83,7 @@ void rosenstein() {
                                       distance<Norm::euclidean>(points, i, j));
   bench::expect(search, nearer, 1e-14);
 
-  Divergence result;
+  DivergenceCurves result;
   const std::string curve = "divergence, 20,000 pairs for 100 steps";
   bench::time(curve, 3 * dim * horizon * count,
               [&] { result = follow_neighbours(points, times, nearest, horizon, 0, 1, 1, team); });
@@ -99,7 +99,7 @@ void jacobians() {
   Matrix series = Matrix::Zero(1, bench::size(20'000, 1500));
   for (Index t = 2; t < series.cols(); ++t)
     series(t) = 1 - 1.4 * series(t - 1) * series(t - 1) + 0.3 * series(t - 2);
-  const Delays points(rows_of(series), 2, 1);
+  const DelayVectors points(rows_of(series), 2, 1);
   const std::vector<Index> times = times_below(points.size() - 1);
   Team team;
   const TimeTable nearest = nearest_neighbours(points, times, times, neighbours, 0, team);
@@ -129,11 +129,11 @@ void rescaled_ranges() {
 
   const Matrix row = series.transpose();
   const std::string windows = "R/S and DFA in windows, 1,000,000 points";
-  Wander wander;
+  WindowStatistics statistics;
   bench::time(windows, 12.0 * row.size(),
-              [&] { wander = wander_in_windows(rows_of(row), row.size(), team); });
+              [&] { statistics = window_statistics(rows_of(row), row.size(), team); });
   const double without_ddof = last * std::sqrt(row.size() / (row.size() - 1.0));
-  bench::expect(windows, std::abs(wander.rescaled_range / without_ddof - 1), 1e-9);
+  bench::expect(windows, std::abs(statistics.rescaled_range / without_ddof - 1), 1e-9);
 }
 
 bench::Topic topic("measures", [] {

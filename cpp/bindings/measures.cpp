@@ -1,5 +1,5 @@
 #include "common.hpp"
-#include "echocast/measures/divergence.hpp"
+#include "echocast/measures/divergence_curve.hpp"
 #include "echocast/measures/hurst.hpp"
 #include "echocast/measures/jacobians.hpp"
 #include "echocast/measures/neighbours.hpp"
@@ -13,7 +13,7 @@ using namespace measures;
 // A (channels, time) array, the number of delays and the lag.
 using Embedding = std::tuple<Array<>, Index, Index>;
 
-Delays delays_of(const Embedding& embedding) {
+DelayVectors delay_vectors_of(const Embedding& embedding) {
   const auto& [channels, dim, lag] = embedding;
   return {matrix_of(channels), dim, lag};
 }
@@ -28,7 +28,7 @@ std::span<const T> values_of(const Array<T>& array) {
 void register_measures(py::module_ module) {
   module.def("count_pairs", [](const Embedding& embedding, const Array<>& radii, Index theiler,
                                bool maximum, int threads) {
-    const Delays points = delays_of(embedding);
+    const DelayVectors points = delay_vectors_of(embedding);
     const auto count = maximum ? count_pairs<Norm::maximum> : count_pairs<Norm::euclidean>;
     return run(threads, [&](Team& team) { return count(points, values_of(radii), theiler, team); });
   });
@@ -36,7 +36,7 @@ void register_measures(py::module_ module) {
   module.def("nearest_neighbours",
              [](const Embedding& embedding, const Array<Index>& library,
                 const Array<Index>& queries, Index count, Index theiler, int threads) {
-               const Delays points = delays_of(embedding);
+               const DelayVectors points = delay_vectors_of(embedding);
                return run(threads, [&](Team& team) {
                  return nearest_neighbours(points, values_of(library), values_of(queries), count,
                                            theiler, team);
@@ -46,7 +46,7 @@ void register_measures(py::module_ module) {
   module.def("follow_neighbours",
              [](const Embedding& embedding, const Array<Index>& references, TimeRows neighbours,
                 Index horizon, double floor, double far, Index groups, int threads) {
-               const Delays points = delays_of(embedding);
+               const DelayVectors points = delay_vectors_of(embedding);
                auto [log_distance, parted] = run(threads, [&](Team& team) {
                  return follow_neighbours(points, values_of(references), neighbours, horizon, floor,
                                           far, groups, team);
@@ -56,7 +56,7 @@ void register_measures(py::module_ module) {
 
   module.def("local_jacobians", [](const Embedding& embedding, const Array<Index>& times,
                                    TimeRows neighbours, double width, double ridge, int threads) {
-    const Delays points = delays_of(embedding);
+    const DelayVectors points = delay_vectors_of(embedding);
     auto [jacobians, errors] = run(threads, [&](Team& team) {
       return local_jacobians(points, values_of(times), neighbours, width, ridge, team);
     });
@@ -68,10 +68,11 @@ void register_measures(py::module_ module) {
     return run(1, [&](Team& team) { return log_stretches(rows, dim, count, team); });
   });
 
-  module.def("wander_in_windows", [](const Array<>& channels, Index size) {
+  module.def("window_statistics", [](const Array<>& channels, Index size) {
     const ConstView rows = matrix_of(channels);
-    const Wander wander = run(1, [&](Team& team) { return wander_in_windows(rows, size, team); });
-    return std::pair(wander.rescaled_range, wander.fluctuation);
+    const WindowStatistics statistics =
+        run(1, [&](Team& team) { return window_statistics(rows, size, team); });
+    return std::pair(statistics.rescaled_range, statistics.fluctuation);
   });
 
   module.def("prefix_rescaled_ranges", [](const Array<>& series) {

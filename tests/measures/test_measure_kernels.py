@@ -141,13 +141,13 @@ def test_rescaled_range_of_every_prefix():
     )
 
 
-def test_wander_in_windows():
+def test_window_statistics():
     channels = np.random.default_rng(6).standard_normal((2, 205))
     windows, time = channels[:, :200].reshape(-1, 20), np.arange(20)
     walks = np.cumsum(windows - windows.mean(axis=1, keepdims=True), axis=1)
     residuals = np.polyfit(time, walks.T, 1, full=True)[1]
     expected = np.mean(np.ptp(walks, axis=1) / windows.std(axis=1)), np.sqrt(residuals.mean() / 20)
-    assert kernels.wander_in_windows(channels, 20) == pytest.approx(expected)
+    assert kernels.window_statistics(channels, 20) == pytest.approx(expected)
 
 
 def test_kernels_refuse_times_outside_the_series():

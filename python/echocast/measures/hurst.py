@@ -91,7 +91,7 @@ def _is_level(ratios: Array, weights: Array) -> bool:
 def _by_windows(channels: Array, method: str) -> Estimate:
     rows = channels.shape[1]
     sizes = np.unique(np.geomspace(8, max(16, rows // 8), 16).round().astype(int))
-    wanders = [_kernels.measures.wander_in_windows(channels, size) for size in sizes]
+    wanders = [_kernels.measures.window_statistics(channels, size) for size in sizes]
     ranges, fluctuations = np.transpose(wanders)
     # Both are divided by their shortfall for white noise in small windows.
     if method == "dfa":

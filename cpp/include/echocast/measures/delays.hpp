@@ -14,9 +14,10 @@ using TimeRows = Eigen::Ref<const TimeTable>;
 
 // Point t holds every channel at t, then at t + lag, and so on. With `dim` 1 the points are the
 // columns of `channels`. Each coordinate is contiguous in time, so loops over time vectorise.
-class Delays {
+class DelayVectors {
  public:
-  Delays(ConstView channels, Index dim = 1, Index lag = 1) : channels_(channels.rows()), lag_(lag) {
+  DelayVectors(ConstView channels, Index dim = 1, Index lag = 1)
+      : channels_(channels.rows()), lag_(lag) {
     require(channels.size() > 0 && dim > 0 && lag > 0 && dim - 1 <= (channels.cols() - 1) / lag,
             "the delay vectors do not fit in the series");
     size_ = channels.cols() - (dim - 1) * lag;

@@ -1,4 +1,4 @@
-// Distances between blocks of points, and how many of them are within a limit.
+// Distances between groups of points, and how many of them are within a limit.
 #pragma once
 
 #include "echocast/measures/tree.hpp"
@@ -10,7 +10,7 @@ enum class Norm { euclidean, maximum };
 
 // Eigen's packets cannot count the results of comparisons; the compiler's own vectors can.
 template <class T>
-struct Lanes {
+struct CompilerVector {
   static constexpr Index bytes = 8 * simd::width, size = bytes / sizeof(T);
   typedef T Values __attribute__((vector_size(bytes)));
 
@@ -40,14 +40,14 @@ EIGEN_ALWAYS_INLINE V extend(V distance, V gap) {
 // A batch of distances that stays in the first-level cache.
 template <Norm norm, class T>
 class Distances {
-  using L = Lanes<T>;
+  using L = CompilerVector<T>;
   using Values = typename L::Values;
-  static constexpr Index side = Tree::leaf_size, vectors = side * side / L::size;
+  static constexpr Index side = KdTree::leaf_size, vectors = side * side / L::size;
 
  public:
   static constexpr Index size = side * side;
 
-  // From each point of one leaf's block to each point of another.
+  // From each point of one leaf to each point of another.
   void between(const T* first, const T* second, Index dim) {
     constexpr Index rows = 4, columns = 2;
     Values* out = values_;
@@ -64,7 +64,7 @@ class Distances {
   }
 
   // From the points at start, start + 1, ... to those `offset` steps later; NaN past the end.
-  void along(const Delays& points, Index start, Index offset) {
+  void along(const DelayVectors& points, Index start, Index offset) {
     const Index count = std::min(size, points.size() - offset - start);
     Eigen::Array<double, size, 1> gaps;
     gaps.tail(size - count).setConstant(std::numeric_limits<double>::quiet_NaN());

@@ -1,4 +1,4 @@
-// How far the running sum of a series wanders, over windows and over prefixes.
+// How far the running sum of a series ranges, over windows and over prefixes.
 #pragma once
 
 #include <cmath>
@@ -9,13 +9,13 @@
 
 namespace echocast::measures {
 
-struct Wander {
+struct WindowStatistics {
   double rescaled_range;  // mean R/S of the windows that vary, or 0 if none does
   double fluctuation;     // root mean square of the running sum about each window's own line
 };
 
 // Over the consecutive windows of `size` values in every row. Values must be of order one.
-inline Wander wander_in_windows(ConstView channels, Index size, Team& team) {
+inline WindowStatistics window_statistics(ConstView channels, Index size, Team& team) {
   require(size > 1 && size <= channels.cols(), "the windows do not fit in the series");
   const double middle = (size - 1) / 2.0, time_squares = size * (double(size) * size - 1) / 12;
   double ratios = 0, varying = 0, residuals = 0;
@@ -40,7 +40,7 @@ inline Wander wander_in_windows(ConstView channels, Index size, Team& team) {
 }
 
 // The upper convex hull of points added from left to right.
-class Hull {
+class UpperHull {
  public:
   void add(double x, double y) {
     const auto slope = [&] { return (y - corners_.back().y) / (x - corners_.back().x); };
@@ -66,12 +66,12 @@ class Hull {
 // of the running sum less a line lie on its convex hull, so the whole takes n log n, not n^2.
 inline Vector prefix_rescaled_ranges(std::span<const double> series, Team& team) {
   Vector ratios(series.size());
-  Hull above, below;
+  UpperHull above, below;
   double sum = 0, mean = 0, squares = 0;
   for (Index t = 0; t < ratios.size(); ++t) {
     if (t % 65536 == 0) team.checkpoint();
-    const double value = series[t] - series[0], surprise = value - mean, count = t + 1;
-    sum += value, mean = sum / count, squares += surprise * (value - mean);
+    const double value = series[t] - series[0], deviation = value - mean, count = t + 1;
+    sum += value, mean = sum / count, squares += deviation * (value - mean);
     above.add(count, sum), below.add(count, -sum);
     const double range = above.height_above(mean) + below.height_above(-mean);
     ratios[t] = squares > 0 ? range / std::sqrt(squares / t) : NAN;

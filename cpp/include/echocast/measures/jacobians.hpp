@@ -15,7 +15,7 @@ namespace echocast::measures {
 class LocalModel {
  public:
   // `width` is the kernel's length in units of the neighbourhood's radius.
-  LocalModel(const Delays& points, Index neighbours, double width, double ridge)
+  LocalModel(const DelayVectors& points, Index neighbours, double width, double ridge)
       : points_(points),
         size_(neighbours + 1),
         dim_(points.dim()),
@@ -43,7 +43,7 @@ class LocalModel {
     for (Index j = 0; j < size_; ++j) fill_kernel_row(j, rate);
     for (Index j = 0; j < size_; ++j)
       for (Index k = 0; k < dim_; ++k)
-        system_(j, slopes + k) = rate * offsets_(k, j) * (system_(j, size_ - 1) - level);
+        system_(j, slopes + k) = rate * offsets_(k, j) * (system_(j, size_ - 1) - constant_term);
     eliminate();
 
     // The older coordinates of a delay vector only shift.
@@ -58,7 +58,8 @@ class LocalModel {
   }
 
  private:
-  static constexpr double level = 10;  // added to the kernel, so that the mean is fitted freely
+  static constexpr double constant_term =
+      10;  // added to the kernel, so that the mean is fitted freely
 
   static Index aligned(Index column) { return column / simd::width * simd::width; }
 
@@ -71,7 +72,7 @@ class LocalModel {
         square = pmadd(gap, gap, square);
       }
       const Pack kernel = Eigen::internal::pexp(pmul(square, broadcast(-rate / 2)));
-      store(&system_(row, j), padd(kernel, broadcast(level)));
+      store(&system_(row, j), padd(kernel, broadcast(constant_term)));
     }
     system_(row, row) += ridge_;
   }
@@ -92,7 +93,7 @@ class LocalModel {
     }
   }
 
-  const Delays& points_;
+  const DelayVectors& points_;
   Index size_, dim_, channels_;
   double width_, ridge_;
   Matrix offsets_, system_;
@@ -103,8 +104,9 @@ struct LocalFits {
   Matrix errors;     // one for each channel
 };
 
-inline LocalFits local_jacobians(const Delays& points, Times times, const TimeRows& neighbours,
-                                 double width, double ridge, Team& team) {
+inline LocalFits local_jacobians(const DelayVectors& points, Times times,
+                                 const TimeRows& neighbours, double width, double ridge,
+                                 Team& team) {
   const Index count = std::ssize(times), dim = points.dim(), batch = 128;
   require(neighbours.rows() == count && neighbours.cols() > 0, "each time needs neighbours");
   points.require_within(times, points.lag());

@@ -10,11 +10,11 @@ namespace echocast::measures {
 
 class NeighbourSearch {
  public:
-  NeighbourSearch(const Tree& tree, Index count, Index theiler)
+  NeighbourSearch(const KdTree& tree, Index count, Index theiler)
       : tree_(tree), theiler_(theiler), query_(tree.box_width()), squares_(count) {}
 
   // Writes the times of the nearest points more than `theiler` steps from `time`, nearest first.
-  void find(const Delays& points, Index time, Index* found) {
+  void find(const DelayVectors& points, Index time, Index* found) {
     for (Index k = 0; k < points.dim(); ++k) query_[k] = points(time, k);
     std::ranges::fill(squares_, infinity);
     time_ = time, found_ = found;
@@ -26,7 +26,7 @@ class NeighbourSearch {
   static constexpr double infinity = std::numeric_limits<double>::infinity();
 
   void visit(Index id) {
-    const Tree::Node& node = tree_.node(id);
+    const KdTree::Node& node = tree_.node(id);
     if (time_ - node.earliest <= theiler_ && node.latest - time_ <= theiler_) return;
     if (node.is_leaf()) return scan(node.first);
     const double beyond = query_[node.axis] - node.split;
@@ -47,13 +47,15 @@ class NeighbourSearch {
   }
 
   void scan(Index leaf) {
-    using Block = Eigen::Array<double, Tree::leaf_size, 1>;
-    Block squares = Block::Zero();
+    using LeafValues = Eigen::Array<double, KdTree::leaf_size, 1>;
+    LeafValues squares = LeafValues::Zero();
     for (Index k = 0; k < tree_.dim(); ++k)
-      squares += (Block::Map(tree_.block(leaf) + k * Tree::leaf_size) - query_[k]).square();
+      squares +=
+          (LeafValues::Map(tree_.leaf_points(leaf) + k * KdTree::leaf_size) - query_[k]).square();
     std::uint32_t nearer = 0;
     const double worst = squares_.back();
-    for (std::uint32_t i = 0; i < Tree::leaf_size; ++i) nearer |= squares[i] < worst ? 1u << i : 0;
+    for (std::uint32_t i = 0; i < KdTree::leaf_size; ++i)
+      nearer |= squares[i] < worst ? 1u << i : 0;
     for (; nearer; nearer &= nearer - 1) {
       const int i = std::countr_zero(nearer);
       const Index time = tree_.times(leaf)[i];
@@ -69,18 +71,18 @@ class NeighbourSearch {
     squares_[place] = square, found_[place] = time;
   }
 
-  const Tree& tree_;
+  const KdTree& tree_;
   Index theiler_, time_ = 0;
   Index* found_ = nullptr;
   std::vector<double> query_, squares_;
 };
 
 // Row i holds the `count` times of `library` whose points are nearest the one at queries[i].
-inline TimeTable nearest_neighbours(const Delays& points, Times library, Times queries, Index count,
-                                    Index theiler, Team& team) {
+inline TimeTable nearest_neighbours(const DelayVectors& points, Times library, Times queries,
+                                    Index count, Index theiler, Team& team) {
   require(count > 0 && count <= std::ssize(library), "there are fewer points than neighbours");
   points.require_within(queries);
-  const Tree tree(points, library, team);
+  const KdTree tree(points, library, team);
   TimeTable found = TimeTable::Zero(std::ssize(queries), count);
   const Index batch = std::max<Index>(8, 256 / count);
   team.for_each(ceil_div(found.rows(), batch), [&](Index task) {

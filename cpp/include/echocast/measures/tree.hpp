@@ -1,4 +1,4 @@
-// The spatial index of all the measures: a k-d tree whose leaves are blocks of 32 points.
+// The spatial index of all the measures: a k-d tree whose leaves hold 32 points.
 #pragma once
 
 #include <limits>
@@ -10,7 +10,7 @@
 
 namespace echocast::measures {
 
-class Tree {
+class KdTree {
  public:
   static constexpr Index leaf_size = 32;
 
@@ -22,7 +22,7 @@ class Tree {
   };
 
   // Indexes the points at the given times.
-  Tree(const Delays& points, Times times, Team& team)
+  KdTree(const DelayVectors& points, Times times, Team& team)
       : dim_(points.dim()),
         box_width_(round_up(dim_, simd::width)),
         size_(std::ssize(times)),
@@ -33,8 +33,8 @@ class Tree {
     leaf_nodes_.resize(leaves());
     boxes_.resize(2 * nodes_.size() * box_width_);
     // NaN fails every comparison, so the padding of the last leaf is never near anything.
-    blocks_.resize(leaves() * dim_ * leaf_size, std::numeric_limits<double>::quiet_NaN());
-    std::vector<Keyed> keys(size_);
+    leaf_points_.resize(leaves() * dim_ * leaf_size, std::numeric_limits<double>::quiet_NaN());
+    std::vector<SortKey> keys(size_);
     nodes_[0].last = leaves();
     build(0, points, keys, team);
   }
@@ -53,16 +53,16 @@ class Tree {
   const double* high(Index id) const { return low(id) + box_width_; }
 
   // A leaf's points, one coordinate after another, and their times.
-  const double* block(Index leaf) const { return &blocks_[leaf * dim_ * leaf_size]; }
+  const double* leaf_points(Index leaf) const { return &leaf_points_[leaf * dim_ * leaf_size]; }
   const Index* times(Index leaf) const { return &times_[leaf * leaf_size]; }
 
  private:
-  struct Keyed {
+  struct SortKey {
     double key;
     Index time;
   };
 
-  void build(Index id, const Delays& points, std::vector<Keyed>& keys, Team& team) {
+  void build(Index id, const DelayVectors& points, std::vector<SortKey>& keys, Team& team) {
     Node& node = nodes_[id];
     if (node.is_leaf()) return fill_leaf(id, points);
     const Index begin = node.first * leaf_size, end = begin + size(node);
@@ -88,14 +88,14 @@ class Tree {
   }
 
   // std::nth_element, but with branch-free partitions, which take a third of the time.
-  static void select(Keyed* begin, Keyed* nth, Keyed* end) {
+  static void select(SortKey* begin, SortKey* nth, SortKey* end) {
     for (int round = 0; round < 32 && end - begin > 8; ++round) {
       const Index quarter = (end - begin) / 4;
       const double a = begin[quarter].key, b = begin[2 * quarter].key, c = begin[3 * quarter].key;
       const double pivot = std::max(std::min(a, b), std::min(std::max(a, b), c));
-      Keyed* cut = begin;
-      for (Keyed* next = begin; next < end; ++next) {
-        const Keyed moved = *next;
+      SortKey* cut = begin;
+      for (SortKey* next = begin; next < end; ++next) {
+        const SortKey moved = *next;
         *next = *cut, *cut = moved;
         cut += moved.key < pivot;
       }
@@ -106,7 +106,7 @@ class Tree {
   }
 
   // Judged on a sample of the points.
-  Index widest_axis(const Delays& points, Index begin, Index end) const {
+  Index widest_axis(const DelayVectors& points, Index begin, Index end) const {
     Index axis = 0;
     double widest = 0;
     for (Index k = 0, stride = std::max<Index>(1, (end - begin) / 24); k < dim_; ++k) {
@@ -120,13 +120,13 @@ class Tree {
     return axis;
   }
 
-  void fill_leaf(Index id, const Delays& points) {
+  void fill_leaf(Index id, const DelayVectors& points) {
     Node& node = nodes_[id];
     const Times own(times(node.first), size(node));
     leaf_nodes_[node.first] = id;
     node.earliest = std::ranges::min(own), node.latest = std::ranges::max(own);
     for (Index k = 0; k < dim_; ++k) {
-      Eigen::Map<Vector> values(&blocks_[(node.first * dim_ + k) * leaf_size], size(node));
+      Eigen::Map<Vector> values(&leaf_points_[(node.first * dim_ + k) * leaf_size], size(node));
       for (Index i = 0; i < values.size(); ++i) values[i] = points(own[i], k);
       boxes_[2 * id * box_width_ + k] = values.minCoeff();
       boxes_[(2 * id + 1) * box_width_ + k] = values.maxCoeff();
@@ -136,7 +136,7 @@ class Tree {
   Index dim_, box_width_, size_;
   std::vector<Index> times_, leaf_nodes_;
   std::vector<Node> nodes_;
-  std::vector<double> boxes_, blocks_;
+  std::vector<double> boxes_, leaf_points_;
 };
 
 }  // namespace echocast::measures

@@ -7,7 +7,7 @@
 
 namespace echocast::measures {
 
-struct Divergence {
+struct DivergenceCurves {
   Matrix log_distance;  // one mean curve for each consecutive group of references
   Matrix parted;        // the share of the group that is farther than `far` from its neighbours
 };
@@ -15,8 +15,8 @@ struct Divergence {
 // The sum over `partners` of the squared distance from the point at `time`, for N values V of
 // consecutive steps from `step` on.
 template <class V, Index N>
-EIGEN_ALWAYS_INLINE void sum_squares(const Delays& points, Index time, Times partners, Index step,
-                                     double* out) {
+EIGEN_ALWAYS_INLINE void sum_squares(const DelayVectors& points, Index time, Times partners,
+                                     Index step, double* out) {
   using namespace simd;
   constexpr Index size = sizeof(V) / sizeof(double);
   V sums[N];
@@ -33,7 +33,7 @@ EIGEN_ALWAYS_INLINE void sum_squares(const Delays& points, Index time, Times par
 }
 
 // The same for `steps` steps. The last vector overlaps the one before, so as not to overrun.
-inline void sum_squares(const Delays& points, Index time, Times partners, Index steps,
+inline void sum_squares(const DelayVectors& points, Index time, Times partners, Index steps,
                         double* out) {
   using simd::Pack, simd::width;
   Index step = 0;
@@ -46,9 +46,9 @@ inline void sum_squares(const Delays& points, Index time, Times partners, Index 
 
 // Follows each reference and its row of neighbours for steps 0..horizon. A reference's distance is
 // the root of floor^2 plus its mean squared distance to them. Points must be of order one.
-inline Divergence follow_neighbours(const Delays& points, Times references,
-                                    const TimeRows& neighbours, Index horizon, double floor,
-                                    double far, Index groups, Team& team) {
+inline DivergenceCurves follow_neighbours(const DelayVectors& points, Times references,
+                                          const TimeRows& neighbours, Index horizon, double floor,
+                                          double far, Index groups, Team& team) {
   using Curve = Eigen::ArrayXd;
   const Index count = std::ssize(references), steps = horizon + 1;
   require(neighbours.rows() == count && neighbours.cols() > 0 && groups > 0 && groups <= count,
@@ -56,7 +56,7 @@ inline Divergence follow_neighbours(const Delays& points, Times references,
   points.require_within(references, horizon);
   points.require_within(neighbours, horizon);
 
-  Divergence result{Matrix(groups, steps), Matrix(groups, steps)};
+  DivergenceCurves result{Matrix(groups, steps), Matrix(groups, steps)};
   team.for_each(groups, [&](Index group) {
     const Index begin = count * group / groups, end = count * (group + 1) / groups;
     const Index padded = round_up(steps, simd::width), partners = neighbours.cols();
