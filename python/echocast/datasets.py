@@ -15,6 +15,7 @@ from ._kernels import datasets as kernels
 
 Start = Sequence[float] | Array | None
 Seed = int | None
+Kernel = Callable[..., Array]
 
 _MSO_FREQUENCIES = (0.2, 0.311, 0.42, 0.51, 0.63, 0.74, 0.85, 0.97)
 
@@ -31,8 +32,8 @@ def lorenz63(
     random_state: Seed = 0,
 ) -> Array:
     """(n, 3) samples of Lorenz (1963). The largest Lyapunov exponent is 0.9056."""
-    begin = _Begin(start, [1, 1, 20], random_state)
-    return _flow(kernels.lorenz63, begin, 40, n, dt, max_step, sigma, rho, beta)
+    orbit = _Orbit(n, start, [1, 1, 20], random_state)
+    return orbit.integrate(kernels.lorenz63, 40, dt, max_step, sigma, rho, beta)
 
 
 def lorenz96(
@@ -46,8 +47,8 @@ def lorenz96(
     random_state: Seed = 0,
 ) -> Array:
     """(n, channels) samples of x[i]' = (x[i+1] - x[i-2]) x[i-1] - x[i] + forcing."""
-    begin = _Begin(start, [forcing] * check_int("channels", channels, 4, 1 << 20), random_state)
-    return _flow(kernels.lorenz96, begin, 20, n, dt, max_step, forcing)
+    orbit = _Orbit(n, start, [forcing] * check_int("channels", channels, 4, 1 << 20), random_state)
+    return orbit.integrate(kernels.lorenz96, 20, dt, max_step, forcing)
 
 
 def rossler(
@@ -62,16 +63,16 @@ def rossler(
     random_state: Seed = 0,
 ) -> Array:
     """(n, 3) samples of Rössler (1976). The largest Lyapunov exponent is 0.0714."""
-    begin = _Begin(start, [-9, 0, 0.1], random_state)
-    return _flow(kernels.rossler, begin, 400, n, dt, max_step, a, b, c)
+    orbit = _Orbit(n, start, [-9, 0, 0.1], random_state)
+    return orbit.integrate(kernels.rossler, 400, dt, max_step, a, b, c)
 
 
 def double_scroll(
     n: int, dt: float = 0.25, *, start: Start = None, max_step: float = 0.01, random_state: Seed = 0
 ) -> Array:
     """(n, 3) samples (v1, v2, i) of the double-scroll circuit in Gauthier et al. (2021)."""
-    begin = _Begin(start, [0.38, 0.06, -0.08], random_state)
-    return _flow(kernels.double_scroll, begin, 300, n, dt, max_step)
+    orbit = _Orbit(n, start, [0.38, 0.06, -0.08], random_state)
+    return orbit.integrate(kernels.double_scroll, 300, dt, max_step)
 
 
 def mackey_glass(
@@ -86,27 +87,22 @@ def mackey_glass(
     """(n,) samples of x' = 0.2 x(t - delay) / (1 + x(t - delay)^10) - 0.1 x, from a flat past."""
     dt, delay = check_real("dt", dt, 1e-3, 1e3), check_real("delay", delay, 0, 1e4, above=True)
     lag = max(2, math.ceil(delay / check_real("max_step", max_step, 1e-3)))
-    begin = _Begin(start, [1.1], random_state)
-    return begin.run(
-        n, math.ceil(3000 / dt), lambda x, rows: kernels.mackey_glass(x[0], rows, dt, delay, lag)
-    )[:, 0]
+    orbit, transient = _Orbit(n, start, [1.1], random_state), math.ceil(3000 / dt)
+    return orbit.iterate(kernels.mackey_glass, transient, dt, delay, lag)[:, 0]
 
 
 def henon(
     n: int, *, a: float = 1.4, b: float = 0.3, start: Start = None, random_state: Seed = 0
 ) -> Array:
     """(n, 2) iterates of (x, y) -> (1 - a x^2 + y, b x). The largest exponent is 0.419."""
-    return _Begin(start, [0.3, 0.1], random_state).run(
-        n, 200, lambda x, rows: kernels.henon(x, rows, a, b)
-    )
+    return _Orbit(n, start, [0.3, 0.1], random_state).iterate(kernels.henon, 200, a, b)
 
 
 def logistic(
     n: int, *, r: float = 4.0, start: float | None = None, random_state: Seed = 0
 ) -> Array:
     """(n,) iterates of x -> r x (1 - x). At r = 4 the Lyapunov exponent is ln 2."""
-    begin = _Begin(start, [0.3], random_state)
-    return begin.run(n, 200, lambda x, rows: kernels.logistic(x[0], rows, r))[:, 0]
+    return _Orbit(n, start, [0.3], random_state).iterate(kernels.logistic, 200, r)[:, 0]
 
 
 def narma(n: int, order: int = 10, *, random_state: Seed = 0) -> tuple[Array, Array]:
@@ -128,39 +124,34 @@ def mso(n: int, frequencies: int | Sequence[float] | Array = 8) -> Array:
     return sum((np.sin(f * time) for f in as_series("frequencies", frequencies).flat), np.zeros(n))
 
 
-class _Begin:
-    """The user's starting point, or a random one near `typical` with a transient to drop."""
+class _Orbit:
+    """`n` rows from the user's start, or from a random one near `typical` after a transient."""
 
-    def __init__(self, start: Any, typical: Sequence[float], random_state: Seed) -> None:
-        self.settles = start is None
+    def __init__(self, n: int, start: Any, typical: Sequence[float], random_state: Seed) -> None:
+        self.n, self.has_transient = check_int("n", n), start is None
         if start is None:
             start = typical + np.random.default_rng(random_state).uniform(-0.1, 0.1, len(typical))
-        self.point = as_series("start", np.ravel(start))[:, 0]
-        if len(self.point) != len(typical):
-            raise ValueError(f"start must hold {len(typical)} values, got {len(self.point)}")
+        self.start = as_series("start", np.ravel(start))[:, 0]
+        if len(self.start) != len(typical):
+            raise ValueError(f"start must hold {len(typical)} values, got {len(self.start)}")
 
-    def run(self, n: int, transient: int, orbit: Callable[[Array, int], Array]) -> Array:
-        skip = transient if self.settles else 0
-        check_size("the series", (check_int("n", n) + skip) * len(self.point))
-        return _finite(orbit(self.point, n + skip)[skip:])
+    def iterate(self, kernel: Kernel, transient: int, *parameters: float) -> Array:
+        """For a map or a delay equation, whose `transient` counts rows."""
+        skip = transient if self.has_transient else 0
+        check_size("the series", (self.n + skip) * len(self.start))
+        start = self.start if len(self.start) > 1 else self.start[0]
+        return _finite(kernel(start, self.n + skip, *parameters)[skip:])
 
-
-def _flow(
-    kernel: Callable[..., Array],
-    begin: _Begin,
-    settle: float,
-    n: int,
-    dt: float,
-    max_step: float,
-    *parameters: float,
-) -> Array:
-    dt, max_step = check_real("dt", dt, 1e-9), check_real("max_step", max_step, 1e-9)
-    substeps = check_int("dt / max_step", math.ceil(dt / max_step * (1 - 1e-12)), 1, 10_000)
-    if begin.settles:
-        begin.point = kernel(
-            begin.point, 2, settle, math.ceil(settle / max(max_step, 1e-3)), *parameters
-        )[1]
-    return begin.run(n, 0, lambda x, rows: kernel(x, rows, dt, substeps, *parameters))
+    def integrate(
+        self, kernel: Kernel, transient: float, dt: float, max_step: float, *parameters: float
+    ) -> Array:
+        """For a flow, whose `transient` is a time."""
+        dt, max_step = check_real("dt", dt, 1e-9), check_real("max_step", max_step, 1e-9)
+        substeps = check_int("dt / max_step", math.ceil(dt / max_step * (1 - 1e-12)), 1, 10_000)
+        if self.has_transient:
+            steps = math.ceil(transient / max(max_step, 1e-3))
+            self.start = kernel(self.start, 2, transient, steps, *parameters)[1]
+        return self.iterate(kernel, 0, dt, substeps, *parameters)
 
 
 def _finite(series: Array) -> Array:

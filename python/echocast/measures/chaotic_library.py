@@ -8,14 +8,14 @@ import numpy as np
 from .. import _kernels
 from .._checks import Array, as_numbers, as_series, check_int, check_real
 from .cleaning import standardise
-from .correlation import correlation_dimension_of, spaces_after
-from .embedding import MAX_DIM, dimension_of
-from .entropy import block_entropy, correlation_entropy_of
+from .correlation import correlation_dimension_of
+from .embedding import MAX_DIM, Embedding
+from .entropy import MAX_BINS, block_entropy, correlation_entropy_of
 from .hurst import MIN_ROWS, hurst_exponent
 from .lyapunov import lyapunov_exponent
 from .noise import channel_noise_factors
 from .results import slope
-from .space import Series
+from .state_space import CleanSeries
 
 
 def normalize_01(data: Any) -> tuple[Array, float, float]:
@@ -83,11 +83,9 @@ def embedding_dimension(
     """
     if epsilon is not None:
         check_real("epsilon", epsilon)
-    series = Series(time_series).steadied()
-    most = MAX_DIM if max_dim is None else check_int("max_dim", max_dim)
-    unfolded = int(dimension_of(series, max_dim=most).value)
-    dimension = correlation_dimension_of(spaces_after(series, unfolded))
-    return unfolded, dimension.value, correlation_entropy_of(series.embed(unfolded), 1).value
+    embedding = Embedding(CleanSeries(time_series), max_dim=MAX_DIM if max_dim is None else max_dim)
+    d2, k2 = correlation_dimension_of(embedding), correlation_entropy_of(embedding, 1)
+    return int(embedding.false_neighbours.value), d2.value, k2.value
 
 
 def max_lyapunov_exponent(
@@ -104,7 +102,7 @@ def max_lyapunov_exponent(
 
 def ks_entropy(x: Any, n_bins: int = 10) -> float:
     """The Kolmogorov-Sinai entropy in nats per sample, as `measures.block_entropy` gives it."""
-    return block_entropy(x, bins=check_int("n_bins", n_bins, 2, 1_000_000)).value
+    return block_entropy(x, bins=check_int("n_bins", n_bins, 2, MAX_BINS)).value
 
 
 def _scalar_series(name: str, data: Any, min_rows: int) -> Array:

@@ -7,7 +7,16 @@ import numpy as np
 from .._checks import Array
 
 MOST_OUTLIERS = 5
-STRETCHES = 16
+"""More far values than this are part of the dynamics, as the spikes of a neuron are."""
+OUTLIER_RANGES = 3
+"""An outlier lies this many ranges beyond the other values, where heavy tails seldom reach."""
+TREND_STRETCHES = 16
+TREND_SHARE = 0.01
+"""A line with less of the variance may be chance, and taking it out would blur an attractor."""
+TREND_STRAIGHTNESS = 0.9
+"""So may a line with less of the variance between stretches, as in a random walk."""
+ROUNDING = 1e-6
+"""What varies less than this, in standard deviations, is rounding error."""
 
 
 def standardise(rows: Array) -> Array:
@@ -28,14 +37,14 @@ def standardise(rows: Array) -> Array:
 def clean(rows: Array) -> tuple[Array, dict[str, Any]]:
     """Standardised channels without outliers or straight trends, and a record of what went."""
     channels, changes = standardise(rows), {}
-    if np.abs(channels).max() > 5:
+    if np.abs(channels).max() > 5:  # an outlier lies further out, so this only saves time
         rows = rows.copy()
         if count := sum(map(_mend_outliers, rows.T)):
             channels, changes["outliers"] = standardise(rows), count
     if (trending := _has_trend(channels)).any():
         channels[trending] = _without_trend(channels[trending])
         # A channel that was only a line, such as the time, leaves nothing but rounding.
-        varies = channels.var(axis=1) > 1e-12
+        varies = channels.std(axis=1) > ROUNDING
         if not varies.any():
             return standardise(rows), changes
         return standardise(channels[varies].T), changes | {"detrended": True}
@@ -43,13 +52,13 @@ def clean(rows: Array) -> tuple[Array, dict[str, Any]]:
 
 
 def _mend_outliers(values: Array) -> int:
-    """Interpolates, in place, over a few values that lie three ranges beyond all the others.
+    """Interpolates, in place, over a few values that lie far beyond all the others.
 
     One code for a missing value, such as -999, would otherwise set every scale.
     """
     ranks = [MOST_OUTLIERS, len(values) - 1 - MOST_OUTLIERS]
     low, high = np.partition(values, ranks)[ranks] / 8
-    far = np.abs(values / 8 - (low + high) / 2) > 3.5 * (high - low)
+    far = np.abs(values / 8 - (low + high) / 2) > (OUTLIER_RANGES + 0.5) * (high - low)
     if low == high or not 0 < far.sum() <= MOST_OUTLIERS:
         return 0
     values[far] = np.interp(np.flatnonzero(far), np.flatnonzero(~far), values[~far])
@@ -57,15 +66,12 @@ def _mend_outliers(values: Array) -> int:
 
 
 def _has_trend(channels: Array) -> Any:
-    """Whether a line holds 1% of the variance, and 90% of that between stretches of the series.
-
-    The bar is high, as taking a chance slope out of an attractor would blur it.
-    """
-    length = channels.shape[1] // STRETCHES
-    means = channels[:, : length * STRETCHES].reshape(-1, STRETCHES, length).sum(axis=2) / length
-    place = np.arange(STRETCHES) - (STRETCHES - 1) / 2
+    """Whether a line explains the means of each channel's stretches."""
+    count, length = TREND_STRETCHES, channels.shape[1] // TREND_STRETCHES
+    means = channels[:, : length * count].reshape(-1, count, length).sum(axis=2) / length
+    place = np.arange(count) - (count - 1) / 2
     explained = (means @ place) ** 2 / (place @ place)
-    return explained > np.maximum(0.01 * STRETCHES, 0.9 * (means**2).sum(axis=1))
+    return explained > np.maximum(TREND_SHARE * count, TREND_STRAIGHTNESS * (means**2).sum(axis=1))
 
 
 def _without_trend(channels: Array) -> Array:

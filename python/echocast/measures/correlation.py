@@ -1,7 +1,7 @@
 """Correlation sums and the correlation dimension."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,12 +9,22 @@ import numpy as np
 from .. import _kernels
 from .._checks import Array, as_numbers, as_series, check_choice, check_int
 from .._runtime import thread_count
-from .embedding import dimension_of
+from .embedding import Embedding
 from .results import Curve, Estimate, slope
-from .space import Series, Space, random_pairs, spread
+from .state_space import CleanSeries, StateSpace, random_pairs, sample_times
 
 MAX_COUNTED = 50_000
 """Estimates count the pairs of this many points at most, spread over the whole series."""
+MAX_PAIR_SHARE = 0.08
+"""A radius that holds more of the pairs meets the edge of the attractor, which flattens C(r)."""
+MIN_RADIUS = 4
+"""In units of the series' resolution. Below it, C(r) shows the steps of the rounding."""
+MIN_SLOPES = 3
+"""Fewer local slopes cannot show whether a stretch of the curve is straight."""
+MAX_SLOPE_SCATTER = 0.15
+"""A stretch whose local slopes scatter by more of their mean is no scaling region."""
+MAX_SLOPE_GAIN = 0.25
+"""Each added delay raises the slope of noise by nearly 1, and that of an attractor by nothing."""
 
 
 def correlation_sum(
@@ -25,9 +35,7 @@ def correlation_sum(
     `points` has one point a row, and `norm` is "euclidean" or "maximum". The counts are exact, and
     memory is linear in the number of points (Grassberger and Procaccia 1983; Theiler 1986).
     """
-    maximum = (
-        check_choice("norm", norm, ("euclidean", "maximum", "max", "chebyshev")) != "euclidean"
-    )
+    check_choice("norm", norm, ("euclidean", "maximum", "max", "chebyshev"))
     theiler = check_int("theiler", theiler, 0)
     rows, limits = as_series("points", points, theiler + 2), as_numbers("radii", radii)
     if not (limits >= 0).all():
@@ -38,12 +46,9 @@ def correlation_sum(
         scaled = np.ldexp(limits.ravel(), power, dtype=np.float64)
     order = np.argsort(scaled)
     counts = np.empty(len(order))
+    vectors = np.ldexp(rows.T, power, order="C"), 1, 1
     counts[order] = _kernels.measures.count_pairs(
-        (np.ldexp(rows.T, power, order="C"), 1, 1),
-        scaled[order],
-        theiler,
-        maximum,
-        thread_count(n_jobs),
+        vectors, scaled[order], theiler, norm != "euclidean", thread_count(n_jobs)
     )
     return counts.reshape(limits.shape) / math.comb(len(rows) - theiler, 2)
 
@@ -61,97 +66,78 @@ def correlation_dimension(
     It is fitted where the curve is straightest. Without `dim`, it is the median over the three
     dimensions after the embedding dimension. For points that are states already, pass `dim=1`.
     """
-    series = Series(x, n_jobs).steadied(dim)
-    if dim is not None:
-        return correlation_dimension_of([series.embed(dim, lag, theiler)])
-    unfolded = int(dimension_of(series, lag, theiler).value)
-    return correlation_dimension_of(spaces_after(series, unfolded, lag, theiler))
+    return correlation_dimension_of(Embedding(CleanSeries(x, n_jobs), dim, lag, theiler))
 
 
-def spaces_after(
-    series: Series, unfolded: int, lag: int | None = None, theiler: int | None = None
-) -> list[Space]:
-    return [series.embed(unfolded + more, lag, theiler) for more in (1, 2, 3)]
-
-
-@dataclass(frozen=True)
-class Sample:
-    """Delay vectors whose pairs are counted, one coordinate a row."""
-
-    space: Space
-    points: Array
-    theiler: int
-
-    @classmethod
-    def of(cls, space: Space) -> "Sample":
-        times = spread(space.size, MAX_COUNTED)
-        return cls(space, space.points(times), math.ceil(space.theiler * len(times) / space.size))
-
-    @property
-    def size(self) -> int:
-        return self.points.shape[1]
-
-    @property
-    def pairs(self) -> int:
-        return math.comb(self.size - self.theiler, 2)
-
-    def radius(self, share: float, maximum: bool = False) -> float:
-        """About the radius that holds this share of the pairs."""
-        first, second = random_pairs(self.size, round(100 / share))
-        apart = np.abs(first - second) > self.theiler
-        gaps = self.points[:, first[apart]] - self.points[:, second[apart]]
-        distances = np.sort(np.linalg.norm(gaps, np.inf if maximum else 2, axis=0))
-        return float(np.interp(share * (len(distances) - 1), np.arange(len(distances)), distances))
-
-    def count(self, radii: Array, maximum: bool = False, width: int | None = None) -> Array:
-        """The pairs within each radius, in the first `width` coordinates."""
-        embedding, threads = (self.points[:width], 1, 1), self.space.series.threads
-        counts = _kernels.measures.count_pairs(embedding, radii, self.theiler, maximum, threads)
-        return counts.astype(np.float64)
-
-
-def correlation_dimension_of(spaces: list[Space]) -> Estimate:
-    fits = [_fit(Sample.of(space)) for space in spaces]
+def correlation_dimension_of(embedding: Embedding) -> Estimate:
+    extras = (1, 2, 3) if embedding.dim is None else (0,)
+    fits = [_straightest_fit(embedding.space(extra)) for extra in extras]
     defined = sorted((fit for fit in fits if not math.isnan(fit.value)), key=float)
     if not defined:
         return fits[0]
-    middle, values = defined[len(defined) // 2], [fit.value for fit in fits]
+    middle = defined[len(defined) // 2]
     note = middle.note
-    if (values[-1] - values[0]) > 0.25 * max(1, len(values) - 1):
+    if fits[-1].value - fits[0].value > MAX_SLOPE_GAIN * (len(fits) - 1):
         note = "no scaling region: the slope grows with the embedding dimension, as for noise"
     error = math.hypot(middle.uncertainty, np.std([fit.value for fit in defined]))
     return replace(middle, uncertainty=error, note=note)
 
 
-def _fit(sample: Sample) -> Estimate:
+class PairCounter:
+    """Counts the close pairs in a sample of delay vectors, or in their first `width` values."""
+
+    def __init__(self, space: StateSpace) -> None:
+        times = sample_times(space.size, MAX_COUNTED)
+        self.points, self.size, self.threads = space.points(times), len(times), space.series.threads
+        self.theiler = math.ceil(space.theiler * self.size / space.size)
+        self.pairs = math.comb(self.size - self.theiler, 2)
+
+    def radius(self, share: float, maximum: bool = False, width: int | None = None) -> float:
+        """About the radius that holds this share of the pairs."""
+        first, second = random_pairs(self.size, round(100 / share))
+        apart = np.abs(first - second) > self.theiler
+        gaps = self.points[:width, first[apart]] - self.points[:width, second[apart]]
+        distances = np.sort(np.linalg.norm(gaps, np.inf if maximum else 2, axis=0))
+        return float(np.interp(share * (len(distances) - 1), np.arange(len(distances)), distances))
+
+    def count(self, radii: Array, maximum: bool = False, width: int | None = None) -> Array:
+        """The pairs within each radius."""
+        vectors = self.points[:width], 1, 1
+        counts = _kernels.measures.count_pairs(vectors, radii, self.theiler, maximum, self.threads)
+        return counts.astype(np.float64)
+
+
+def _straightest_fit(space: StateSpace) -> Estimate:
     """Fits the stretch, spanning a tenfold rise in pairs, whose local slope varies least."""
-    space = sample.space
-    floor = 4 * space.series.resolution * math.sqrt(space.width)
-    largest = max(sample.radius(min(400 / sample.size, 0.08)), 2 * floor)
+    counter = PairCounter(space)
+    floor = MIN_RADIUS * space.series.resolution * math.sqrt(space.width)
+    largest = max(counter.radius(min(400 / counter.size, MAX_PAIR_SHARE)), 2 * floor)
     radii = largest * 2 ** (np.arange(-48, 1) / 4)
     radii = radii[radii >= floor]
-    counts = sample.count(radii)
-    log_r, log_c = np.log(radii[counts > 0]), np.log(counts[counts > 0] / sample.pairs)
+    counts = counter.count(radii)
+    log_r, log_c = np.log(radii[counts > 0]), np.log(counts[counts > 0] / counter.pairs)
     counts = counts[counts > 0]
 
     def estimate(value: float, error: float, fitted: slice | None, note: str) -> Estimate:
         curve = Curve(log_r, log_c, "log radius", "log correlation sum", fitted)
         return Estimate("Correlation dimension", value, error, curve, space.settings, note)
 
-    if len(counts) == len(radii) and counts[0] == counts[:9][-1] > sample.size:
+    # No pair is added as the radius grows fourfold, so the close pairs are exact repeats.
+    if len(counts) == len(radii) and counts[0] == counts[:9][-1] > counter.size:
         return estimate(0, 0, slice(0, 9), "the series repeats a finite set of states")
     local, steps = np.diff(log_c) / np.diff(log_r), np.arange(len(counts))
-    ends = np.maximum(np.searchsorted(counts, 10 * counts), steps + 3)
+    ends = np.maximum(np.searchsorted(counts, 10 * counts), steps + MIN_SLOPES)
     # Short series may have no tenfold rise above one pair a point; they make do with fewer.
-    for least in (sample.size, 10):
+    for least in (counter.size, 10):
         starts = np.flatnonzero((counts >= least) & (ends < len(counts)))
         if len(starts):
             inside = (steps[:-1] >= starts[:, None]) & (steps[:-1] < ends[starts, None])
             slopes = np.where(inside, local, 0)
-            wobbles = slopes.std(axis=1, where=inside) / slopes.mean(axis=1, where=inside)
-            start, wobble = starts[wobbles.argmin()], float(wobbles.min())
+            scatters = slopes.std(axis=1, where=inside) / slopes.mean(axis=1, where=inside)
+            start, scatter = starts[scatters.argmin()], float(scatters.min())
             fitted = slice(start, ends[start] + 1)
             value = float(slope(log_r[fitted], log_c[fitted]))
-            note = "no scaling region: the local slope is not constant" if wobble > 0.15 else ""
-            return estimate(value, value * wobble, fitted, note)
+            straight = scatter <= MAX_SLOPE_SCATTER
+            note = "no scaling region: the local slope is not constant"
+            return estimate(value, value * scatter, fitted, "" if straight else note)
     return estimate(math.nan, math.nan, None, "no scaling region: too few close pairs")

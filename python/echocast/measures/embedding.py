@@ -1,15 +1,25 @@
 """The delay and the dimension that unfold a series."""
 
 import math
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from .._checks import check_int
+from .cleaning import ROUNDING
 from .results import Curve, Estimate
-from .space import Series
+from .state_space import CleanSeries, StateSpace
 
 MAX_DIM = 8
+FALSE_RATIO = 10
+"""A neighbour is false if the next delay parts it by this many times its distance."""
+FALSE_DISTANCE = 2
+"""Or by this many standard deviations: in noise even the nearest neighbours are far."""
+NEGLIGIBLE_SHARE = 0.01
+"""Fewer false neighbours than this are chance, and so is a smaller gain from one more delay."""
+DRIFT_VOTES = 0.65
+"""The share of gaps that a drift must narrow by a fifth. A jump in level narrows only half."""
 
 
 def embedding_delay(x: Any) -> Estimate:
@@ -18,7 +28,15 @@ def embedding_delay(x: Any) -> Estimate:
     It is the first lag at which the autocorrelation falls below 1 - 1/e (Rosenstein, Collins and
     De Luca 1993), capped at a quarter of the mean period and a fiftieth of the series.
     """
-    return delay_of(Series(x))
+    return embedding_delay_of(CleanSeries(x))
+
+
+def embedding_delay_of(series: CleanSeries) -> Estimate:
+    shown = series.autocorrelation[: max(10, 8 * series.lag)]
+    fitted = slice(series.lag, series.lag + 1)
+    curve = Curve(np.arange(len(shown), dtype=float), shown, "lag", "autocorrelation", fitted)
+    settings = {"mean_period": series.period, **series.changes}
+    return Estimate("Embedding delay", series.lag, 0, curve, settings)
 
 
 def embedding_dimension(
@@ -35,44 +53,82 @@ def embedding_dimension(
     standard deviations (Kennel, Brown and Abarbanel 1992). The value is the first dimension with
     under 1% of them or, failing that, the first within one percentage point of the least share.
     """
-    series = Series(x, n_jobs).steadied()
-    return dimension_of(series, lag, theiler, check_int("max_dim", max_dim))
+    return Embedding(CleanSeries(x, n_jobs), None, lag, theiler, max_dim).false_neighbours
 
 
-def delay_of(series: Series) -> Estimate:
-    shown = series.autocorrelation[: max(10, 8 * series.lag)]
-    fitted = slice(series.lag, series.lag + 1)
-    curve = Curve(np.arange(len(shown), dtype=float), shown, "lag", "autocorrelation", fitted)
-    settings = {"mean_period": series.period, **series.changes}
-    return Estimate("Embedding delay", series.lag, 0, curve, settings)
+class Embedding:
+    """A series and the settings that unfold it. Measures share one, so each search runs once."""
+
+    def __init__(
+        self,
+        series: CleanSeries,
+        dim: int | None = None,
+        lag: int | None = None,
+        theiler: int | None = None,
+        max_dim: int = MAX_DIM,
+    ) -> None:
+        # A given `dim` skips the search for a drift, unless there was a trend to take out.
+        may_drift = dim is None or "detrended" in series.changes
+        self.series = _without_drift(series) if may_drift else series
+        self.dim, self.lag, self.theiler = dim, lag, theiler
+        self.max_dim = check_int("max_dim", max_dim)
+
+    def space(self, extra: int = 0) -> StateSpace:
+        """With the `dim` that was given, or else the embedding dimension and `extra` delays."""
+        dim = int(self.false_neighbours.value) + extra if self.dim is None else self.dim
+        return StateSpace(self.series, dim, self.lag, self.theiler)
+
+    @cached_property
+    def false_neighbours(self) -> Estimate:
+        """The embedding dimension. The search ends early if the vectors get too wide or too few."""
+        series, most = self.series, self.max_dim
+        shares: list[float] = []
+        for dim in range(1, most + 1):
+            space = StateSpace(series, dim, self.lag, self.theiler)
+            if shares and (space.width > 3 * most or space.spare_rows(space.lag) < series.rows / 2):
+                break
+            shares.append(_false_share(space))
+            if unfolded := shares[-1] < NEGLIGIBLE_SHARE:
+                break
+        near_least = np.array(shares) <= min(shares) + NEGLIGIBLE_SHARE
+        best = len(shares) - 1 if unfolded else int(near_least.argmax())
+        dims, fitted = np.arange(1.0, len(shares) + 1), slice(best, best + 1)
+        curve = Curve(dims, np.array(shares), "dimension", "false neighbours", fitted)
+        settings = {"lag": space.lag, "theiler": space.theiler, **series.changes}
+        error = 0 if unfolded else math.nan
+        note = "" if unfolded else f"{shares[best]:.0%} of neighbours stay false"
+        return Estimate("Embedding dimension", best + 1, error, curve, settings, note)
 
 
-def dimension_of(
-    series: Series, lag: int | None = None, theiler: int | None = None, max_dim: int = MAX_DIM
-) -> Estimate:
-    channels = len(series.channels)
-    shares: list[float] = []
-    for dim in range(1, max_dim + 1):
-        space = series.embed(dim, lag, theiler)
-        if shares and (space.width > 3 * max_dim or space.spare_rows(space.lag) < series.rows / 2):
-            break
-        times = space.followable(space.lag, 1000)
-        nearest = space.neighbours(times, 1, space.followable(space.lag, 50_000))[:, 0]
-        before = space.squared_distances(times, nearest)
-        ahead = series.channels[:, dim * space.lag :]
-        added = ((ahead[:, times] - ahead[:, nearest]) ** 2).sum(axis=0)
-        false = (added > 100 * (before + series.resolution**2)) | (before + added > 4 * channels)
-        shares.append(float(false.mean()))
-        if shares[-1] < 0.01:
-            break
-    unfolded = shares[-1] < 0.01
-    best = len(shares) - 1 if unfolded else int(np.argmax(np.array(shares) <= min(shares) + 0.01))
-    dims = np.arange(1.0, len(shares) + 1)
-    return Estimate(
-        "Embedding dimension",
-        best + 1,
-        0 if unfolded else math.nan,
-        Curve(dims, np.array(shares), "dimension", "false neighbours", slice(best, best + 1)),
-        {"lag": space.lag, "theiler": space.theiler, **series.changes},
-        "" if unfolded else f"{shares[best]:.0%} of neighbours stay false",
-    )
+def _false_share(space: StateSpace) -> float:
+    series, times = space.series, space.start_times(space.lag, 1000)
+    nearest = space.neighbours(times, 1, space.start_times(space.lag, 50_000))[:, 0]
+    before = space.squared_distances(times, nearest)
+    ahead = series.channels[:, space.dim * space.lag :]
+    added = ((ahead[:, times] - ahead[:, nearest]) ** 2).sum(axis=0)
+    false = added > FALSE_RATIO**2 * (before + series.resolution**2)
+    false |= before + added > FALSE_DISTANCE**2 * len(ahead)
+    return float(false.mean())
+
+
+def _without_drift(series: CleanSeries) -> CleanSeries:
+    """Takes out a drift too faint for a fitted line to settle, which still adds a dimension.
+
+    Points with nearly the same steps are nearly the same state, but for that drift.
+    """
+    channels, lag, rows = series.channels, series.lag, series.rows
+    steps = series.with_values(channels[:, lag:] - channels[:, :-lag])
+    space = StateSpace(steps, max(2, 6 // len(channels)))
+    times = space.start_times(0, 1000)
+    nearest = space.neighbours(times, 1, space.start_times(0, 20_000))[:, 0]
+    distances = space.squared_distances(times, nearest)
+    weights = (distances + np.median(distances) + 1e-14) ** -0.5
+    apart = (times - nearest) * weights
+    gaps = (channels[:, times] - channels[:, nearest]) * weights
+    drift = (gaps * apart).sum(axis=1) / (apart**2).sum()
+    narrowed = np.abs(gaps - np.outer(drift, apart)) < 0.8 * np.abs(gaps)
+    drift *= (narrowed.mean(axis=1) > DRIFT_VOTES) & (np.abs(drift) * rows > ROUNDING)
+    level = channels - np.outer(drift, np.arange(rows) - (rows - 1) / 2)
+    if not drift.any() or level.std() < ROUNDING:
+        return series
+    return series.with_values(level, detrended=True)

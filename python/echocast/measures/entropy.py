@@ -6,12 +6,21 @@ from typing import Any
 import numpy as np
 
 from .._checks import check_int, check_real
-from .correlation import Sample
-from .embedding import dimension_of
+from .cleaning import ROUNDING
+from .correlation import MIN_RADIUS, PairCounter
+from .embedding import Embedding
 from .results import Curve, Estimate
-from .space import Series, Space
+from .state_space import CleanSeries, StateSpace
 
+EXTRA_DELAYS = (0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48)
+CLOSE_SHARE = 0.02
+"""K2 is a limit at small radii, so the radius holds this share of the pairs at most."""
+MIN_PAIRS = 50
+"""The logarithm of a smaller count, or of under one pair for ten points, is mostly chance."""
+MAX_BINS = 1_000_000
 MAX_WORD = 32
+MIN_OCCURRENCES = 10
+"""Words that are rarer than this on average make the entropy too low."""
 
 
 def correlation_entropy(
@@ -29,9 +38,8 @@ def correlation_entropy(
     vectors (Grassberger and Procaccia 1983). The span grows from `dim` delays while enough pairs
     remain, and the value is the rate over its later part.
     """
-    dt, series = check_real("dt", dt, above=True), Series(x, n_jobs).steadied(dim)
-    dim = int(dimension_of(series, lag, theiler).value) if dim is None else dim
-    return correlation_entropy_of(series.embed(dim, lag, theiler), dt)
+    dt = check_real("dt", dt, above=True)
+    return correlation_entropy_of(Embedding(CleanSeries(x, n_jobs), dim, lag, theiler), dt)
 
 
 def block_entropy(x: Any, dt: float = 1.0, *, bins: int = 10) -> Estimate:
@@ -41,28 +49,27 @@ def block_entropy(x: Any, dt: float = 1.0, *, bins: int = 10) -> Estimate:
     of L symbols, with Miller's correction. A length is supported while its words occur ten times
     each on average. Finely sampled flows need longer words than that; K2 suits them better.
     """
-    dt, bins = check_real("dt", dt, above=True), check_int("bins", bins, 2, 1_000_000)
-    return block_entropy_of(Series(x), dt, bins)
+    dt, bins = check_real("dt", dt, above=True), check_int("bins", bins, 2, MAX_BINS)
+    return block_entropy_of(CleanSeries(x), dt, bins)
 
 
-def correlation_entropy_of(space: Space, dt: float) -> Estimate:
-    series, channels = space.series, len(space.series.channels)
-    room = min(space.spare_rows() // (2 * space.lag), 96 // channels)
-    longest = Sample.of(series.embed(space.dim + min(room, 48), space.lag, space.theiler))
-    first = Sample(space, longest.points[: space.width], longest.theiler)
-    radius = max(first.radius(min(0.02, 200 / first.size), maximum=True), 4 * series.resolution)
+def correlation_entropy_of(embedding: Embedding, dt: float) -> Estimate:
+    series, space = embedding.series, embedding.space()
+    channels = len(series.channels)
+    room = min(space.spare_rows() // (2 * space.lag), 96 // channels, EXTRA_DELAYS[-1])
+    counter = PairCounter(StateSpace(series, space.dim + room, space.lag, space.theiler))
+    radius = counter.radius(min(CLOSE_SHARE, 200 / counter.size), True, space.width)
+    radius = max(radius, MIN_RADIUS * series.resolution)
 
     dims: list[int] = []
     counts: list[float] = []
-    for more in (0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48):
-        if more > room:
+    for dim in (space.dim + extra for extra in EXTRA_DELAYS if extra <= room):
+        count = counter.count(np.array([radius]), True, dim * channels)[0]
+        if count < (max(MIN_PAIRS, counter.size / 10) if len(counts) > 1 else 1):
             break
-        count = longest.count(np.array([radius]), True, (space.dim + more) * channels)[0]
-        if count < (max(50, longest.size / 10) if len(counts) > 1 else 1):
-            break
-        dims.append(space.dim + more)
+        dims.append(dim)
         counts.append(count)
-    spans, log_c = (np.array(dims) - 1) * space.lag * dt, np.log(np.array(counts) / longest.pairs)
+    spans, log_c = (np.array(dims) - 1) * space.lag * dt, np.log(np.array(counts) / counter.pairs)
 
     value, error, fitted, note = math.nan, math.nan, None, "no scaling region: too few close pairs"
     if len(counts) > 1:
@@ -76,11 +83,11 @@ def correlation_entropy_of(space: Space, dt: float) -> Estimate:
     return Estimate("Correlation entropy K2", value, error, curve, settings, note)
 
 
-def block_entropy_of(series: Series, dt: float, bins: int = 10) -> Estimate:
+def block_entropy_of(series: CleanSeries, dt: float, bins: int = 10) -> Estimate:
     symbols, alphabet = np.zeros(series.rows, np.intp), 1
     for channel in series.channels:
         # The nudge keeps a value on a bin's edge in the same bin, whatever the units.
-        position = (channel - channel.min()) / np.ptp(channel) * bins + 1e-6
+        position = (channel - channel.min()) / np.ptp(channel) * bins + ROUNDING
         symbols, counts = _relabel(symbols * bins + np.minimum(position.astype(np.intp), bins - 1))
         alphabet = len(counts)
 
@@ -89,17 +96,14 @@ def block_entropy_of(series: Series, dt: float, bins: int = 10) -> Estimate:
         shares = counts / len(words)
         entropies.append(-(shares * np.log(shares)).sum() + (len(counts) - 1) / (2 * len(words)))
         words, counts = _relabel(words[:-1] * alphabet + symbols[len(entropies) - 1 :])
-        supported = 10 * len(counts) <= len(words)
+        supported = MIN_OCCURRENCES * len(counts) <= len(words)
     growth = np.maximum(np.diff(entropies), 0) / dt
     lengths, last = np.arange(1.0, len(growth) + 1), slice(len(growth) - 1, len(growth))
-    return Estimate(
-        "Block entropy",
-        float(growth[-1]),
-        float(np.ptp(growth[-3:])) if len(growth) > 1 else math.nan,
-        Curve(lengths, growth, "word length", "entropy of the last symbol", last),
-        {"bins": bins, "word_length": len(growth), "dt": dt, **series.changes},
-        "" if len(growth) > 1 else "too few rows for words of two symbols; an upper bound",
-    )
+    curve = Curve(lengths, growth, "word length", "entropy of the last symbol", last)
+    settings = {"bins": bins, "word_length": len(growth), "dt": dt, **series.changes}
+    error = float(np.ptp(growth[-3:])) if len(growth) > 1 else math.nan
+    note = "" if len(growth) > 1 else "too few rows for words of two symbols; an upper bound"
+    return Estimate("Block entropy", float(growth[-1]), error, curve, settings, note)
 
 
 def _relabel(codes: Any) -> tuple[Any, Any]:

@@ -10,9 +10,18 @@ from .. import _kernels
 from .._checks import Array, as_series, check_choice
 from .cleaning import clean
 from .results import Curve, Estimate, slope
+from .state_space import power_spectrum
 
 NAME = "Hurst exponent"
 MIN_ROWS = 32
+WALK_MARGIN = 2
+"""A series is a walk if H passes 1 by this many standard errors, or by a quarter."""
+MISFIT_SIGMAS = 5
+"""A spectrum that misses the model by this many standard deviations does not follow it."""
+MIN_FREQUENCIES = 64
+"""Dropping an octave from fewer would leave too few to fit."""
+MAX_RESIDUAL = 0.1
+"""A curve of windows that lies further from its line, in log units, is no power law."""
 
 
 def hurst_exponent(x: Any, method: str = "whittle") -> Estimate:
@@ -33,7 +42,7 @@ def hurst_exponent(x: Any, method: str = "whittle") -> Estimate:
 
 def _of_noise_or_walk(channels: Array) -> Estimate:
     estimate = _whittle(channels)
-    if not estimate.value >= 1 + min(2 * estimate.uncertainty, 0.25):
+    if not estimate.value >= 1 + min(WALK_MARGIN * estimate.uncertainty, 0.25):
         return replace(estimate, value=min(estimate.value, 1.0))
     steps = _whittle(np.diff(channels))
     note = "; ".join(filter(None, ["of the steps, as the series is a walk", steps.note]))
@@ -51,8 +60,7 @@ def _noise_spectrum(frequencies: Array, hurst: Array) -> Array:
 
 def _whittle(channels: Array) -> Estimate:
     rows = channels.shape[1]
-    spectrum = np.fft.rfft(channels)[:, 1 : rows // 2 + 1]
-    power = (spectrum.real**2 + spectrum.imag**2).mean(axis=0) / rows + 1e-24
+    power = power_spectrum(channels)[1:] / rows + 1e-24
     # Bands a tenth of an octave wide lose nothing, and make the fit's cost independent of length.
     edges = np.unique((2 ** np.arange(0, math.log2(len(power) + 0.5), 0.1)).astype(int)) - 1
     sizes = np.diff(edges, append=len(power))
@@ -65,8 +73,8 @@ def _whittle(channels: Array) -> Estimate:
         weights, ratios = sizes[:bands], power[:bands] / model[:, :bands]
         ratios /= np.average(ratios, axis=1, weights=weights)[:, None]
         deviance = -2 * (np.log(ratios) * weights).sum(axis=1)
-        fits = _is_level(ratios[deviance.argmin()], weights)
-        if fits or weights.sum() < 64:
+        fits = _follows_model(ratios[deviance.argmin()], weights)
+        if fits or weights.sum() < MIN_FREQUENCIES:
             break
     best = int(np.clip(deviance.argmin(), 1, len(grid) - 2))
     before, at, after = deviance[best - 1 : best + 2]
@@ -80,38 +88,32 @@ def _whittle(channels: Array) -> Estimate:
     return Estimate(NAME, value, error, curve, {"method": "whittle", "differenced": False}, note)
 
 
-def _is_level(ratios: Array, weights: Array) -> bool:
+def _follows_model(ratios: Array, weights: Array) -> bool:
     """Whether the ratios of power to model differ between octaves by no more than chance."""
     octaves = np.unique(np.log2(np.cumsum(weights)).astype(int), return_index=True)[1]
     sizes = np.add.reduceat(weights, octaves)
     deviance = -2 * sizes @ np.log(np.add.reduceat(ratios * weights, octaves) / sizes)
-    return bool(deviance < len(sizes) + 5 * math.sqrt(2 * len(sizes)))
+    return bool(deviance < len(sizes) + MISFIT_SIGMAS * math.sqrt(2 * len(sizes)))
 
 
 def _by_windows(channels: Array, method: str) -> Estimate:
     rows = channels.shape[1]
     sizes = np.unique(np.geomspace(8, max(16, rows // 8), 16).round().astype(int))
-    wanders = [_kernels.measures.window_statistics(channels, size) for size in sizes]
-    ranges, fluctuations = np.transpose(wanders)
+    statistics = [_kernels.measures.window_statistics(channels, size) for size in sizes]
+    ranges, fluctuations = np.transpose(statistics)
     # Both are divided by their shortfall for white noise in small windows.
     if method == "dfa":
-        wander = fluctuations / np.sqrt(1 - 4 / sizes**2)
+        label, heights = "log fluctuation", fluctuations / np.sqrt(1 - 4 / sizes**2)
     else:
-        wander = ranges / [_white_noise_range(size) for size in sizes]
-    log_size, log_y = np.log(sizes), np.log(np.maximum(wander, 1e-12))
+        label, heights = "log corrected R/S", ranges / [_white_noise_range(size) for size in sizes]
+    log_size, log_y = np.log(sizes), np.log(np.maximum(heights, 1e-12))
     value = float(slope(log_size, log_y))
-    residuals = log_y - log_y.mean() - value * (log_size - log_size.mean())
-    note = "no scaling region: the curve is not straight" if residuals.std() > 0.1 else ""
-    label = "log fluctuation" if method == "dfa" else "log corrected R/S"
-    return Estimate(
-        NAME,
-        value,
-        # Windows of different sizes share their data, so residuals alone understate the error.
-        math.hypot(residuals.std() / log_size.std() / 2, 1 / math.sqrt(rows)),
-        Curve(log_size, log_y, "log window", label, slice(0, len(sizes))),
-        {"method": method, "differenced": False},
-        note,
-    )
+    residual = np.std(log_y - value * log_size)
+    # Windows of different sizes share their data, so residuals alone understate the error.
+    error = math.hypot(residual / log_size.std() / 2, 1 / math.sqrt(rows))
+    note = "no scaling region: the curve is not straight" if residual > MAX_RESIDUAL else ""
+    curve = Curve(log_size, log_y, "log window", label, slice(0, len(sizes)))
+    return Estimate(NAME, value, error, curve, {"method": method, "differenced": False}, note)
 
 
 def _white_noise_range(size: int) -> float:

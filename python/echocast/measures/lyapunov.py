@@ -1,20 +1,19 @@
 """The largest Lyapunov exponent of a series."""
 
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from .._checks import check_choice, check_int, check_real
-from .divergence import Divergence, follow, long_horizon
-from .embedding import dimension_of
-from .jacobians import Growth, tangent_growth
+from .divergence_curve import DivergenceCurve, long_horizon
+from .embedding import Embedding
 from .results import Curve, Estimate, standard_error
-from .space import Series, Space
-from .verdict import Verdict, judge
+from .state_space import CleanSeries
+from .verdict import Evidence, Verdict
 
 NEIGHBOURS = {"auto": 2, "rosenstein": 1, "kantz": 4}
+MAX_DISAGREEMENT = 2
+"""A slope within this factor of the Jacobians' rate is as near as slopes are apt to be."""
 NOTES = {
     "chaotic": "",
     "regular": "neighbours do not part exponentially",
@@ -26,14 +25,15 @@ class LyapunovEstimate(Estimate):
     """Also has the `verdict`, and the `slope` of the divergence curve, whatever the method."""
 
     slope: float
+    _evidence: Evidence
 
-    def __init__(self, *fields: Any, slope: float, inquiry: "_Inquiry") -> None:
-        super().__init__(*fields)
-        vars(self).update(slope=slope, _inquiry=inquiry)
+    def __init__(self, *fields: Any, slope: float, evidence: Evidence) -> None:
+        super().__init__("Lyapunov exponent", *fields)
+        vars(self).update(slope=slope, _evidence=evidence)
 
     @property
     def verdict(self) -> Verdict:
-        return vars(self)["_inquiry"].verdict
+        return self._evidence.verdict
 
     @property
     def note(self) -> str:
@@ -45,28 +45,6 @@ class LyapunovEstimate(Estimate):
 
     def __repr__(self) -> str:
         return f"{self.name}, {self.verdict}: {self.summary()}"
-
-
-@dataclass
-class _Inquiry:
-    """The evidence for a verdict, gathered on first use: it can cost far more than a slope."""
-
-    space: Space
-    dim: int | None
-    references: int
-
-    @cached_property
-    def overview(self) -> Divergence:
-        return follow(self.space, long_horizon(self.space), 2, self.references, spare=2)
-
-    @cached_property
-    def growth(self) -> Growth:
-        space, rough = self.space, self.overview.slopes(self.overview.scaling_region()).mean()
-        return tangent_growth(space.series, self.dim, space.lag, space.theiler, float(rough))
-
-    @cached_property
-    def verdict(self) -> Verdict:
-        return judge(self.overview, lambda: self.growth)
 
 
 def lyapunov_exponent(
@@ -93,48 +71,32 @@ def lyapunov_exponent(
     check_choice("method", method, NEIGHBOURS)
     dt = check_real("dt", dt, above=True)
     horizon = None if horizon is None else check_int("horizon", horizon)
-    return lyapunov_of(Series(x, n_jobs).steadied(dim), dt, dim, lag, theiler, horizon, method)
+    embedding = Embedding(CleanSeries(x, n_jobs), dim, lag, theiler)
+    return lyapunov_exponent_of(embedding, dt, horizon, method)
 
 
-def lyapunov_of(
-    series: Series,
-    dt: float,
-    dim: int | None = None,
-    lag: int | None = None,
-    theiler: int | None = None,
-    horizon: int | None = None,
-    method: str = "auto",
-    unfolded: int | None = None,
+def lyapunov_exponent_of(
+    embedding: Embedding, dt: float, horizon: int | None = None, method: str = "auto"
 ) -> LyapunovEstimate:
-    """`unfolded` is the embedding dimension, if the caller has it already."""
-    size = (unfolded or int(dimension_of(series, lag, theiler).value)) + 1 if dim is None else dim
-    space = series.embed(size, lag, theiler)
-    inquiry = _Inquiry(space, dim, 4000 if method == "auto" else 400)
-
+    space = embedding.space(extra=1)
+    evidence = Evidence(space, embedding.dim, 4000 if method == "auto" else 400)
     if horizon is None and method == "auto":
-        shown = inquiry.overview
+        shown = evidence.curve
     else:
-        shown = follow(space, horizon or long_horizon(space), NEIGHBOURS[method], 20_000)
-    time = np.arange(len(shown.curve), dtype=np.float64)
+        shown = DivergenceCurve(space, horizon or long_horizon(space), NEIGHBOURS[method], 20_000)
+    time = np.arange(shown.horizon + 1, dtype=np.float64) * dt
     # A slope with a named method and horizon stands by itself.
-    verdict = inquiry.verdict if horizon is None or method == "auto" else None
+    verdict = evidence.verdict if horizon is None or method == "auto" else None
     fitted = slice(len(time) // 4, len(time)) if verdict == "regular" else shown.scaling_region()
     slopes = shown.slopes(fitted) / dt
     slope = float(slopes.mean())
     value, error, note = slope, standard_error(slopes), ""
-    settings = {**space.settings, "horizon": len(time) - 1, "method": method, "dt": dt}
+    settings = {**space.settings, "horizon": shown.horizon, "method": method, "dt": dt}
     if method == "auto" and verdict == "chaotic":
-        value, error = inquiry.growth.rate / dt, inquiry.growth.error / dt
-        settings |= {f"jacobian_{name}": choice for name, choice in inquiry.growth.settings.items()}
-        if not 0.5 * value < slope < 2 * value:
+        value, error = evidence.growth.rate / dt, evidence.growth.error / dt
+        fitted_in, width, ridge = evidence.growth.model
+        settings.update(jacobian_dim=fitted_in.dim, jacobian_width=width, jacobian_ridge=ridge)
+        if not value / MAX_DISAGREEMENT < slope < value * MAX_DISAGREEMENT:
             note = f"the divergence curve disagrees, with a slope of {slope:.3g}"
-    return LyapunovEstimate(
-        "Lyapunov exponent",
-        value,
-        error,
-        Curve(time * dt, shown.curve, "time", "mean log distance", fitted),
-        settings,
-        note,
-        inquiry=inquiry,
-        slope=slope,
-    )
+    curve = Curve(time, shown.log_distance, "time", "mean log distance", fitted)
+    return LyapunovEstimate(value, error, curve, settings, note, slope=slope, evidence=evidence)

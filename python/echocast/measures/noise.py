@@ -6,7 +6,7 @@ import numpy as np
 
 from .._checks import Array, as_series
 from .cleaning import standardise
-from .results import Curve, Estimate, standard_error
+from .results import STRETCHES, Curve, Estimate, standard_error
 
 
 def noise_factor(x: Any) -> Estimate:
@@ -16,7 +16,7 @@ def noise_factor(x: Any) -> Estimate:
     """
     channels = standardise(as_series("x", x, 3))
     rows = channels.shape[1]
-    parts = np.array_split(np.abs(np.diff(channels)), max(1, min(8, rows // 8)), axis=1)
+    parts = np.array_split(np.abs(np.diff(channels)), max(1, min(STRETCHES, rows // 8)), axis=1)
     local = np.array([1 - part.std(axis=1, ddof=1).mean() for part in parts])
     middles = (np.arange(len(parts)) + 0.5) * rows / len(parts)
     curve = Curve(middles, local, "row", "noise factor", slice(0, len(parts)))

@@ -9,9 +9,14 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from .._checks import Array, check_real
 from .results import Curve, Estimate, slope
-from .space import Series, Times
+from .state_space import CleanSeries, Times, power_spectrum
 
 FALSE_ALARMS = 0.01
+"""The share of pure noises in which a peak is found."""
+POWER_FLOOR = 1e-10
+"""Rounding a periodic series makes lines of its own, below this share of the strongest."""
+MIN_CYCLES = 3
+"""What is left of a trend leaks into the bins below this one."""
 SIDE = 49
 """The bins on each side of a peak that give its background."""
 
@@ -37,17 +42,15 @@ def spectral_peaks(x: Any, dt: float = 1.0) -> PeakCount:
     peaks are found in the same way at coarser resolutions. The uncertainty is half the number of
     maxima that come within a factor of two of the threshold.
     """
-    return peaks_of(Series(x), check_real("dt", dt, above=True))
+    return spectral_peaks_of(CleanSeries(x), check_real("dt", dt, above=True))
 
 
-def peaks_of(series: Series, dt: float = 1.0) -> PeakCount:
+def spectral_peaks_of(series: CleanSeries, dt: float = 1.0) -> PeakCount:
     rows = series.rows
     time = np.arange(rows) - (rows - 1) / 2
     level = series.channels - slope(time, series.channels)[:, None] * time
-    spectrum = np.fft.rfft(level * np.sin(np.pi * np.arange(rows) / rows) ** 2)
-    power = (spectrum.real**2 + spectrum.imag**2).mean(axis=0) / rows**2
-    # Rounding a periodic series makes lines of its own, far below the real ones.
-    power = np.maximum(power, max(1e-10 * power.max(), 1e-20))
+    power = power_spectrum(level * np.sin(np.pi * np.arange(rows) / rows) ** 2) / rows**2
+    power = np.maximum(power, max(POWER_FLOOR * power.max(), 1e-20))
 
     bins, excess = _maxima(power, 2)
     lines = bins[excess > 1]
@@ -79,7 +82,7 @@ def peaks_of(series: Series, dt: float = 1.0) -> PeakCount:
 def _maxima(power: Array, reach: int) -> tuple[Times, Array]:
     """The bins that top all within `reach`, and their power over the least that is significant."""
     padded = np.pad(power, SIDE + 2, mode="reflect")
-    tops = np.arange(len(power)) >= 3
+    tops = np.arange(len(power)) >= MIN_CYCLES
     for shift in range(1, reach + 1):
         tops &= power > padded[SIDE + 2 - shift :][: len(power)]
         tops &= power >= padded[SIDE + 2 + shift :][: len(power)]

@@ -1,33 +1,24 @@
 """Every measure of a series as one report, and the reports of many series as a table."""
 
 import math
-from collections.abc import Iterator, Mapping, Sized
+from collections.abc import Mapping, Sized
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from .._checks import check_real, is_several
 from .._runtime import thread_count
-from .correlation import correlation_dimension_of, spaces_after
-from .embedding import delay_of, dimension_of
+from .correlation import correlation_dimension_of
+from .embedding import Embedding, embedding_delay_of
 from .entropy import block_entropy_of, correlation_entropy_of
 from .hurst import hurst_exponent
-from .lyapunov import LyapunovEstimate, lyapunov_of
+from .lyapunov import LyapunovEstimate, lyapunov_exponent_of
 from .noise import noise_factor
-from .peaks import PeakCount, peaks_of
+from .peaks import PeakCount, spectral_peaks_of
 from .results import Estimate
-from .space import MIN_ROWS, Series
+from .state_space import MIN_ROWS, CleanSeries
 
-HEADINGS = {
-    "lyapunov_exponent": "Lyapunov",
-    "correlation_dimension": "D2",
-    "correlation_entropy": "K2",
-    "block_entropy": "block",
-    "hurst_exponent": "Hurst",
-    "noise_factor": "noise",
-    "spectral_peaks": "peaks",
-    "embedding_delay": "lag",
-    "embedding_dimension": "dim",
-}
+HEADINGS = ("Lyapunov", "D2", "K2", "block", "Hurst", "noise", "peaks", "lag", "dim")
+"""Of a table's columns, in the order of a report's estimates."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -85,35 +76,24 @@ class Report:
         return _aligned(lines + [[e.name, e.summary()] for e in self.estimates.values()])
 
 
-@dataclass(frozen=True, repr=False)
-class ReportTable(Mapping[Any, Report]):
+class ReportTable(dict[Any, Report]):
     """Reports by the name or position of their series. `refused` gives the reasons of the rest."""
 
-    reports: dict[Any, Report]
-    refused: dict[Any, str]
-
-    def __getitem__(self, name: Any) -> Report:
-        return self.reports[name]
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self.reports)
-
-    def __len__(self) -> int:
-        return len(self.reports)
+    def __init__(self) -> None:
+        self.refused: dict[Any, str] = {}
 
     def to_records(self) -> list[dict[str, Any]]:
         """One dict a series, as `pandas.DataFrame` and `polars.DataFrame` take them."""
         return [{"series": name, **report.to_dict()} for name, report in self.items()]
 
     def __repr__(self) -> str:
-        lines = [["series", "rows", "verdict", *HEADINGS.values()]]
+        lines = [["series", "rows", "verdict", *HEADINGS]]
         for name, report in self.items():
             cells = [f"{e.value:.4g}{'*' * bool(e.note)}" for e in report.estimates.values()]
             lines.append([str(name), str(report.rows), report.verdict, *cells])
-        noted = any(cell.endswith("*") for line in lines for cell in line[3:])
-        notes = [
-            "* limited, as by a missing scaling region; the series' own report says how"
-        ] * noted
+        notes = []
+        if any(e.note for report in self.values() for e in report.estimates.values()):
+            notes = ["* limited, as by a missing scaling region; the series' own report says how"]
         notes += [f"{name}: not measured, as {reason}" for name, reason in self.refused.items()]
         return "\n".join([_aligned(lines), *notes])
 
@@ -126,14 +106,14 @@ def predictability(x: Any, dt: float = 1.0, *, n_jobs: int | None = None) -> Any
     """
     dt, threads = check_real("dt", dt, above=True), thread_count(n_jobs)
     if not (isinstance(x, Mapping) or is_several(x) or _is_list_of_series(x)):
-        return _report(Series(x, threads), dt)
-    reports, refused = {}, {}
+        return _report(CleanSeries(x, threads), dt)
+    table = ReportTable()
     for name, one in x.items() if isinstance(x, Mapping) else enumerate(x):
         try:
-            reports[name] = _report(Series(one, threads), dt)
+            table[name] = _report(CleanSeries(one, threads), dt)
         except (TypeError, ValueError) as error:
-            refused[name] = str(error)
-    return ReportTable(reports, refused)
+            table.refused[name] = str(error)
+    return table
 
 
 def _is_list_of_series(x: Any) -> bool:
@@ -144,11 +124,9 @@ def _is_list_of_series(x: Any) -> bool:
     return max(lengths) >= MIN_ROWS or (len(lengths) > 1 and not isinstance(x[0], str))
 
 
-def _report(series: Series, dt: float) -> Report:
-    steady = series.steadied()
-    dimension = dimension_of(steady)
-    unfolded = int(dimension.value)
-    exponent = lyapunov_of(steady, dt, unfolded=unfolded)
+def _report(series: CleanSeries, dt: float) -> Report:
+    embedding = Embedding(series)
+    exponent = lyapunov_exponent_of(embedding, dt)
 
     def of_attractor(estimate: Estimate) -> Estimate:
         if exponent.verdict != "noise" or estimate.note:
@@ -158,14 +136,14 @@ def _report(series: Series, dt: float) -> Report:
     return Report(
         series.rows,
         exponent,
-        of_attractor(correlation_dimension_of(spaces_after(steady, unfolded))),
-        of_attractor(correlation_entropy_of(steady.embed(unfolded), dt)),
+        of_attractor(correlation_dimension_of(embedding)),
+        of_attractor(correlation_entropy_of(embedding, dt)),
         block_entropy_of(series, dt),
         hurst_exponent(series.raw),
         noise_factor(series.raw),
-        peaks_of(series, dt),
-        delay_of(series),
-        dimension,
+        spectral_peaks_of(series, dt),
+        embedding_delay_of(series),
+        embedding.false_neighbours,
     )
 
 

@@ -8,6 +8,9 @@ import numpy as np
 
 from .._checks import Array
 
+STRETCHES = 8
+"""A series is cut into this many, whose scatter gives an uncertainty."""
+
 
 @dataclass(frozen=True, eq=False)
 class Curve:

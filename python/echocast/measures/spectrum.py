@@ -13,12 +13,15 @@ from .results import Curve, Estimate
 _BLOCKS = 20  # stretches that give the uncertainty; one more lets the tangents settle
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Spectrum(Estimate):
     """`value` is the largest of the `exponents`, which fall from first to last."""
 
-    exponents: Any = None
-    uncertainties: Any = None
+    uncertainties: Array
+
+    @property
+    def exponents(self) -> Array:
+        return self.curve.y
 
     @property
     def kaplan_yorke_dimension(self) -> float:
@@ -59,16 +62,8 @@ def lyapunov_spectrum(
         errors = growth.std(axis=0, ddof=1)[order] / np.sqrt(_BLOCKS)
     curve = Curve(np.arange(1.0, count + 1), exponents, "rank", "exponent", slice(0, 1))
     settings = {"dt": dt, "count": count, "steps": length * _BLOCKS}
-    return Spectrum(
-        "Lyapunov spectrum",
-        float(exponents[0]),
-        float(errors[0]),
-        curve,
-        settings,
-        "",
-        exponents,
-        errors,
-    )
+    largest, error = float(exponents[0]), float(errors[0])
+    return Spectrum("Lyapunov spectrum", largest, error, curve, settings, uncertainties=errors)
 
 
 def kaplan_yorke_dimension(exponents: Array | list[float]) -> float:
