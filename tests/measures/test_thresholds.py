@@ -8,8 +8,8 @@ import pytest
 from scipy.signal import lfilter
 
 from echocast import datasets, measures
-from echocast.measures import jacobians
-from echocast.measures.state_space import CleanSeries
+from echocast.measures import correlation, jacobians
+from echocast.measures.state_space import CleanSeries, StateSpace
 
 
 def noise(rows, seed=0):
@@ -115,6 +115,11 @@ CASES = {
             1e-9,
             lambda: dimension(datasets.rossler(2000, 0.25)[:, 0]).value == 3,
         ),
+        (
+            "DRIFT_NARROWING",
+            1,
+            lambda: "detrended" not in changes(lorenz(2000) + 10 * (TIME > 1000)),
+        ),
         ("DRIFT_VOTES", 0, lambda: "detrended" not in changes(henon(2000) + (TIME > 1000))),
     ],
     "correlation": [
@@ -149,6 +154,8 @@ CASES = {
         ("MIN_CYCLES", 2, lambda: peaks(sines(2000, 0.0063, 0.3)).value == 1),
     ],
     "divergence_curve": [
+        ("HORIZON_PERIODS", 2, lambda: verdict(datasets.mackey_glass(2000, 3)) == "chaotic"),
+        ("TURNING_PERIODS", 0, lambda: near(slope(lorenz(500, channel=2), 60), 0.0453, 0.1)),
         ("FLOW_PERIOD", inf, lambda: near(slope(lorenz(500, channel=2), 60), 0.0453, 0.1)),
         ("SATURATED_SHARE", 1, lambda: near(slope(lorenz(500, channel=2), 60), 0.0453, 0.1)),
         (
@@ -220,6 +227,18 @@ def test_only_models_that_disagree_get_a_long_trial(monkeypatch):
     assert long_trial not in lengths
     exponent(noisy(datasets.logistic(1500), 0.02))
     assert long_trial in lengths
+
+
+def test_a_finely_sampled_orbit_is_thinned_for_its_jacobians():
+    space = StateSpace(CleanSeries(lorenz(20_000, 0.001)), dim=3, lag=160, theiler=100)
+    nearest = jacobians._Neighbourhoods(space, space.start_times(space.lag, 2000)).nearest
+    assert len(np.unique(nearest)) <= space.size / 10
+
+
+def test_a_long_series_is_searched_and_counted_in_a_sample():
+    space = StateSpace(CleanSeries(henon(250_000)), dim=2)
+    assert len(space.start_times(0)) == 200_000
+    assert correlation.PairCounter(space).size == 50_000
 
 
 def test_plain_chaos_gets_its_verdict_without_jacobians(monkeypatch):

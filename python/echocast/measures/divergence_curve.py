@@ -9,8 +9,12 @@ from .._checks import Array
 from .results import STRETCHES, slope
 from .state_space import StateSpace, random_pairs
 
+HORIZON_PERIODS = 25
+"""Weak chaos needs this many mean periods to show."""
 FLOW_PERIOD = 5
 """A series with more rows than this in a mean period is a sampled flow; others are maps."""
+TURNING_PERIODS = 0.75
+"""An offset in a flow takes this many periods to turn to the unstable direction."""
 SATURATED_SHARE = 0.3
 """When this share of the pairs nears the size of the attractor, the curve begins to bend."""
 PLATEAU_SHARE = 0.6
@@ -18,8 +22,9 @@ PLATEAU_SHARE = 0.6
 
 
 def long_horizon(space: StateSpace) -> int:
-    """Long enough for weak chaos to show: 25 mean periods, if the series allows."""
-    return max(1, min(max(30, round(25 * space.series.period)), space.spare_rows() // 4))
+    """At least 30 rows, but a quarter of the series at most."""
+    wanted = max(30, round(HORIZON_PERIODS * space.series.period))
+    return max(1, min(wanted, space.spare_rows() // 4))
 
 
 class DivergenceCurve:
@@ -55,12 +60,12 @@ class DivergenceCurve:
     def scaling_region(self) -> slice:
         """From when offsets have turned to the unstable direction until they begin to saturate.
 
-        They turn in three quarters of a period of a flow, or in one delay window of a map. Where
-        orbits keep their phase, the curve has a plateau of its own: its second half climbs less
-        than half as far as its first. If too little is left, the later half of the climb serves.
+        In a map they turn within one delay window. Where orbits keep their phase, the curve has a
+        plateau of its own: its second half climbs less than half as far as its first. If too little
+        is left, the later half of the climb serves.
         """
         period, curve = self.space.series.period, self.log_distance
-        start = round(0.75 * period) if period > FLOW_PERIOD else self.space.window
+        start = round(TURNING_PERIODS * period) if period > FLOW_PERIOD else self.space.window
         saturated = self._parted.mean(axis=0) > SATURATED_SHARE
         half = len(curve) // 2
         if curve[-1] - curve[half] < (curve[half] - curve[0]) / 2 and half > 2 * start:

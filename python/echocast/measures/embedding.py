@@ -18,8 +18,10 @@ FALSE_DISTANCE = 2
 """Or by this many standard deviations: in noise even the nearest neighbours are far."""
 NEGLIGIBLE_SHARE = 0.01
 """Fewer false neighbours than this are chance, and so is a smaller gain from one more delay."""
+DRIFT_NARROWING = 0.8
+"""Taking out a drift must shrink a gap to this share: any slope shrinks half of them a little."""
 DRIFT_VOTES = 0.65
-"""The share of gaps that a drift must narrow by a fifth. A jump in level narrows only half."""
+"""The share of gaps that a drift must narrow. A jump in level narrows only half."""
 
 
 def embedding_delay(x: Any) -> Estimate:
@@ -126,7 +128,7 @@ def _without_drift(series: CleanSeries) -> CleanSeries:
     apart = (times - nearest) * weights
     gaps = (channels[:, times] - channels[:, nearest]) * weights
     drift = (gaps * apart).sum(axis=1) / (apart**2).sum()
-    narrowed = np.abs(gaps - np.outer(drift, apart)) < 0.8 * np.abs(gaps)
+    narrowed = np.abs(gaps - np.outer(drift, apart)) < DRIFT_NARROWING * np.abs(gaps)
     drift *= (narrowed.mean(axis=1) > DRIFT_VOTES) & (np.abs(drift) * rows > ROUNDING)
     level = channels - np.outer(drift, np.arange(rows) - (rows - 1) / 2)
     if not drift.any() or level.std() < ROUNDING:

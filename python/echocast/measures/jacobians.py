@@ -21,6 +21,8 @@ TRIAL_STEPS = (1200, 8000)
 """Short chains rank models that agree; others need long ones."""
 AGREEMENT = 0.02
 """Models whose rates spread by less than this share need no longer trial."""
+POINTS_PER_LAG = 16
+"""A finely sampled orbit is thinned to this: more points slow the search and add no accuracy."""
 MIN_RESOLUTION = 1e-5
 """A series that is rounded more coarsely repeats its points, and repeats show no slope."""
 SPURIOUS_MARGIN = 0.5
@@ -92,9 +94,8 @@ class _Neighbourhoods:
     def __init__(self, space: StateSpace, times: Times) -> None:
         self.times = times
         count = max(2, min(NEIGHBOURS, space.spare_rows(space.lag) // 2))
-        # Neighbours all from one finely sampled orbit show no slope, so keep 16 points a lag.
         size, enough = space.size - space.lag, count + 2 * space.theiler + 1
-        most = min(MAX_INDEXED, max(16 * size // space.lag, enough))
+        most = min(MAX_INDEXED, max(POINTS_PER_LAG * size // space.lag, enough))
         library = space.start_times(space.lag, most)
         if space.series.resolution > MIN_RESOLUTION:
             mix = np.random.default_rng(0).random((space.width, 1))
