@@ -6,6 +6,8 @@ from echocast.cli.arguments import parser
 from echocast.cli.commands import _long
 from echocast.cli.series import read_file
 
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
 DAYS = pd.date_range("2023-12-20", periods=40)
 VALUES = (np.random.default_rng(0).normal(size=40) * 2000).round(2)
 
@@ -147,7 +149,7 @@ def test_two_digit_years_lie_at_most_five_years_ahead(read):
     assert list(read(sheet("{:%b-%y}", dates=dates)).ds.dt.year) == [year + 5, year - 94]
 
 
-@pytest.mark.parametrize("first", [1, 100_000, 100_001, 100_000_000, 5_000_000_000])
+@pytest.mark.parametrize("first", [1, 100_001, 220_101, 100_000_000, 5_000_000_000])
 def test_other_numbers_are_not_dates(read, first):
     assert read(sheet("{}", dates=range(first, first + 9))).ds[0] == first
 
@@ -178,6 +180,11 @@ def test_what_pandas_and_numpy_write_by_default(read):
 def test_a_total_is_left_out_with_a_note(read):
     with pytest.warns(UserWarning, match="row 42, 'Total'"):
         assert len(read(sheet() + "Total,12\n")) == 40
+
+
+def test_a_long_run_of_words_is_an_unusable_end_and_no_footnote(read):
+    with pytest.warns(UserWarning, match="left out"), pytest.raises(ValueError, match="row 92"):
+        read("v\n" + "1\n" * 90 + "some words\n" * 30)
 
 
 def test_marks_of_missing_values(read):
@@ -245,12 +252,11 @@ def test_a_doubt_names_its_row_and_the_option_that_settles_it(read, content, mes
         ("a,b\nx,y\nz,w\n", "no column of numbers"),
         (sheet(number=german), "row 2 has more cells"),
         (sheet().replace("2023-12-22", '"2023-12-22'), "row 4 opens a quote"),
-        ("v\n" + "1\n" * 90 + "some words\n" * 30, "row 92.*not a number"),
         (b"PAR1 broken", "as Parquet"),
         (b"\x93NUMPY\x01\x00", "as .npy"),
         (b"PK\x03\x04", "workbook"),
     ],
-    ids=range(9),
+    ids=range(8),
 )
 def test_unusable_files(read, content, message):
     with pytest.raises(ValueError, match=message):

@@ -161,6 +161,13 @@ def test_uneven_dates_are_named():
         future(dates, 1)
 
 
+def test_a_row_lies_within_a_quarter_of_a_step():
+    dates = pd.date_range("2024-01-01", periods=30).delete(5)
+    future(dates.insert(5, pd.Timestamp("2024-01-06 05:00")), 1)
+    with pytest.raises(ValueError, match="not evenly spaced"):
+        future(dates.insert(5, pd.Timestamp("2024-01-06 07:00")), 1)
+
+
 def test_a_stray_date_is_refused_before_anything_is_filled():
     dates = pd.date_range("2024-01-01", periods=30, freq="s").insert(0, pd.Timestamp("1900"))
     with pytest.raises(ValueError, match="absent, as between 1900-01-01 and 2024-01-01"):

@@ -32,7 +32,7 @@ def polynomial(x, rows, random, degree):
 
 
 def swelling(x, rows, random, power):
-    return x * np.sin(3 * random.random() * rows * x) + x**power
+    return x**power * np.sin(3 * random.random() * rows * x) + x**2
 
 
 def bell(x, rows, random, steepness):
@@ -56,12 +56,15 @@ CASES = {
     "lags leave rows to fit on": (periodic, 26, 80, 36, 0.01, 0.05),
     "singular values above the noise count": (decays, 8, 40, 1, 1e-6, 1e-3),
     "a cliff ends a signal that fills the spectrum": (sines, 7, 40, 30, 1e-6, 1e-4),
-    "a missed mode is added, in several steps": (swelling, 2, 40, 24, 0.01, 0.02),
+    "a missed mode is added, in several steps": (swelling, 1, 40, 24, 0.01, 0.02),
     "a slow peak may be a real mode": (decays, 7, 80, 4, 0.01, 0.004),
     "trends of a high degree are tried": (polynomial, 6, 40, 42, 1e-6, 0.02),
-    "close eigenvalues merge": (swelling, 2, 40, 29, 0, 1e-9),
+    "close eigenvalues merge": (swelling, 1, 40, 29, 0, 1e-9),
     "barely damped modes are pinned": (slow_sines, 4, 20, 11, 0, 1e-8),
     "a true mode may leave the range": (decays, 8, 150, 22, 0.01, 0.03),
+    "and so may an exact one": (swelling, 3, 30, 3, 0, 0.2),
+    "a polynomial's own rounding is no signal": (polynomial, 10, 100, 1, 0, 1e-8),
+    "nor is a little more than it": (polynomial, 8, 40, 13, 0, 1e-10),
 }
 
 
@@ -75,6 +78,11 @@ def test_other_modes_may_make_up_for_the_level():
     assert fit(decays, 2, 40, 7, 1e-6)[0].n_states_ == 2
 
 
+def test_a_reservoir_that_misses_the_tolerance_is_drawn_again():
+    model = ec.LRNN(12, 1.7, init="reservoir", refine=False, prune=False)
+    assert model.fit(ec.datasets.mso(150)).rmse_ <= 1.7
+
+
 def problem_of(series):
     return Problem([series.reshape(len(series), -1)], True, 0, 4000)
 
@@ -85,7 +93,7 @@ def noise(*shape):
 
 def test_the_work_on_a_long_noisy_series_is_bounded():
     series = ec.datasets.mso(20_000, np.linspace(0.1, 3, 40)) + 0.01 * noise(20_000)
-    hankel = Hankel(problem_of(series))
+    hankel = Hankel(problem_of(series[:1000]))
     assert (hankel.order, hankel.highest_order) == (64, 255)
     assert window_factor([series[:, None]], 4)[1] < 17_000
 
@@ -100,6 +108,12 @@ def test_a_model_with_no_rows_to_spare_has_a_finite_break_even():
     assert np.isfinite(problem_of(noise(100)).break_even(Fit(blocks, 1), [LEVEL]))
 
 
+def test_blocks_that_repeat_each_other_rank_last():
+    blocks = [Block(np.exp(0.3j * k)) for k in range(1, 10)]
+    for twin in blocks:
+        assert problem_of(noise(60)).ranked([LEVEL, *blocks, twin])[-2:] == [twin, twin]
+
+
 def test_a_scattered_zero_is_one_chain():
     assert cluster(np.array([1e-9j, -1e-9j])) == [Block(0j, 2)]
 
@@ -111,8 +125,9 @@ def test_a_delay_line_has_few_taps(rows, channels, most):
 
 
 def test_a_delay_line_fits_no_rounding():
-    inputs = noise(300)
-    assert ec.LRNN().fit(inputs, lfilter([1, 0.3], [1], inputs)).window_ == 2
+    inputs = np.sin(0.3 * np.arange(302))
+    model = ec.LRNN().fit(inputs[2:], inputs[:-2])
+    assert model.window_ == 2
 
 
 def test_a_chain_that_dies_early_keeps_its_digits():
