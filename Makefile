@@ -1,33 +1,43 @@
 PYTHON ?= python3
 VENV ?= .venv
+# The instruction sets to compile: host, all, or one by name.
+ISAS ?= $(or $(ECHOCAST_ISA),host)
 BIN := $(abspath $(VENV))/bin
-PIP := $(BIN)/python -m pip install --quiet
+# Python compiles the few modules that it imports; pip would compile all of them.
+PIP := $(BIN)/python -m pip install --quiet --no-compile
+WHEELS := $(VENV)/wheels
 SOURCES := pyproject.toml CMakeLists.txt $(shell find cpp python -type f -not -name '*.pyc' -not -name '*.so')
 NATIVE := $(shell find cpp bench examples -name '*.[ch]pp')
 DATA_OPTION := $(if $(DATA),--data $(DATA))
 CMAKE := PATH="$(BIN):$$PATH" cmake
 CONFIGURE := $(CMAKE) -S . -G Ninja -DPython_EXECUTABLE=$(BIN)/python
 
-.PHONY: demo test lint bench accuracy bench-cpp sanitize fuzz portability clean
+.PHONY: install wheel demo test lint bench accuracy bench-cpp sanitize fuzz portability clean
+# Two pips must not install at once. The one safe overlap is asked for below.
+ifndef OVERLAP
+.NOTPARALLEL:
+endif
 
-demo: $(VENV)/echocast $(VENV)/group-demo
+demo: install
 	$(BIN)/python examples/demo.py
 
-test: $(VENV)/echocast $(VENV)/group-test
+install: $(VENV)/echocast-$(ISAS)
+
+test: install $(VENV)/extras $(VENV)/group-test
 	$(BIN)/python -m pytest -q
 
-lint: $(VENV)/echocast $(VENV)/group-lint
+lint: install $(VENV)/extras $(VENV)/group-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/clang-format --dry-run --Werror $(NATIVE)
 
-# TOPIC=esn runs bench/speed_esn.py alone.
-bench: $(VENV)/echocast $(VENV)/group-bench
+# TOPIC=esn runs bench/speed_esn.py alone. The tables compare instruction sets.
+bench: $(VENV)/echocast-all $(VENV)/extras $(VENV)/group-bench
 	for script in bench/speed_$(or $(TOPIC),*).py; do echo; echo "## $$script"; $(BIN)/python $$script || exit; done
 
 # DATA names a folder with the public data files that docs/benchmarks.md lists.
-accuracy: $(VENV)/echocast $(VENV)/group-bench
+accuracy: install $(VENV)/extras $(VENV)/group-bench
 	for script in bench/accuracy_$(or $(TOPIC),*).py; do echo; echo "## $$script"; $(BIN)/python $$script $(DATA_OPTION) || exit; done
 
 bench-cpp: $(VENV)/group-native
@@ -35,13 +45,13 @@ bench-cpp: $(VENV)/group-native
 	isa=$${ECHOCAST_ISA:-$$($(CMAKE) --build build/programs --target best_isa >&2 && build/programs/best_isa)} && \
 	$(CMAKE) --build build/programs --target bench_$$isa && build/programs/bench_$$isa
 
-sanitize: $(VENV)/echocast $(VENV)/group-test
+sanitize: install $(VENV)/extras $(VENV)/group-test
 	PATH="$(BIN):$$PATH" tools/sanitize.sh
 
-fuzz: $(VENV)/echocast
+fuzz: install $(VENV)/extras $(VENV)/group-test
 	$(BIN)/python tools/fuzz_load.py --seconds $(or $(SECONDS),600)
 
-portability: $(VENV)/echocast
+portability: $(VENV)/echocast-all
 	PATH="$(BIN):$$PATH" tools/portability.sh
 
 clean:
@@ -52,12 +62,31 @@ $(VENV)/ready:
 	$(PIP) --upgrade "pip>=25.1"
 	touch $@
 
-# Without isolation the tools' paths stay the same, so only what changed is compiled again.
-$(VENV)/echocast: $(VENV)/group-native $(SOURCES)
-	PATH="$(BIN):$$PATH" $(PIP) --no-build-isolation ".[all]"
+# The libraries that echocast and the demo need are installed while the C++ compiles.
+$(VENV)/echocast-%: $(VENV)/group-native $(SOURCES)
+	$(MAKE) --no-print-directory -j2 OVERLAP=1 wheel $(VENV)/dependencies ISAS=$*
+	$(PIP) --force-reinstall --no-deps $(WHEELS)/*.whl
+	rm -f $(VENV)/echocast-*
 	touch $@
 
-.PRECIOUS: $(VENV)/group-%
+# Without isolation the tools' paths stay the same, so only what changed is compiled again. The
+# build folder is not that of `pip install .`, which would inherit the choice of instruction sets.
+wheel: $(VENV)/group-native
+	rm -rf $(WHEELS)
+	PATH="$(BIN):$$PATH" $(BIN)/python -m pip wheel --quiet --no-deps --no-build-isolation \
+	  -C build-dir=$(VENV)/build -C cmake.define.ECHOCAST_ISAS=$(ISAS) --wheel-dir $(WHEELS) .
+
+$(VENV)/dependencies: $(VENV)/ready pyproject.toml
+	$(BIN)/python -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"], sep="\n")' >$@.txt
+	$(PIP) --requirement $@.txt --group demo
+	touch $@
+
+# Every target lists this after the echocast whose wheel it reads.
+$(VENV)/extras: $(VENV)/ready pyproject.toml
+	$(PIP) "$$(echo $(WHEELS)/*.whl)[all]"
+	touch $@
+
+.PRECIOUS: $(VENV)/group-% $(VENV)/echocast-%
 $(VENV)/group-%: $(VENV)/ready pyproject.toml
 	$(PIP) --group $*
 	touch $@

@@ -1,4 +1,4 @@
-// Prints the best instruction set of this CPU, so that make can pick a benchmark build.
+// Prints the best instruction set of this CPU, so that a build can leave out the others.
 #include <cstdio>
 
 #include "echocast/support/cpu.hpp"
