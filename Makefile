@@ -13,6 +13,7 @@ CMAKE := PATH="$(BIN):$$PATH" cmake
 CONFIGURE := $(CMAKE) -S . -G Ninja -DPython_EXECUTABLE=$(BIN)/python
 
 .PHONY: install wheel demo test lint bench accuracy bench-cpp sanitize fuzz portability clean
+
 # Two pips must not install at once. The one safe overlap is asked for below.
 ifndef OVERLAP
 .NOTPARALLEL:

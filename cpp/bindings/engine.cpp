@@ -1,7 +1,7 @@
 #include "echocast/engine/forecast.hpp"
-#include "echocast/engine/live.hpp"
 #include "echocast/engine/network.hpp"
 #include "echocast/engine/spectrum.hpp"
+#include "echocast/engine/stepper.hpp"
 #include "moments.hpp"
 #include "rows.hpp"
 
@@ -15,24 +15,27 @@ Affine affine_of(const Fit& fit) { return {matrix_of(fit.first), vector_of(fit.s
 
 std::pair<Vector, Vector> two_rows_of(const Array<>& array) {
   const ConstView both = matrix_of(array);
-  require(both.rows() == 2, "units and bounds must have two rows");
+  require(both.rows() == 2, "a scaling and bounds must have two rows");
   return {both.row(0), both.row(1)};
 }
 
-Network network_of(Blocks blocks, Index channels, const Array<>& input_units,
-                   const Array<>& output_units, const Array<>& bounds, double clip,
+Bounds bounds_of(const Array<>& low_and_high) {
+  auto [low, high] = two_rows_of(low_and_high);
+  return {std::move(low), std::move(high)};
+}
+
+Network network_of(Blocks blocks, Index channels, const Array<>& input_scaling,
+                   const Array<>& output_scaling, const Array<>& bounds, double clip,
                    bool standardize, bool intercept, bool increments) {
-  const auto scaling = [](const Array<>& units, double limit) {
-    auto [centre, spread] = two_rows_of(units);
+  const auto scaling = [](const Array<>& centre_and_spread, double limit) {
+    auto [centre, spread] = two_rows_of(centre_and_spread);
     return Scaling(std::move(centre), std::move(spread), limit);
   };
-  auto [low, high] = two_rows_of(bounds);
   return Network{Features(std::move(blocks)),
                  channels,
-                 scaling(input_units, clip),
-                 scaling(output_units, INFINITY),
-                 std::move(low),
-                 std::move(high),
+                 scaling(input_scaling, clip),
+                 scaling(output_scaling, INFINITY),
+                 bounds_of(bounds),
                  standardize,
                  intercept,
                  increments}
@@ -84,9 +87,9 @@ py::tuple learn(const Network& network, const MomentParts& before, const Parts& 
   Moments moments = fresh ? Moments(network.moments_size(), factored) : moments_of(before);
   Sweep sweep(inputs, network.inputs, states, threads, report);
   sweep.input.noise = noise, sweep.input.seed = seed;
-  auto wanted = tables_of(outputs);
+  auto target_rows = tables_of(outputs);
   sweep([&](Team& team) {
-    network.learn(sweep.input, std::move(wanted), washout, forgetting, moments, team);
+    network.learn(sweep.input, std::move(target_rows), washout, forgetting, moments, team);
   });
   return py::make_tuple(parts_of(std::move(moments)), sweep.states());
 }
@@ -104,7 +107,7 @@ py::list solve(const Network& network, const MomentParts& parts, const std::vect
 
 py::tuple predicted(const Network& network, const Fit& fit, const Parts& inputs,
                     const Array<>& states, int threads, py::handle report) {
-  const Readout readout = network.shown(affine_of(fit));
+  const Readout readout = network.prediction_readout(affine_of(fit));
   Sweep sweep(inputs, network.inputs, states, threads, report);
   const auto out = sweep.collect(readout.size(), [&](const auto& places, Team& team) {
     predict(network.features, readout, sweep.input, places, team);
@@ -115,17 +118,14 @@ py::tuple predicted(const Network& network, const Fit& fit, const Parts& inputs,
 }
 
 Array<> generate(const Network& network, const std::vector<Fit>& fits, const Array<>& bounds,
-                 const Array<>& states, const Array<>& rows, const Parts& drivers, Index steps,
+                 const Array<>& states, const Array<>& rows, const Parts& regressors, Index steps,
                  int threads) {
   require(!fits.empty(), "a forecast needs a readout");
   const Index size = network.outputs.size();
   std::vector<Readout> readouts;
-  for (const Fit& fit : fits) {
-    Readout& readout = readouts.emplace_back(network.readout(affine_of(fit), 0, size));
-    std::tie(readout.low, readout.high) = two_rows_of(bounds);
-    require(readout.low.size() == size, "the bounds do not match the network");
-  }
-  const Origins origins{matrix_of(states), matrix_of(rows), tables_of(drivers)};
+  const Bounds within = bounds_of(bounds);
+  for (const Fit& fit : fits) readouts.push_back(network.readout(affine_of(fit), within, 0, size));
+  const Origins origins{matrix_of(states), matrix_of(rows), tables_of(regressors)};
   Array<> out({std::ssize(readouts), origins.rows.rows(), steps, size});
   double* to = out.mutable_data();
   run(threads, [&](Team& team) {
@@ -135,32 +135,32 @@ Array<> generate(const Network& network, const std::vector<Fit>& fits, const Arr
 }
 
 py::object growth(const Network& network, const Fit& fit, const Array<>& state, const Array<>& row,
-                  Index count, Index blocks, Index length) {
-  const Readout readout = network.readout(affine_of(fit), 0, network.channels);
+                  Index count, Index stretches, Index length) {
+  const Readout readout = network.readout(affine_of(fit), network.bounds, 0, network.channels);
   const Vector start = vector_of(state), first = vector_of(row);
   return array_of(run(1, [&](Team& team) {
-    return tangent_growth(network.features, readout, network.inputs, start, first, count, blocks,
+    return tangent_growth(network.features, readout, network.inputs, start, first, count, stretches,
                           length, team);
   }));
 }
 
-// Live, with the arrays that it updates kept alive.
-struct Stepper {
+// A Stepper, with the arrays that it updates kept alive.
+struct OwningStepper {
   Array<> state, recent;
-  Live live;
+  Stepper stepper;
   bool scalar;
 
-  static Stepper* of(const Network& network, const Fit& fit, Array<> state, Array<> recent,
-                     bool scalar) {
+  static OwningStepper* of(const Network& network, const Fit& fit, Array<> state, Array<> recent,
+                           bool scalar) {
     require(recent.ndim() == 2, "the recent rows must be 2-D");
     const View rows(recent.mutable_data(), recent.shape(0), recent.shape(1),
                     Eigen::OuterStride<>(recent.shape(1)));
     const std::span values(state.mutable_data(), state.size());
-    return new Stepper{
-        state,
-        recent,
-        {network.features, network.shown(affine_of(fit)), network.inputs, values, rows},
-        scalar};
+    return new OwningStepper{state,
+                             recent,
+                             {network.features, network.prediction_readout(affine_of(fit)),
+                              network.inputs, values, rows},
+                             scalar};
   }
 
   py::object step(py::handle row) {
@@ -176,11 +176,11 @@ struct Stepper {
         return py::none();
       values = array.data(), count = array.shape(0);
     }
-    if (count != recent.shape(1) || !live.step(values)) return py::none();
-    if (scalar) return py::float_(live.output(0));
-    Array<> out(live.outputs());
+    if (count != recent.shape(1) || !stepper.step(values)) return py::none();
+    if (scalar) return py::float_(stepper.output(0));
+    Array<> out(stepper.outputs());
     double* to = out.mutable_data();
-    for (Index i = 0; i < live.outputs(); ++i) to[i] = live.output(i);
+    for (Index i = 0; i < stepper.outputs(); ++i) to[i] = stepper.output(i);
     return out;
   }
 };
@@ -188,7 +188,8 @@ struct Stepper {
 }  // namespace
 
 void register_engine(py::module_ module) {
-  py::class_<Stepper>(module, "Stepper", py::module_local()).def("step", &Stepper::step);
+  py::class_<OwningStepper>(module, "Stepper", py::module_local())
+      .def("step", &OwningStepper::step);
   py::class_<Network>(module, "Network", py::module_local())
       .def(py::init(&network_of))
       .def_property_readonly("size", [](const Network& self) { return self.features.size; })
@@ -210,7 +211,7 @@ void register_engine(py::module_ module) {
       .def("predict", predicted)
       .def("generate", generate)
       .def("tangent_growth", growth)
-      .def("stepper", Stepper::of);
+      .def("stepper", OwningStepper::of);
 
   module.def("transform", [](std::shared_ptr<Block> block, const Parts& inputs,
                              const Array<>& states, int threads) {

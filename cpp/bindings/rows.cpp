@@ -1,7 +1,7 @@
 #include "rows.hpp"
 
 #include "echocast/engine/divergence.hpp"
-#include "echocast/engine/landmarks.hpp"
+#include "echocast/engine/replay.hpp"
 #include "echocast/support/summary.hpp"
 
 namespace echocast::bindings {
@@ -15,7 +15,7 @@ ConstView item_of(const Array<>& array, Index i) {
 }
 
 double* copy_rows(const Rows& rows, Index first, Index count, double* to) {
-  if (rows.single || rows.column_stride != 8 || rows.row_stride != 8 * rows.columns) {
+  if (rows.float32 || rows.column_stride != 8 || rows.row_stride != 8 * rows.columns) {
     for (Index c = 0; c < rows.columns; ++c)
       rows.read(c, first, count, [&](Index i, double value) { to[i * rows.columns + c] = value; });
   } else if (count > 0) {
@@ -46,14 +46,15 @@ void register_rows(py::module_ module) {
 
   module.attr("opening_rows") = opening_rows;
   module.def("is_next", [](const py::array& rows, const py::array& later) {
-    return is_next(rows_of(rows), rows_of(later));
+    const Rows first = rows_of(rows), second = rows_of(later);
+    return run(1, [&](Team& team) { return is_next(first, second, team); });
   });
   module.def("openings", [](const std::vector<py::array>& sequences) {
     require(!sequences.empty(), "there are no rows");
     const Rows last = rows_of(sequences.back());
     Index count = opening_rows;
     for (const auto& sequence : sequences) count = std::min(count, rows_of(sequence).rows);
-    const Index kept = count >= telling_rows && recurs(last, count) ? 0 : std::ssize(sequences);
+    const Index kept = count >= min_opening_rows && recurs(last, count) ? 0 : std::ssize(sequences);
     Array<> openings({kept, count, last.columns});
     double* to = openings.mutable_data();
     for (Index i = 0; i < kept; ++i) {
@@ -71,9 +72,9 @@ void register_rows(py::module_ module) {
   });
 
   module.def("steps_near", [](const Array<>& runs, const Array<>& seen) {
-    const Neighbourhood near(matrix_of(seen));
+    const PlausibleRange plausible(matrix_of(seen));
     std::vector<Index> steps(runs.shape(0));
-    for (Index i = 0; Index& count : steps) count = near.first_outside(item_of(runs, i++));
+    for (Index i = 0; Index& count : steps) count = plausible.first_outside(item_of(runs, i++));
     return steps;
   });
 }

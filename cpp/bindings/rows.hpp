@@ -10,15 +10,15 @@ namespace echocast::bindings {
 using Parts = std::vector<std::vector<py::array>>;
 
 inline Rows rows_of(const py::array& array) {
-  const bool single = !py::isinstance<py::array_t<double>>(array);
-  require(array.ndim() == 2 && (!single || py::isinstance<py::array_t<float>>(array)),
+  const bool float32 = !py::isinstance<py::array_t<double>>(array);
+  require(array.ndim() == 2 && (!float32 || py::isinstance<py::array_t<float>>(array)),
           "rows must be 2-D arrays of float64 or float32");
   return {static_cast<const char*>(array.data()),
           array.shape(0),
           array.shape(1),
           array.strides(0),
           array.strides(1),
-          single};
+          float32};
 }
 
 inline std::vector<Table> tables_of(const Parts& parts) {

@@ -7,13 +7,14 @@
 
 namespace echocast {
 
-// The values within two widths of the range of some rows.
-class Neighbourhood {
+// The range of some rows, widened by what a sound forecast of them might add.
+class PlausibleRange {
  public:
-  explicit Neighbourhood(ConstView rows) {
+  explicit PlausibleRange(ConstView rows) {
     require(rows.rows() > 0, "a range needs a row");
     const Eigen::ArrayXd low = rows.colwise().minCoeff(), high = rows.colwise().maxCoeff();
-    middle_ = (low + high) / 2, reach_ = 2.5 * (high - low) + 1e-12 * high.abs();
+    middle_ = (low + high) / 2;
+    reach_ = (0.5 + margin) * (high - low) + rounding * high.abs();
   }
 
   // The first row of `run` that lies outside or is NaN; the number of rows if none does.
@@ -26,6 +27,11 @@ class Neighbourhood {
   }
 
  private:
+  // In widths of the range, on each side. A trend may go on for twice as long as it was seen.
+  static constexpr double margin = 2;
+  // A constant has no width, but its forecast may be off by this share of its value.
+  static constexpr double rounding = 1e-12;
+
   Eigen::ArrayXd middle_, reach_;
 };
 

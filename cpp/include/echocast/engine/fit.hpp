@@ -6,6 +6,9 @@
 
 namespace echocast {
 
+// A row forgotten this far counts as zero. Its products would soon be subnormal, which is slow.
+inline constexpr double negligible_root_weight = 1e-100;
+
 struct Targets {
   std::vector<Table> sequences;  // row for row beside the inputs
   Scaling scaling;
@@ -31,27 +34,28 @@ inline void accumulate(const Features& features, Input& input, const Targets& ta
     const Targets& targets;
     Team& team;
     Moments moments;
-    Vector roots;
+    Vector root_weights;
 
-    void operator()(const Slab& slab) {
+    void operator()(const FeatureTile& filled) {
       const Index outputs = targets.scaling.size();
-      const Tile wanted = slab.tile.slice(slab.tile.rows - outputs, outputs);
-      roots.setZero();
-      slab.for_each_lane([&](Index sequence, Index first, Index count, Index column) {
+      const Tile wanted = filled.tile.slice(filled.tile.rows - outputs, outputs);
+      root_weights.setZero();
+      filled.for_each_lane([&](Index sequence, Index first, Index count, Index column) {
         targets.scaling.load(targets.sequences[sequence], first, count, wanted.window(column, 0),
-                             slab.width);
+                             filled.width);
         const double decay = std::sqrt(targets.forgetting);
         double root = std::pow(decay, input.length(sequence) - first - count);
         for (Index i = count - 1; i >= std::max<Index>(targets.washout - first, 0);
              --i, root *= decay)
-          roots(column + i * slab.width) = root > 1e-100 ? root : 0;
+          root_weights(column + i * filled.width) = root > negligible_root_weight ? root : 0;
       });
       wanted.matrix().topRows(targets.increments) -=
-          slab.inputs.matrix().topRows(targets.increments);
-      moments.add(slab.tile, roots.data(), team);
+          filled.inputs.matrix().topRows(targets.increments);
+      moments.add(filled.tile, root_weights.data(), team);
     }
   };
 
+  // Samples to a tile: as many as stay in the second-level cache while they are added.
   const Index columns = factored ? (size < 320 ? 256 : 192) : 384;
   // A task that is alone cannot fail at a seam, so it adds to the total directly.
   const auto open = [&](bool alone) {
@@ -62,9 +66,9 @@ inline void accumulate(const Features& features, Input& input, const Targets& ta
     total.size() == 0 || total.weight == 0 ? void(total = std::move(sink.moments))
                                            : total.merge(sink.moments);
   };
-  const Appetite appetite{columns, outputs, size * size / (factored ? 1 : 2),
-                          factored ? 2 * size : 256};
-  sweep(features, input, appetite, open, close, team);
+  const SinkNeeds needs{columns, outputs, size * size / (factored ? 1 : 2),
+                        factored ? 2 * size : 256};
+  sweep(features, input, needs, open, close, team);
   total.scatter.triangularView<Eigen::StrictlyLower>().setZero();
 }
 

@@ -37,8 +37,12 @@ class Loop : public Streams {
   const Scaling& scaling;
 
  private:
+  // With more features than this, dot products are quicker than `read_out_by_columns`.
+  static constexpr Index max_small_features = 64;
+
   static bool is_small(const Readout& readout, Index width) {
-    return width == 1 && readout.size() <= simd::width && readout.weights.cols() <= 64;
+    return width == 1 && readout.size() <= simd::width &&
+           readout.weights.cols() <= max_small_features;
   }
 
   // Dot products would load as vectors the features that were just stored one by one, which stalls.
@@ -63,8 +67,11 @@ class Loop : public Streams {
 // Where forecasts start: for each, a state and the row that comes after it.
 struct Origins {
   Matrix states, rows;
-  std::vector<Table> drivers;  // the inputs that are not fed back, a row for each step; or none
+  std::vector<Table> regressors;  // the inputs that are not fed back, a row for each step; or none
 };
+
+// With fewer origins, most lanes would be empty, and one run after another is quicker.
+inline constexpr Index min_origins_in_lanes = 5;
 
 // Runs each candidate readout from each origin, with the origins in lanes. `out` receives
 // readouts x origins x steps x outputs values.
@@ -72,21 +79,22 @@ inline void forecast(const Features& features, std::span<const Readout> readouts
                      const Scaling& scaling, const Origins& origins, Index steps, double* out,
                      Team& team) {
   const Index count = origins.rows.rows(), fed = origins.rows.cols(), size = readouts[0].size();
-  const bool driven = fed < features.inputs;
+  const bool has_regressors = fed < features.inputs;
   require(origins.states.rows() == count && origins.states.cols() == features.state_size &&
               fed <= std::min(size, features.inputs) &&
               std::ranges::all_of(readouts, [&](auto& other) { return other.size() == size; }) &&
-              std::ssize(origins.drivers) == (driven ? count : 0) &&
-              std::ranges::all_of(origins.drivers,
+              std::ssize(origins.regressors) == (has_regressors ? count : 0) &&
+              std::ranges::all_of(origins.regressors,
                                   [&](const Table& table) {
                                     return has_shape(table, steps, features.inputs - fed);
                                   }),
           "the origins do not match the model");
 
-  const Index width = count < 5 ? 1 : lanes, batches = ceil_div(count, width);
+  const Index width = count < min_origins_in_lanes ? 1 : lanes, batches = ceil_div(count, width);
   const Index jobs = batches * std::ssize(readouts);
-  const double work = double(jobs) * width * steps * (features.cost + features.size * size + 64);
-  const Index tasks = std::min<double>(jobs, work / 2e6 + 1);
+  const double work =
+      double(jobs) * width * steps * (features.cost + features.size * size + row_overhead);
+  const Index tasks = std::min<double>(jobs, work / min_task_cost + 1);
   team.for_each(tasks, [&](Index task) {
     for (Index job = jobs * task / tasks; job < jobs * (task + 1) / tasks; ++job) {
       const Loop loop(features, readouts[job / batches], scaling, width);
@@ -98,8 +106,8 @@ inline void forecast(const Features& features, std::span<const Readout> readouts
           loop.inputs.row(i)[lane] = scaling.scale(i, origins.rows(base + lane, i));
       }
       for (Index step = 0; step < steps; ++step) {
-        for (Index lane = 0; driven && lane < used; ++lane)
-          scaling.load(origins.drivers[base + lane], step, 1, loop.inputs.window(lane, 1), width,
+        for (Index lane = 0; has_regressors && lane < used; ++lane)
+          scaling.load(origins.regressors[base + lane], step, 1, loop.inputs.window(lane, 1), width,
                        fed);
         loop.step();
         for (Index lane = 0; lane < used; ++lane)

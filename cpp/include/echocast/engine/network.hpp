@@ -7,19 +7,26 @@
 
 namespace echocast {
 
+// The least and the greatest value of each output, before scaling.
+struct Bounds {
+  Vector low, high;
+
+  bool has_size(Index size) const { return low.size() == size && high.size() == size; }
+};
+
 // Inputs are [row, regressors]. Outputs are [next row, separate targets].
 struct Network {
   Features features;
   Index channels;  // of a row
   Scaling inputs, outputs;
-  Vector low, high;  // bounds of the outputs
+  Bounds bounds;  // of the outputs
   bool standardize, intercept;
   bool increments;  // whether the next row is learned as a change
 
   Network checked() && {
     require(inputs.size() == features.inputs && channels > 0 &&
                 channels <= std::min(inputs.size(), outputs.size()) &&
-                low.size() == outputs.size() && high.size() == outputs.size(),
+                bounds.has_size(outputs.size()),
             "the parts of the network differ in size");
     return std::move(*this);
   }
@@ -27,11 +34,12 @@ struct Network {
   Index moments_size() const { return features.size + outputs.size(); }
 
   // Adds the rows to `moments`, whose earlier samples fade as if the last sequence followed them.
-  void learn(Input& input, std::vector<Table> wanted, Index washout, double forgetting,
+  void learn(Input& input, std::vector<Table> target_rows, Index washout, double forgetting,
              Moments& moments, Team& team) const {
     if (forgetting < 1 && !input.sequences.empty())
       moments.discount(std::pow(forgetting, input.length(std::ssize(input.sequences) - 1)));
-    const Targets targets{std::move(wanted), outputs, channels * increments, washout, forgetting};
+    const Targets targets{std::move(target_rows), outputs, channels * increments, washout,
+                          forgetting};
     accumulate(features, input, targets, moments, team);
     check_finite(moments);
   }
@@ -44,12 +52,13 @@ struct Network {
     const auto fit = [&](Index i) {
       fits[i] = solve_ridge(moments, features.size, ridges[i], standardize, team);
     };
-    team.for_each(std::ssize(ridges), fit, features.size < 96);
+    team.for_each(std::ssize(ridges), fit, features.size < min_threaded_features);
     return fits;
   }
 
-  // The readout of `count` outputs from `first` on.
-  Readout readout(const Affine& fit, Index first, Index count) const {
+  // The readout of `count` outputs from `first` on, held `within` these bounds on all outputs.
+  Readout readout(const Affine& fit, const Bounds& within, Index first, Index count) const {
+    require(within.has_size(outputs.size()), "the bounds do not match the network");
     require(fit.weights.rows() == outputs.size() && fit.weights.cols() == features.size &&
                 fit.intercept.size() == outputs.size(),
             "the weights do not match the network");
@@ -57,18 +66,21 @@ struct Network {
     return {fit.weights.middleRows(first, count),
             part(fit.intercept),
             {part(outputs.centre), part(outputs.spread)},
-            part(low),
-            part(high),
+            part(within.low),
+            part(within.high),
             first == 0 ? channels * increments : 0};
   }
 
   // The readout of the separate targets or, if there are none, of the next row.
-  Readout shown(const Affine& fit) const {
+  Readout prediction_readout(const Affine& fit) const {
     const Index first = outputs.size() > channels ? channels : 0;
-    return readout(fit, first, outputs.size() - first);
+    return readout(fit, bounds, first, outputs.size() - first);
   }
 
  private:
+  // A smaller system is solved before a thread has started.
+  static constexpr Index min_threaded_features = 96;
+
   static void check_finite(const Moments& moments) {
     require((moments.mean + moments.scatter.diagonal()).allFinite(),
             "the features overflow; standardise the data or lower the degree");

@@ -10,6 +10,11 @@
 
 namespace echocast {
 
+// Multiply-adds that outlast the start of a thread several times over.
+inline constexpr Index min_task_cost = 2'000'000;
+// What moving one row in and out of a tile costs, counted as multiply-adds.
+inline constexpr Index row_overhead = 64;
+
 // Rows [start, end) of a sequence are fed. Those before `begin` only warm the state up.
 struct Segment {
   Index sequence, start, begin, end;
@@ -19,14 +24,17 @@ struct Segment {
 using Task = std::vector<Segment>;
 
 // Rows [first, last) of one sequence, where `memory` rows of warm-up should restore the state.
-// `least` is the fewest rows that are worth a task.
-inline std::vector<Task> cut(Index sequence, Index first, Index last, Index memory, Index least,
-                             bool recurrent) {
+// `min_task_rows` is the fewest rows that are worth a task.
+inline std::vector<Task> split_sequence(Index sequence, Index first, Index last, Index memory,
+                                        Index min_task_rows, bool recurrent) {
   const Index rows = last - first;
-  const Index ample = std::max(8 * lanes * memory, 4 * least);
-  Index tasks = rows / std::clamp(rows / 64, ample, 8 * ample);
+  // A task of this length spends at most an eighth of its time on warming its lanes up.
+  const Index efficient_rows = std::max(8 * lanes * memory, 4 * min_task_rows);
+  Index tasks = rows / std::clamp(rows / 64, efficient_rows, 8 * efficient_rows);
+  // A power of two, or a multiple of eight, divides evenly among the usual numbers of cores.
   tasks = tasks >= 16 ? tasks / 8 * 8 : Index(std::bit_floor(std::size_t(tasks)));
-  if (tasks < 2) tasks = rows >= 2 * std::max(least, 2 * memory) ? 2 : 1;
+  if (tasks < 2) tasks = rows >= 2 * std::max(min_task_rows, 2 * memory) ? 2 : 1;
+  // Lanes pay once each segment is three times as long as its warm-up.
   const Index width =
       recurrent && rows / tasks >= lanes * std::max<Index>(3 * memory, 16) ? lanes : 1;
 
@@ -39,11 +47,11 @@ inline std::vector<Task> cut(Index sequence, Index first, Index last, Index memo
 }
 
 // Whole sequences, longest first, so that those that share lanes end together.
-inline std::vector<Task> bundle(Task whole, Index least) {
+inline std::vector<Task> group_sequences(Task whole, Index min_task_rows) {
   std::ranges::stable_sort(whole, std::greater{}, &Segment::end);
   Index total = 0, rows = 0;
   for (const Segment& segment : whole) total += segment.end;
-  const Index enough = std::max(least, std::min(total / 16, 16 * least));
+  const Index enough = std::max(min_task_rows, std::min(total / 16, 16 * min_task_rows));
   std::vector<Task> plan;
   for (const Segment& segment : whole) {
     if (plan.empty() || (rows >= enough && plan.back().size() % lanes == 0))

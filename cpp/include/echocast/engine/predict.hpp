@@ -7,11 +7,16 @@
 namespace echocast {
 namespace detail {
 
+// A tile of 24 kB stays in the first-level cache. Narrow ones spend their time on calls, though,
+// and very wide ones gain nothing more.
+inline constexpr Index cached_values = 3000, min_tile_columns = 48, max_tile_columns = 256;
+
 template <class Consume>
 void sweep_each(const Features& features, Input& input, Index spare_rows, Consume&& consume,
                 Team& team) {
   const Index rows = features.size + spare_rows;
-  const Index columns = std::clamp<Index>(3000 / rows / 16 * 16, 48, 256);
+  const Index columns =
+      std::clamp(cached_values / rows / 16 * 16, min_tile_columns, max_tile_columns);
   sweep(
       features, input, {columns, spare_rows, rows * (spare_rows + 4)},
       [&](bool) { return consume; }, [](auto&) {}, team);
@@ -40,19 +45,19 @@ inline void transpose_out(const Tile& tile, double* const* places) {
 
 // Moves the states past the rows.
 inline void advance(const Features& features, Input& input, Team& team) {
-  detail::sweep_each(features, input, 0, [](const Slab&) {}, team);
+  detail::sweep_each(features, input, 0, [](const FeatureTile&) {}, team);
 }
 
 // out[s] receives the features of sequence s, row after row.
 inline void transform(const Features& features, Input& input, std::span<double* const> out,
                       Team& team) {
-  const auto write = [&](const Slab& slab) {
-    double* places[256] = {};
-    slab.for_each_lane([&](Index sequence, Index first, Index count, Index column) {
+  const auto write = [&](const FeatureTile& filled) {
+    double* places[detail::max_tile_columns] = {};
+    filled.for_each_lane([&](Index sequence, Index first, Index count, Index column) {
       for (Index i = 0; i < count; ++i)
-        places[column + i * slab.width] = out[sequence] + (first + i) * features.size;
+        places[column + i * filled.width] = out[sequence] + (first + i) * features.size;
     });
-    detail::transpose_out(slab.tile, places);
+    detail::transpose_out(filled.tile, places);
   };
   detail::sweep_each(features, input, 0, write, team);
 }
@@ -67,14 +72,14 @@ inline void predict(const Features& features, const Readout& readout, Input& inp
                     std::span<double* const> out, Team& team) {
   check_fits(readout, features);
   const Index size = readout.size();
-  const auto write = [&](const Slab& slab) {
-    const Tile outputs = slab.tile.slice(features.size, size);
-    readout.apply(slab.inputs, slab.tile, outputs);
-    slab.for_each_lane([&](Index sequence, Index first, Index count, Index column) {
+  const auto write = [&](const FeatureTile& filled) {
+    const Tile outputs = filled.tile.slice(features.size, size);
+    readout.apply(filled.inputs, filled.tile, outputs);
+    filled.for_each_lane([&](Index sequence, Index first, Index count, Index column) {
       for (Index j = 0; j < size; ++j)
         for (Index i = 0; i < count; ++i)
           out[sequence][(first + i) * size + j] =
-              readout.restore(j, outputs.row(j)[column + i * slab.width]);
+              readout.restore(j, outputs.row(j)[column + i * filled.width]);
     });
   };
   detail::sweep_each(features, input, size, write, team);

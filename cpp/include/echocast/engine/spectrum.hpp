@@ -8,13 +8,13 @@
 namespace echocast {
 
 // Row b holds the mean logarithmic growth a step of `count` orthogonal tangents over the b-th of
-// `blocks` stretches of `length` steps. The loop's state is the blocks' states and the next input.
+// `stretches` runs of `length` steps. The loop's state is the blocks' states and the next input.
 inline Matrix tangent_growth(const Features& features, const Readout& readout,
                              const Scaling& scaling, const Vector& state, const Vector& row,
-                             Index count, Index blocks, Index length, Team& team) {
+                             Index count, Index stretches, Index length, Team& team) {
   const Index inputs = features.inputs, states = features.state_size;
   require(state.size() == states && row.size() == inputs && readout.size() == inputs && count > 0 &&
-              count <= states + inputs && blocks > 0 && length > 0,
+              count <= states + inputs && stretches > 0 && length > 0,
           "the origin does not match the model");
   const Loop loop(features, readout, scaling, 1);
   loop.set_state(0, state.data());
@@ -22,13 +22,13 @@ inline Matrix tangent_growth(const Features& features, const Readout& readout,
 
   const Streams slopes(features, lanes, 1);
   const TileBuffer changes(inputs, lanes);
-  Matrix tangents(count, states + inputs), growth = Matrix::Zero(blocks, count);
+  Matrix tangents(count, states + inputs), growth = Matrix::Zero(stretches, count);
   std::minstd_rand random;
   const auto draw = [&] { return double(random()) / random.max() - 0.5; };
   std::generate_n(tangents.data(), tangents.size(), draw);
   Vector before(states);
 
-  for (Index step = 0; step < blocks * length; ++step) {
+  for (Index step = 0; step < stretches * length; ++step) {
     loop.get_state(0, before.data());
     loop.step();
     for (Index base = 0; base < count; base += lanes) {

@@ -31,7 +31,7 @@ struct Input {
 };
 
 // One tile's worth of steps of up to `width` segments.
-struct Slab {
+struct FeatureTile {
   Tile inputs, tile;
   std::span<const Segment> segments;
   Index step, width;
@@ -48,9 +48,12 @@ struct Slab {
   }
 };
 
-// What a sink asks of its tiles, and its multiply-adds a row and its fewest rows a task.
-struct Appetite {
-  Index columns, spare_rows = 0, cost = 0, least_rows = 0;
+// What a sweep must know of the sink that consumes its tiles.
+struct SinkNeeds {
+  Index columns;            // samples in a tile
+  Index spare_rows = 0;     // below the features, for the sink to write in
+  Index cost = 0;           // multiply-adds for one sample
+  Index min_task_rows = 0;  // the fewest samples that pay for opening and closing a sink
 };
 
 namespace detail {
@@ -71,27 +74,27 @@ inline void add_noise(const Input& input, const Segment& segment, Index first, I
 }
 
 // The states of a task's segments at their first and after their last counted row.
-struct Ends {
-  Matrix opening, closing;
+struct EndStates {
+  Matrix first_states, last_states;
 };
 
 template <class Consume>
-Ends run_task(const Features& features, Input& input, const Task& task, const Appetite& appetite,
-              Consume&& consume, Team& team) {
+EndStates run_task(const Features& features, Input& input, const Task& task, const SinkNeeds& needs,
+                   Consume&& consume, Team& team) {
   const Index count = std::ssize(task), width = count > 2 ? lanes : 1;
   Index longest = 1;
   for (const Segment& segment : task) longest = std::max(longest, segment.end - segment.start);
-  const Index depth = std::min(appetite.columns / width, round_up(longest, lanes / width));
-  const Streams streams(features, width, depth, appetite.spare_rows);
-  Ends ends{Matrix::Zero(count, features.state_size), Matrix(count, features.state_size)};
+  const Index depth = std::min(needs.columns / width, round_up(longest, lanes / width));
+  const Streams streams(features, width, depth, needs.spare_rows);
+  EndStates ends{Matrix::Zero(count, features.state_size), Matrix(count, features.state_size)};
 
   for (Index base = 0; base < count; base += width) {
     const auto batch = std::span(task).subspan(base, std::min(width, count - base));
     Index steps = 0;
     for (Index lane = 0; const Segment& segment : batch) {
-      if (segment.exact) ends.opening.row(base + lane) = input.states.row(segment.sequence);
-      ends.closing.row(base + lane) = ends.opening.row(base + lane);
-      streams.set_state(lane, ends.opening.row(base + lane).data());
+      if (segment.exact) ends.first_states.row(base + lane) = input.states.row(segment.sequence);
+      ends.last_states.row(base + lane) = ends.first_states.row(base + lane);
+      streams.set_state(lane, ends.first_states.row(base + lane).data());
       steps = std::max(steps, segment.end - segment.start), ++lane;
     }
     for (Index step = 0, taken; step < steps; step += taken, team.checkpoint()) {
@@ -114,17 +117,17 @@ Ends run_task(const Features& features, Input& input, const Task& task, const Ap
         now = next;
         for (Index lane = 0; const Segment& segment : batch) {
           if (segment.start + now == segment.begin)
-            streams.get_state(lane, ends.opening.row(base + lane).data());
+            streams.get_state(lane, ends.first_states.row(base + lane).data());
           if (segment.start + now == segment.end)
-            streams.get_state(lane, ends.closing.row(base + lane).data());
+            streams.get_state(lane, ends.last_states.row(base + lane).data());
           ++lane;
         }
       }
-      const Slab slab{streams.inputs.window(0, taken * width),
-                      streams.tile.window(0, taken * width), batch, step, width};
+      const FeatureTile filled{streams.inputs.window(0, taken * width),
+                               streams.tile.window(0, taken * width), batch, step, width};
       Index counted = 0;
-      slab.for_each_lane([&](Index, Index, Index rows, Index) { counted += rows; });
-      if (counted > 0) consume(slab);
+      filled.for_each_lane([&](Index, Index, Index rows, Index) { counted += rows; });
+      if (counted > 0) consume(filled);
       input.rows_done += counted;
     }
   }
@@ -133,17 +136,21 @@ Ends run_task(const Features& features, Input& input, const Task& task, const Ap
 
 }  // namespace detail
 
+// As a share of the largest value in a state: above the rounding by which two runs keep differing,
+// and far below the 1e-10 to which results match the serial recurrence.
+inline constexpr double seam_tolerance = 2e-13;
+
 // Whether two states are the same but for rounding.
 inline bool seam_holds(const Eigen::Ref<const Vector>& warmed,
                        const Eigen::Ref<const Vector>& truth) {
   return truth.size() == 0 ||
-         ((warmed - truth).array().abs() <= 2e-13 * truth.cwiseAbs().maxCoeff()).all();
+         ((warmed - truth).array().abs() <= seam_tolerance * truth.cwiseAbs().maxCoeff()).all();
 }
 
-// open(alone) makes a task's sink, which is called with each Slab. close(sink) is called in a fixed
-// order for the tasks whose seams hold; the rows of the others come again.
+// open(alone) makes a task's sink, which is called with each FeatureTile. close(sink) is called in
+// a fixed order for the tasks whose seams hold; the rows of the others come again.
 template <class Open, class Close>
-void sweep(const Features& features, Input& input, const Appetite& appetite, Open&& open,
+void sweep(const Features& features, Input& input, const SinkNeeds& needs, Open&& open,
            Close&& close, Team& team) {
   const Index count = std::ssize(input.sequences);
   require(input.scaling.size() == features.inputs && input.states.rows() == count &&
@@ -159,45 +166,46 @@ void sweep(const Features& features, Input& input, const Appetite& appetite, Ope
   const auto run = [&](const std::vector<Task>& plan) {
     const auto work = [&](Index i) {
       auto sink = open(plan.size() == 1 && std::ranges::all_of(plan[0], &Segment::exact));
-      auto ends = detail::run_task(features, input, plan[i], appetite, sink, team);
+      auto ends = detail::run_task(features, input, plan[i], needs, sink, team);
       return std::pair(std::move(sink), std::move(ends));
     };
     return team.in_order(std::ssize(plan), work, [&](Index i, auto& result) {
-      const auto& [opening, closing] = result.second;
+      const auto& [first_states, last_states] = result.second;
       for (Index s = 0; const Segment& segment : plan[i]) {
         const auto before =
-            s > 0 ? closing.row(s - 1) : std::as_const(input.states).row(segment.sequence);
-        if (!segment.exact && !seam_holds(opening.row(s), before)) return false;
+            s > 0 ? last_states.row(s - 1) : std::as_const(input.states).row(segment.sequence);
+        if (!segment.exact && !seam_holds(first_states.row(s), before)) return false;
         ++s;
       }
       for (Index s = 0; const Segment& segment : plan[i])
-        input.states.row(segment.sequence) = closing.row(s++);
+        input.states.row(segment.sequence) = last_states.row(s++);
       close(result.first);
       return true;
     });
   };
 
-  // A task should outlast the start of a thread several times over.
-  const Index least =
-      std::max(appetite.least_rows, 2'000'000 / (features.cost + appetite.cost + 64) + 1);
+  const Index min_task_rows = std::max(
+      needs.min_task_rows, min_task_cost / (features.cost + needs.cost + row_overhead) + 1);
   Task whole;
   for (Index sequence = 0; sequence < count; ++sequence) {
     const Index length = input.length(sequence);
-    if (length < std::max<Index>(std::min<Index>(2 * least, 4096), total / 12)) {
+    // A sequence that is short, or a small share of the job, gains nothing from being split.
+    if (length < std::max<Index>(std::min<Index>(2 * min_task_rows, 4096), total / 12)) {
       whole.push_back({sequence, 0, 0, length, true});
       continue;
     }
     // Measuring the memory runs two streams, which should stay a small part of the whole job.
-    const Index patience = length / 12 * std::min<Index>(1 + appetite.cost / features.cost, 3);
-    for (Index first = 0, memory = features.memory(patience);; memory = 3 * memory + 1) {
-      const auto plan = cut(sequence, first, length, memory, least, features.recurrent);
+    const Index max_rows = length / 12 * std::min<Index>(1 + needs.cost / features.cost, 3);
+    for (Index first = 0, memory = features.memory(max_rows);; memory = 3 * memory + 1) {
+      const auto plan =
+          split_sequence(sequence, first, length, memory, min_task_rows, features.recurrent);
       if (plan.size() == 1 && plan[0].size() == 1) input.serial_rows += length - first;
       const Index finished = run(plan);
       if (finished == std::ssize(plan)) break;
       first = plan[finished].front().begin;
     }
   }
-  run(bundle(std::move(whole), least));
+  run(group_sequences(std::move(whole), min_task_rows));
 }
 
 }  // namespace echocast

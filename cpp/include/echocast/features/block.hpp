@@ -22,9 +22,9 @@ class Block {
   Index inputs = 0, size = 0, state_size = 0;
   bool recurrent = false;  // each step waits for the last, so only lanes can fill the vectors
 
-  // About how many rows it takes for the starting state to stop mattering. Past `patience`
+  // About how many rows it takes for the starting state to stop mattering. Past `max_rows`
   // rows, the answer may be `never_forgets`.
-  virtual Index memory(Index /*patience*/) const { return 0; }
+  virtual Index memory(Index /*max_rows*/) const { return 0; }
 
   // Multiply-adds for one row, roughly. It decides when threads pay.
   virtual Index cost() const { return size; }

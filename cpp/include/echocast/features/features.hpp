@@ -19,9 +19,9 @@ struct Features {
     }
   }
 
-  Index memory(Index patience = never_forgets) const {
+  Index memory(Index max_rows = never_forgets) const {
     Index longest = 0;
-    for (const auto& block : blocks) longest = std::max(longest, block->memory(patience));
+    for (const auto& block : blocks) longest = std::max(longest, block->memory(max_rows));
     return longest;
   }
 

@@ -10,7 +10,8 @@ namespace echocast {
 class Fourier final : public Block {
  public:
   Fourier(Index channels, Index terms) : terms_(terms) {
-    require(channels > 0 && terms > 0 && double(channels) * terms < (1 << 25),
+    constexpr double limit = 1 << 25;  // far above any model, and far below an overflow
+    require(channels > 0 && terms > 0 && double(channels) * terms < limit,
             "the Fourier features have sizes out of range");
     inputs = channels;
     size = 2 * terms * channels;

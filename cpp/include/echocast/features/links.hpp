@@ -17,12 +17,14 @@ namespace echocast {
 class Links {
  public:
   static constexpr Index height = 8;
+  // Indices are 32 bits wide, and are multiplied by `lanes`.
+  static constexpr Index max_units = 1 << 27;
 
   // From compressed sparse rows.
   Links(std::span<const std::int64_t> offsets, std::span<const std::int64_t> columns,
         std::span<const double> values)
       : units_(std::ssize(offsets) - 1) {
-    require(units_ > 0 && units_ < (1 << 27) && offsets.front() == 0 &&
+    require(units_ > 0 && units_ < max_units && offsets.front() == 0 &&
                 std::ranges::is_sorted(offsets) && offsets.back() == std::ssize(columns) &&
                 columns.size() == values.size() &&
                 std::ranges::all_of(

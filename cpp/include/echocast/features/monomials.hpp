@@ -21,17 +21,17 @@ class Monomials final : public Block {
   Monomials(Index channels, Index taps, Index spacing, Index lowest, Index highest, bool constant,
             bool linear)
       : taps_(taps), spacing_(spacing), constant_(constant) {
-    constexpr double limit = 1 << 26;
+    constexpr double limit = 1 << 26;  // far above any model, and far below an overflow
     require(channels > 0 && taps > 0 && spacing > 0 && lowest > 1 && highest > 0 &&
                 highest < limit && double(channels) * taps * spacing < limit,
             "the delay features have sizes out of range");
     inputs = channels;
     state_size = (taps - 1) * spacing * channels;
     size = constant;
-    const auto place = [&](Index count, bool shown) {
-      require(size + hidden_ + count < limit, "there are too many monomials");
-      Index& used = shown ? size : hidden_;
-      return Place{shown, std::exchange(used, used + count)};
+    const auto place = [&](Index count, bool output) {
+      require(size + scratch_rows_ + count < limit, "there are too many monomials");
+      Index& used = output ? size : scratch_rows_;
+      return Place{output, std::exchange(used, used + count)};
     };
     variables_ = channels * taps;
     linear_ = place(variables_, linear);
@@ -51,18 +51,18 @@ class Monomials final : public Block {
   Index depth() const { return (taps_ - 1) * spacing_; }
   Index memory(Index) const override { return depth(); }
   Index workspace(Index width, Index stride) const override {
-    return round_up(state_size * width, lanes) + hidden_ * stride;
+    return round_up(state_size * width, lanes) + scratch_rows_ * stride;
   }
 
   void advance(const Tile& in, const Tile& out, double* workspace, Index width) const override {
     if (in.stride == 1 && out.stride == 1) return step_alone(in.data, out.data, workspace);
-    const Sheet sheet = sheet_of(out, workspace, width);
-    delay(in, sheet, workspace, width);
+    const Terms terms = terms_of(out, workspace, width);
+    delay(in, terms, workspace, width);
     if (constant_) std::fill_n(out.data, out.columns, 1.0);
     const Index columns = out.columns, stride = out.stride;
     for (const Run& run : runs_) {
-      const double *tap = sheet[run.tap], *from = sheet[run.from];
-      double* to = sheet[run.to];
+      const double *tap = terms[run.tap], *from = terms[run.from];
+      double* to = terms[run.to];
       for (Index r = 0, count = run.count; r < count; ++r, from += stride, to += stride)
         for_each_pack(columns, [&]<class V>(V, Index c) {
           simd::store(to + c, simd::pmul(simd::load<V>(tap + c), simd::load<V>(from + c)));
@@ -72,13 +72,13 @@ class Monomials final : public Block {
 
   void advance_tangents(const Step& at, const Tile& in, const Tile& out,
                         double* workspace) const override {
-    Buffer scratch(this->workspace(1, 1));
+    Buffer values(this->workspace(1, 1));
     TileBuffer input(inputs, 1), features(size, 1);
-    std::copy_n(at.state, state_size, scratch.data());
+    std::copy_n(at.state, state_size, values.data());
     std::copy_n(at.input, inputs, input.data);
-    advance(input, features, scratch.data(), 1);
-    const Sheet value = sheet_of(features, scratch.data(), 1);
-    const Sheet slope = sheet_of(out, workspace, lanes);
+    advance(input, features, values.data(), 1);
+    const Terms value = terms_of(features, values.data(), 1);
+    const Terms slope = terms_of(out, workspace, lanes);
     delay(in, slope, workspace, lanes);
     if (constant_) std::fill_n(out.data, lanes, 0.0);
     for (const Run& run : runs_)
@@ -92,7 +92,8 @@ class Monomials final : public Block {
   void backward(const double* rows, const double* upstream, Index count, Index steps,
                 double* gradient, Team& team) const {
     const Index length = depth() + steps;
-    const Index tasks = std::min(count, count * steps * size / 200'000 + 1);
+    constexpr Index min_task_values = 200'000;  // fewer do not pay for a thread
+    const Index tasks = std::min(count, count * steps * size / min_task_values + 1);
     team.for_each(tasks, [&](Index task) {
       for (Index s = count * task / tasks; s < count * (task + 1) / tasks; ++s)
         backward(view(Matrix::Map(rows + s * length * inputs, length, inputs)),
@@ -104,12 +105,12 @@ class Monomials final : public Block {
  private:
   // One step of a single closed loop, where the time goes to bookkeeping and not to arithmetic.
   [[gnu::flatten]] void step_alone(double* in, double* out, double* workspace) const {
-    const Sheet sheet = sheet_of({out, size, 1, 1}, workspace, 1);
-    delay({in, inputs, 1, 1}, sheet, workspace, 1);
+    const Terms terms = terms_of({out, size, 1, 1}, workspace, 1);
+    delay({in, inputs, 1, 1}, terms, workspace, 1);
     if (constant_) *out = 1;
     for (const Run& run : runs_) {
-      const double tap = *sheet[run.tap], *from = sheet[run.from];
-      double* to = sheet[run.to];
+      const double tap = *terms[run.tap], *from = terms[run.from];
+      double* to = terms[run.to];
       for (Index r = 0; r < run.count; ++r) to[r] = tap * from[r];
     }
   }
@@ -124,9 +125,9 @@ class Monomials final : public Block {
       in.window(0, count).matrix() = rows.middleRows(depth() + first, count).transpose();
       gradient.window(0, count).matrix() = upstream.middleRows(first, count).transpose();
       advance(in.window(0, count), features.window(0, count), values.data(), 1);
-      const Sheet value = sheet_of(features, values.data(), 1);
-      const Sheet slope = sheet_of(gradient, slopes.data(), 1);
-      std::fill_n(slope.hidden, hidden_ * in.stride, 0.0);
+      const Terms value = terms_of(features, values.data(), 1);
+      const Terms slope = terms_of(gradient, slopes.data(), 1);
+      std::fill_n(slope.scratch, scratch_rows_ * in.stride, 0.0);
       for (auto run = runs_.rbegin(); run != runs_.rend(); ++run)
         for (Index r = 0; r < run->count; ++r) {
           const auto incoming = slope.row<columns>(run->to + r);
@@ -141,30 +142,30 @@ class Monomials final : public Block {
 
   // A row of the output or, for terms that only higher degrees need, of the scratch.
   struct Place {
-    bool shown;
+    bool output;
     Index row;
-    Place operator+(Index rows) const { return {shown, row + rows}; }
+    Place operator+(Index rows) const { return {output, row + rows}; }
   };
   struct Run {
     Place tap, from, to;
     Index count;
   };
-  struct Sheet {
-    double *shown, *hidden;
+  struct Terms {
+    double *output, *scratch;
     Index stride;
-    double* operator[](Place at) const { return (at.shown ? shown : hidden) + at.row * stride; }
+    double* operator[](Place at) const { return (at.output ? output : scratch) + at.row * stride; }
     template <int Columns = lanes>
     Eigen::Map<Eigen::Array<double, Columns, 1>> row(Place at) const {
       return Eigen::Map<Eigen::Array<double, Columns, 1>>((*this)[at]);
     }
   };
 
-  Sheet sheet_of(const Tile& out, double* workspace, Index width) const {
+  Terms terms_of(const Tile& out, double* workspace, Index width) const {
     return {out.data, workspace + round_up(state_size * width, lanes), out.stride};
   }
 
   // Writes the taps, then moves the inputs into the buffer, which holds its oldest row first.
-  void delay(const Tile& in, const Sheet& sheet, double* buffer, Index width) const {
+  void delay(const Tile& in, const Terms& terms, double* buffer, Index width) const {
     const Index steps = width == 1 ? in.columns : in.columns / lanes, depth = this->depth();
     const auto slot = [&](Index age, Index c) {
       return buffer + ((depth - age) * inputs + c) * width;
@@ -175,7 +176,7 @@ class Monomials final : public Block {
     for (Index tap = 0; tap < taps_; ++tap)
       for (Index c = 0; c < inputs; ++c) {
         const Index lag = tap * spacing_, early = std::min(lag, steps);
-        double* to = sheet[linear_ + (tap * inputs + c)];
+        double* to = terms[linear_ + (tap * inputs + c)];
         for (Index t = 0; t < early; ++t) copy(slot(lag - t, c), width, to + t * width);
         if (steps > early) copy(in.row(c), (steps - early) * width, to + early * width);
       }
@@ -186,7 +187,7 @@ class Monomials final : public Block {
         copy(in.row(c) + (steps - age) * width, width, slot(age, c));
   }
 
-  Index taps_, spacing_, variables_ = 0, hidden_ = 0;
+  Index taps_, spacing_, variables_ = 0, scratch_rows_ = 0;
   bool constant_;
   Place linear_{};
   std::vector<Run> runs_;

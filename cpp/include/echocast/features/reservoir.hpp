@@ -18,9 +18,9 @@ class Reservoir final : public Block {
     size = state_size = links_.units();
     require(input_weights.rows() == size && bias.size() == size,
             "the input weights and the bias need one row for each unit");
-    drive_ = Buffer(round_up(size, height) * (inputs + 1));
+    input_weights_ = Buffer(round_up(size, height) * (inputs + 1));
     for (Index row = 0; row < size; ++row) {
-      double* weights = drive(row);
+      double* weights = input_weights_of(row);
       weights[0] = bias(row);
       for (Index c = 0; c < inputs; ++c) weights[(c + 1) * height] = input_weights(row, c);
     }
@@ -29,10 +29,10 @@ class Reservoir final : public Block {
   Index cost() const override { return links_.count() + size * (inputs + 24); }
   Index workspace(Index width, Index) const override { return 2 * links_.extent() * width; }
 
-  Index memory(Index patience) const override {
+  Index memory(Index max_rows) const override {
     const std::scoped_lock lock(probing_);
-    if (memory_ == 0 && patience > probed_) memory_ = measure_memory(patience), probed_ = patience;
-    return memory_ == 0 || memory_ > patience ? never_forgets : memory_;
+    if (memory_ == 0 && max_rows > probed_) memory_ = measure_memory(max_rows), probed_ = max_rows;
+    return memory_ == 0 || memory_ > max_rows ? never_forgets : memory_;
   }
 
   void advance(const Tile& in, const Tile& out, double* workspace, Index width) const override {
@@ -62,15 +62,15 @@ class Reservoir final : public Block {
   static constexpr Index height = Links::height;
 
   // The bias of a unit. Its input weights follow at intervals of `height`.
-  double* drive(Index row) const {
-    return &drive_[row / height * height * (inputs + 1) + row % height];
+  double* input_weights_of(Index row) const {
+    return &input_weights_[row / height * height * (inputs + 1) + row % height];
   }
 
   EIGEN_ALWAYS_INLINE simd::Pack activate(simd::Pack sum) const {
     return linear_ ? sum : Eigen::internal::ptanh_double(sum);
   }
 
-  EIGEN_ALWAYS_INLINE static simd::Pack blend(double leak, simd::Pack old, simd::Pack fresh) {
+  EIGEN_ALWAYS_INLINE static simd::Pack leaky_mix(double leak, simd::Pack old, simd::Pack fresh) {
     using namespace simd;
     return pmadd(broadcast(leak), fresh, pmul(broadcast(1 - leak), old));
   }
@@ -82,7 +82,7 @@ class Reservoir final : public Block {
     double* sums = state + links_.extent();
     links_.wrap<1>(state);
     for (Index row = 0; row < units; row += height) {
-      const double* weights = drive(row);
+      const double* weights = input_weights_of(row);
       unroll<height / width>([&](auto p) {
         const auto add = [&](Index c, Pack sum) {
           return pmadd(load(weights + (c + 1) * height + p * width), broadcast(*in.row(c)), sum);
@@ -95,7 +95,7 @@ class Reservoir final : public Block {
       links_.add_slice(row / height, state, sums + row);
     }
     for (Index row = 0; row < units; row += width)
-      store(state + row, blend(leak, load(state + row), activate(load(sums + row))));
+      store(state + row, leaky_mix(leak, load(state + row), activate(load(sums + row))));
     if (out.stride == 1) return void(std::copy_n(state, units, out.data));
     for (Index row = 0; row < units; ++row) *out.row(row) = state[row];
   }
@@ -109,7 +109,7 @@ class Reservoir final : public Block {
     const double leak = leak_;
     links_.wrap<lanes>(state);
     for (Index row = 0; row < units; row += rows) {
-      const double* weights = drive(row);
+      const double* weights = input_weights_of(row);
       Pack sums[8];
       unroll<8>([&](auto k) { sums[k] = broadcast(bias * weights[k / packs]); });
       for (Index c = 0; c < in.rows; ++c)
@@ -122,7 +122,7 @@ class Reservoir final : public Block {
         const Index unit = row + k / packs, lane = k % packs * width;
         if (unit >= units) return;
         const Pack value =
-            blend(leak, load(state + unit * lanes + lane), activation(unit, sums[k]));
+            leaky_mix(leak, load(state + unit * lanes + lane), activation(unit, sums[k]));
         store(next + unit * lanes + lane, value);
         store(out.row(unit) + lane, value);
       });
@@ -130,29 +130,32 @@ class Reservoir final : public Block {
   }
 
   // Drives two copies with the same noise until they agree. Only speed depends on the answer,
-  // because the engine checks every seam. 0 if they still differ after `patience` steps.
-  Index measure_memory(Index patience) const {
-    constexpr Index longest = 1 << 14;
+  // because the engine checks every seam. 0 if they still differ after `max_rows` steps.
+  Index measure_memory(Index max_rows) const {
+    constexpr Index longest = 1 << 14;   // a longer warm-up would cost more than lanes save
+    constexpr double forgotten = 1e-14;  // a gap well within what a seam allows
+    constexpr Index transient = 256;     // steps before the gap shrinks at a steady rate
     Buffer first(workspace(1, 1)), second(workspace(1, 1));
     TileBuffer in(inputs, 1), out(size, 1);
     std::minstd_rand random;
     const auto noise = [&] { return double(random()) / random.max() - 0.5; };
     std::generate_n(second.data(), size, noise);
     for (Index steps = 1; steps <= longest; ++steps) {
-      if (steps > patience) return 0;
+      if (steps > max_rows) return 0;
       std::generate_n(in.data, inputs, noise);
       step_alone(in, out, first.data()), step_alone(in, out, second.data());
       if (steps % 4) continue;
       const auto state = [&](Buffer& of) { return Eigen::Map<Vector>(of.data(), size); };
       const double gap = (state(first) - state(second)).cwiseAbs().maxCoeff();
-      if (gap < 1e-14) return steps + steps / 8;
-      if (steps >= 256 && !(std::log(gap) < std::log(1e-14) * steps / longest)) break;
+      if (gap < forgotten) return steps + steps / 8;
+      // Give up early if, at this rate, the gap will still be there after `longest` steps.
+      if (steps >= transient && !(std::log(gap) < std::log(forgotten) * steps / longest)) break;
     }
     return never_forgets;
   }
 
   Links links_;
-  Buffer drive_;
+  Buffer input_weights_;
   double leak_;
   bool linear_;
   mutable std::mutex probing_;

@@ -33,6 +33,12 @@ inline double ritz_radius(const Eigen::MatrixXd& hessenberg, Index size) {
 // The outer eigenvalues of a random matrix nearly tie, so neither method works alone: powers leave
 // only those few, and a short Arnoldi run tells them apart. NaN if the estimate does not settle.
 inline double spectral_radius(const Links& links, Team& team) {
+  // Most random matrices settle in the first round. One whose outer eigenvalues tie never does.
+  constexpr Index min_powers = 256, max_powers = 16384;
+  // A new Arnoldi vector that keeps less than this share of its length is rounding noise.
+  constexpr double breakdown = 1e-10;
+  // The estimate has settled when three vectors fewer give the same to this share.
+  constexpr double tolerance = 1e-7;
   const Index units = links.units(), extent = links.extent();
   const Index depth = std::min<Index>(units, units <= 256 ? 12 : 24);
   Matrix basis = Matrix::Zero(depth + 1, extent);
@@ -46,7 +52,7 @@ inline double spectral_radius(const Links& links, Team& team) {
   std::minstd_rand random;
   for (double& value : vector(0)) value = double(random()) / random.max() - 0.5;
 
-  for (Index powers = 256; powers <= 16384; powers += powers / 2) {
+  for (Index powers = min_powers; powers <= max_powers; powers += powers / 2) {
     for (Index i = 0; i < powers; i += 2) {
       multiply(0, 1), multiply(1, 0);
       const double norm = vector(0).norm();
@@ -66,11 +72,11 @@ inline double spectral_radius(const Links& links, Team& team) {
         vector(size) -= overlap * vector(i % size);
       }
       column(size) = vector(size).norm();
-      if ((exact = size == units || column(size) <= 1e-10 * column.norm())) break;
+      if ((exact = size == units || column(size) <= breakdown * column.norm())) break;
       vector(size) /= column(size);
     }
     const double radius = detail::ritz_radius(hessenberg, size);
-    if (exact || std::abs(radius - detail::ritz_radius(hessenberg, size - 3)) <= 1e-7 * radius)
+    if (exact || std::abs(radius - detail::ritz_radius(hessenberg, size - 3)) <= tolerance * radius)
       return radius;
   }
   return NAN;

@@ -18,12 +18,12 @@ struct Moments {
 
   Index size() const { return mean.size(); }
 
-  // Adds the columns of a tile, which is overwritten. `roots` holds the square root of each
-  // column's weight, and zeros up to the next multiple of `lanes`.
-  void add(Tile samples, const double* roots, Team& team) {
+  // Adds the columns of a tile, which is overwritten. `root_weights` holds the square root of
+  // each column's weight, and zeros up to the next multiple of `lanes`.
+  void add(Tile samples, const double* root_weights, Team& team) {
     using namespace simd;
     samples.columns = round_up(samples.columns, lanes);
-    const Vector weights = Eigen::Map<const Vector>(roots, samples.columns).cwiseAbs2();
+    const Vector weights = Eigen::Map<const Vector>(root_weights, samples.columns).cwiseAbs2();
     const double added = weights.sum(), share = added / (weight + added);
     if (added == 0) return;
     // Centring part of the way towards the old mean adds exactly the scatter between the means.
@@ -33,14 +33,15 @@ struct Moments {
       const double own = Eigen::Map<Vector>(row, samples.columns).dot(weights) / added;
       const Pack centre = broadcast(own + pull * (mean(i) - own));
       for (Index c = 0; c < samples.columns; c += width)
-        store(row + c, pmul(psub(load(row + c), centre), load(roots + c)));
+        store(row + c, pmul(psub(load(row + c), centre), load(root_weights + c)));
       mean(i) += share * (own - mean(i));
     }
     weight += added;
     if (factored) return absorb(writable(scatter), samples);
 
     // Bands give threads something to share when the rows cannot be split.
-    const Index band = size() < 480 ? size() : 240;
+    constexpr Index band_rows = 240;
+    const Index band = size() < 2 * band_rows ? size() : band_rows;
     team.for_each(ceil_div(size(), band), [&](Index i) {
       const Index rest = size() - i * band, count = std::min(band, rest);
       add_dots(samples.slice(i * band, count), samples.slice(i * band, rest),

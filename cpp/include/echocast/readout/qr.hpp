@@ -7,6 +7,10 @@
 
 namespace echocast {
 
+// A smaller sum of squares may have lost digits to underflow. A reflection built on it would not be
+// orthogonal, and would spoil the other variables, so such samples count as zero.
+inline constexpr double min_squared_norm = 1e-290;
+
 // Replaces the upper-triangular `factor` by the R of [factor; samples^T], so that R^T R grows by
 // samples * samples^T. The tile is overwritten, and its padding columns must be zero.
 inline void absorb(View factor, const Tile& samples) {
@@ -21,7 +25,7 @@ inline void absorb(View factor, const Tile& samples) {
     Small t = Small::Zero();
     for (Index j = first; j < end; ++j) {
       const double pivot = factor(j, j), below = row(j).squaredNorm();
-      if (below < 1e-290) continue;
+      if (below < min_squared_norm) continue;
       const double norm = -std::copysign(std::sqrt(pivot * pivot + below), pivot);
       const double tau = (norm - pivot) / norm;
       factor(j, j) = norm;

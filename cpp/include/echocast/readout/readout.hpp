@@ -7,21 +7,21 @@
 namespace echocast {
 
 struct Readout {
-  Matrix weights;  // outputs x features, in scaled units
+  Matrix weights;  // outputs x features, from scaled to scaled
   Vector intercept;
-  Scaling units;     // of the outputs
-  Vector low, high;  // bounds, in the user's units
+  Scaling scaling;   // of the outputs
+  Vector low, high;  // bounds, before scaling
   Index increments;  // this many leading outputs are changes from the input in the same place
 
-  Readout(Matrix weights, Vector intercept, Scaling units, Vector low, Vector high,
+  Readout(Matrix weights, Vector intercept, Scaling scaling, Vector low, Vector high,
           Index increments)
       : weights(std::move(weights)),
         intercept(std::move(intercept)),
-        units(std::move(units)),
+        scaling(std::move(scaling)),
         low(std::move(low)),
         high(std::move(high)),
         increments(increments) {
-    require(this->intercept.size() == size() && this->units.size() == size() &&
+    require(this->intercept.size() == size() && this->scaling.size() == size() &&
                 this->low.size() == size() && this->high.size() == size() && increments >= 0 &&
                 increments <= size(),
             "the parts of the readout differ in size");
@@ -43,16 +43,16 @@ struct Readout {
       });
   }
 
-  // A scaled output in the user's units, within the bounds. NaN stays NaN.
+  // A scaled output as the user sees it, within the bounds. NaN stays NaN.
   double restore(Index i, double scaled) const {
-    return std::min(std::max(scaled * units.spread(i) + units.centre(i), low(i)), high(i));
+    return std::min(std::max(scaled * scaling.spread(i) + scaling.centre(i), low(i)), high(i));
   }
 
   // The bounded output, still scaled. A round trip would lose digits to a large offset.
   double bound(Index i, double scaled) const {
-    const double value = scaled * units.spread(i) + units.centre(i);
+    const double value = scaled * scaling.spread(i) + scaling.centre(i);
     if (value < low(i) || value > high(i)) [[unlikely]]
-      return (restore(i, scaled) - units.centre(i)) / units.spread(i);
+      return (restore(i, scaled) - scaling.centre(i)) / scaling.spread(i);
     return scaled;
   }
 };

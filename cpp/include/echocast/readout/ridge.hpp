@@ -14,6 +14,16 @@ struct Affine {
 
 namespace detail {
 
+// A pivot under this share of its diagonal entry, two rounding errors, is noise.
+inline constexpr double min_pivot_share = 4e-16;
+// A feature that varies by less than this share of its mean varies only by rounding.
+inline constexpr double min_relative_spread = 1e-14;
+// Standardising divides by the square of the spread, which must stay well clear of underflow.
+inline constexpr double min_spread = 1e-140;
+// For each sample. The root of a smaller ridge is lost in the rounding of a QR factor, so it cannot
+// make the system regular, and the solution of least norm is taken.
+inline constexpr double min_factored_ridge = 1e-28;
+
 // The first `size` rows of the upper triangle [A B] become [R, R^-T B], where R^T R = A.
 // Returns false if A is not positive definite at working precision.
 inline bool cholesky(const Tile& system, Index size, Team& team) {
@@ -28,7 +38,7 @@ inline bool cholesky(const Tile& system, Index size, Team& team) {
       const Eigen::Matrix<double, 1, Eigen::Dynamic, Eigen::RowMajor, 1, panel> above =
           -all.col(k).segment(first, k - first).transpose();
       add_mix(view(above), right.slice(first, k - first), right.slice(k, 1));
-      if (!(all(k, k) > 4e-16 * diagonal(k))) return false;
+      if (!(all(k, k) > min_pivot_share * diagonal(k))) return false;
       const simd::Pack gain = simd::broadcast(1 / std::sqrt(all(k, k)));
       for (Index c = 0; c < right.columns; c += simd::width)
         simd::store(right.row(k) + c, simd::pmul(gain, simd::load(right.row(k) + c)));
@@ -76,7 +86,8 @@ inline Affine solve_ridge(const Moments& moments, Index features, double ridge, 
   Vector scale = Vector::Ones(size);
   for (Index i = 0; i < features; ++i) {
     const double spread = std::sqrt(moments.sum_of_squares(i) / moments.weight);
-    const bool varies = spread > 1e-14 * std::abs(moments.mean(i)) && spread > 1e-140;
+    const bool varies = spread > detail::min_relative_spread * std::abs(moments.mean(i)) &&
+                        spread > detail::min_spread;
     scale(i) = !varies ? 0 : standardize ? 1 / spread : 1;
   }
   const TileBuffer buffer(size, size);
@@ -89,12 +100,13 @@ inline Affine solve_ridge(const Moments& moments, Index features, double ridge, 
   };
 
   fill();
-  const bool triangular =
-      !moments.factored ? detail::cholesky(buffer, features, team) : ridge > 1e-28 * moments.weight;
+  const bool triangular = !moments.factored ? detail::cholesky(buffer, features, team)
+                                            : ridge > detail::min_factored_ridge * moments.weight;
   if (moments.factored && triangular) {
     const Matrix penalty = std::sqrt(ridge) * Matrix::Identity(features, size);
-    for (Index first = 0; first < features; first += 192, team.checkpoint())
-      absorb_rows(system, view(penalty.middleRows(first, std::min<Index>(192, features - first))));
+    constexpr Index band = 192;  // rows between two chances to stop
+    for (Index first = 0; first < features; first += band, team.checkpoint())
+      absorb_rows(system, view(penalty.middleRows(first, std::min(band, features - first))));
   }
   if (!moments.factored && !triangular) {
     fill();

@@ -75,7 +75,8 @@ template <Index M, Index N>
 inline void add_dots(const Tile& a, const Tile& b, View out, bool upper = false) {
   using namespace detail;
   // A few rows of a stay in the first-level cache while a band of b streams from the second.
-  const Index band = round_up(ceil_div(32768, std::max<Index>(b.columns, 1)), 12);
+  constexpr Index band_values = 32768;
+  const Index band = round_up(ceil_div(band_values, std::max<Index>(b.columns, 1)), 12);
   for (Index first = 0; first < b.rows; first += band) {
     const Index last = std::min(first + band, b.rows);
     in_runs<long_side>(0, upper ? std::min(last, a.rows) : a.rows, [&](auto m, Index i) {

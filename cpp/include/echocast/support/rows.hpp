@@ -12,7 +12,7 @@ struct Rows {
   const char* data;
   Index rows, columns;
   Index row_stride, column_stride;  // in bytes
-  bool single = false;              // float32
+  bool float32 = false;             // otherwise float64
 
   static Rows of(const Eigen::Ref<const Matrix>& matrix) {
     return {reinterpret_cast<const char*>(matrix.data()), matrix.rows(), matrix.cols(),
@@ -36,7 +36,7 @@ struct Rows {
         take(i, double(value));
       }
     };
-    single ? as(float{}) : as(double{});
+    float32 ? as(float{}) : as(double{});
   }
 };
 

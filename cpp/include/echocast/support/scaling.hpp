@@ -1,4 +1,4 @@
-// The map between the user's units and the engine's.
+// The map from the user's values to the standardised ones that the engine works on.
 #pragma once
 
 #include <cmath>
@@ -27,7 +27,7 @@ struct Scaling {
   void load(const Table& table, Index first, Index count, const Tile& to, Index width,
             Index offset = 0) const {
     for (const Rows& part : table) {
-      const bool dense = width == 1 && !part.single && part.column_stride == 8;
+      const bool dense = width == 1 && !part.float32 && part.column_stride == 8;
       const Index rows = count / simd::width * simd::width;
       const Index columns = dense && rows ? part.columns / simd::width * simd::width : 0;
       if (columns > 0) load_squares(part, first, rows, columns, to, offset);

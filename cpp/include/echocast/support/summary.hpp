@@ -13,7 +13,10 @@ namespace echocast {
 inline Matrix summarise(const std::vector<Rows>& sequences, Team& team) {
   require(!sequences.empty(), "there are no rows");
   const Index columns = sequences.front().columns;
-  constexpr Index length = 1024;
+  constexpr Index length = 1024;              // of a chunk, which stays in the first-level cache
+  constexpr Index min_task_values = 200'000;  // fewer do not pay for a thread
+  constexpr Index max_tasks = 256;            // each keeps a summary of every column
+  constexpr double min_range = 1e-300;        // values are divided by it, even those of a constant
   struct Chunk {
     const Rows* rows;
     Index first, count;
@@ -37,8 +40,8 @@ inline Matrix summarise(const std::vector<Rows>& sequences, Team& team) {
       low = std::min(low, other.low), high = std::max(high, other.high);
     }
   };
-  const Index tasks =
-      std::min(std::ssize(chunks), std::min<Index>(total * columns / 200'000 + 1, 256));
+  const Index tasks = std::min(std::ssize(chunks),
+                               std::min<Index>(total * columns / min_task_values + 1, max_tasks));
   std::vector<Column> parts(std::max<Index>(tasks, 1) * columns);
   team.for_each(tasks, [&](Index task) {
     const Index count = std::ssize(chunks);
@@ -48,11 +51,11 @@ inline Matrix summarise(const std::vector<Rows>& sequences, Team& team) {
         chunks[i].rows->read(c, chunks[i].first, values.size(),
                              [to = values.data()](Index row, double value) { to[row] = value; });
         const double low = values.minCoeff(), high = values.maxCoeff();
-        const double unit = std::max(high - low, 1e-300);
-        values = (values - low) * (1 / unit);
+        const double range = std::max(high - low, min_range);
+        values = (values - low) * (1 / range);
         const double mean = values.mean(), variance = (values - mean).square().mean();
         parts[task * columns + c].merge(
-            {double(values.size()), low + unit * mean, unit * std::sqrt(variance), low, high});
+            {double(values.size()), low + range * mean, range * std::sqrt(variance), low, high});
       }
   });
 

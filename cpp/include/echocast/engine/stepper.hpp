@@ -5,11 +5,11 @@
 
 namespace echocast {
 
-class Live {
+class Stepper {
  public:
   // `recent` holds the last rows seen and `state` the state before the very last. Both belong to
   // the caller and are kept up to date.
-  Live(Features features, Readout readout, Scaling scaling, std::span<double> state, View recent)
+  Stepper(Features features, Readout readout, Scaling scaling, std::span<double> state, View recent)
       : features_(std::move(features)),
         readout_(std::move(readout)),
         scaling_(std::move(scaling)),
@@ -27,7 +27,8 @@ class Live {
   bool step(const double* row) {
     const Index inputs = features_.inputs;
     for (Index i = 0; i < inputs; ++i)
-      if (!(std::abs(row[i] - scaling_.centre(i)) / 1e30 < scaling_.spread(i))) return false;
+      if (!(std::abs(row[i] - scaling_.centre(i)) / max_scaled_input < scaling_.spread(i)))
+        return false;
     loop_.get_state(0, state_.data());
     std::copy_n(row, inputs,
                 std::shift_left(recent_.data(), recent_.data() + recent_.size(), inputs));
@@ -39,6 +40,9 @@ class Live {
   double output(Index i) const { return readout_.restore(i, *loop_.outputs.row(i)); }
 
  private:
+  // In standard deviations. Monomials of such a value are finite up to degree 10.
+  static constexpr double max_scaled_input = 1e30;
+
   void feed_last_row() const {
     for (Index i = 0; i < features_.inputs; ++i)
       *loop_.inputs.row(i) = scaling_.scale(i, recent_(recent_.rows() - 1, i));
