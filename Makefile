@@ -72,9 +72,10 @@ $(VENV)/echocast-%: $(VENV)/group-native $(SOURCES)
 
 # Without isolation the tools' paths stay the same, so only what changed is compiled again. The
 # build folder is not that of `pip install .`, which would inherit the choice of instruction sets.
+# Ninja would read -j2 from MAKEFLAGS, and leave further cores idle.
 wheel: $(VENV)/group-native
 	rm -rf $(WHEELS)
-	PATH="$(BIN):$$PATH" $(BIN)/python -m pip wheel --quiet --no-deps --no-build-isolation \
+	MAKEFLAGS= PATH="$(BIN):$$PATH" $(BIN)/python -m pip wheel --quiet --no-deps --no-build-isolation \
 	  -C build-dir=$(VENV)/build -C cmake.define.ECHOCAST_ISAS=$(ISAS) --wheel-dir $(WHEELS) .
 
 $(VENV)/dependencies: $(VENV)/ready pyproject.toml
