@@ -1,96 +1,170 @@
 #include "common.hpp"
 #include "echocast/auto/panel.hpp"
 
-namespace echocast::bindings {
-namespace {
+// Inside `automatic`, so that these names meet those of no other binding file.
+namespace echocast::automatic::binding {
 
-using namespace automatic;
-using PanelArrays = std::tuple<Array<>, Array<Index>, Array<>>;  // values, bounds, exog
+namespace py = pybind11;
+using bindings::Array, bindings::matrix_of, bindings::run, bindings::vector_of;
+using columns::Column;
+using Arrays = std::vector<Array<>>;
 
-template <class T>
-std::span<const T> flat(const Array<T>& array) {
-  return {array.data(), size_t(array.size())};
-}
-
-Ragged as_ragged(const Array<>& values, const Array<Index>& bounds) {
-  require(bounds.size() > 0, "bounds must not be empty");
-  return {flat(values), flat(bounds)};
-}
-
-Panel as_panel(const PanelArrays& arrays) {
-  const auto& [values, bounds, exog] = arrays;
-  require(exog.ndim() == 2 && exog.shape(0) == values.size(), "exog must have one row a value");
-  return {as_ragged(values, bounds), matrix_of(exog)};
-}
+constexpr Index draw_count = max_units * draws_per_unit * lanes;
 
 Draws as_draws(const Array<>& draws) {
-  require(draws.size() == max_units * draws_per_unit * lanes, "draws has the wrong size");
-  return {draws.data(), max_units * draws_per_unit, lanes};
+  require(draws.size() == draw_count, "draws has the wrong size");
+  return {draws.data(), draw_count / lanes, lanes};
 }
 
-py::tuple fit(const PanelArrays& training, std::vector<Index> periods, bool detect, bool reservoirs,
-              bool others, const Array<>& draws, int threads) {
+ConstView no_exog(Index rows) {
+  static constexpr double nothing = 0;
+  return {&nothing, rows, 0, Eigen::OuterStride<>(0)};
+}
+
+std::vector<Channels> as_panel(const Arrays& rows, const std::optional<Arrays>& exog) {
+  require(!rows.empty(), "there must be at least one series");
+  require(!exog || exog->size() == rows.size(), "exog must have one array a series");
+  std::vector<Channels> panel;
+  panel.reserve(rows.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const ConstView values = matrix_of(rows[i]);
+    const ConstView regressors = exog ? matrix_of((*exog)[i]) : no_exog(values.rows());
+    panel.push_back({values, regressors});
+    require(values.rows() >= min_rows, "a series has too few rows");
+    require(regressors.rows() == values.rows(), "exog must have as many rows as its series");
+    require(values.cols() == panel[0].values.cols() && regressors.cols() == panel[0].exog.cols(),
+            "all series must have the same channels and regressors");
+  }
+  return panel;
+}
+
+void check_periods(const std::vector<Index>& periods) {
+  require(std::ssize(periods) <= max_seasons && std::ranges::is_sorted(periods) &&
+              (periods.empty() || periods[0] >= 2),
+          "the season lengths must be few, rising and at least 2");
+}
+
+py::dtype dtype_of(const Column& column) {
+  return column.type == Column::Type::real   ? py::dtype::of<double>()
+         : column.type == Column::Type::byte ? py::dtype::of<std::uint8_t>()
+                                             : py::dtype::of<Index>();
+}
+
+// Joins the batches into one array a name, and frees each as it goes.
+py::dict to_arrays(std::vector<Column>& batches) {
+  std::vector<std::vector<Column*>> pieces;
+  for (Column& batch : batches) pieces.push_back(batch.arrays());
+  py::dict models;
+  for (std::size_t k = 0; k < pieces[0].size(); ++k) {
+    const Column& column = *pieces[0][k];
+    const bool offsets = column.type == Column::Type::offsets;
+    Index size = offsets;
+    for (const auto& piece : pieces) size += std::ssize(piece[k]->written) / column.entry_size();
+    py::array array(dtype_of(column), std::vector{size});
+    Index* const start = static_cast<Index*>(array.mutable_data());
+    char* next = reinterpret_cast<char*>(start + offsets);
+    for (const auto& piece : pieces)
+      next = std::ranges::copy(std::exchange(piece[k]->written, {}), next).out;
+    if (offsets) start[0] = 0, std::partial_sum(start, start + size, start);
+    models[column.name.c_str()] = array;
+  }
+  return models;
+}
+
+// Points the columns at the arrays of `models`, and returns those to keep them alive.
+std::vector<py::array> attach(Column& blends, const py::dict& models) {
+  std::vector<py::array> arrays;
+  for (Column* column : blends.arrays()) {
+    const char* const name = column->name.c_str();
+    columns::require_intact(models.contains(name));
+    const auto array = py::array::ensure(models[name], py::array::c_style);
+    columns::require_intact(array && array.ndim() == 1 && array.dtype().equal(dtype_of(*column)));
+    column->stored = {static_cast<const char*>(array.data()), std::size_t(array.nbytes())};
+    arrays.push_back(array);
+  }
+  return arrays;
+}
+
+py::tuple fit(const Arrays& rows, const std::optional<Arrays>& exog,
+              const std::vector<Index>& periods, bool detect, bool reservoirs, bool others,
+              const Array<>& draws, int threads) {
   require(reservoirs || others, "some members must take part");
-  const Panel panel = as_panel(training);
-  const Settings settings{std::move(periods), detect, reservoirs, others, as_draws(draws)};
-  const Index count = panel.series.count();
-  Array<Summary> summaries(count);
-  Array<Index> bounds(count + 1);
-  Summary* const summary = summaries.mutable_data();
-  Index* const bound = bounds.mutable_data();
-  bound[0] = 0;
-  auto batches = run(
-      threads, [&](Team& team) { return fit_panel(panel, settings, summary, bound + 1, team); });
-  std::partial_sum(bound, bound + count + 1, bound);
-  Array<> records(bound[count]);
-  double* next = records.mutable_data();
-  for (auto& batch : batches) next = std::ranges::copy(std::vector(std::move(batch)), next).out;
-  return py::make_tuple(records, bounds, summaries);
+  check_periods(periods);
+  const std::vector<Channels> panel = as_panel(rows, exog);
+  const Index channels = panel[0].values.cols();
+  require(channels > 0, "a series needs at least one channel");
+  const Settings settings{periods, detect, reservoirs, others, as_draws(draws)};
+  Array<Summary> summaries({std::ssize(panel), channels});
+  Summary* const out = summaries.mutable_data();
+  auto batches =
+      run(threads, [&](Team& team) { return fit_panel(panel, channels, settings, out, team); });
+  return py::make_tuple(to_arrays(batches), summaries);
 }
 
-Array<> forecast(const Array<>& record_values, const Array<Index>& record_bounds,
-                 const PanelArrays& training_arrays, const Array<Index>& model_indices,
-                 const std::optional<PanelArrays>& history_arrays, const Array<>& future,
-                 const Vector& shares, bool hybrid, const Array<>& draw_values, int threads) {
-  const Ragged records = as_ragged(record_values, record_bounds);
-  const Panel training = as_panel(training_arrays);
-  const Panel history = history_arrays ? as_panel(*history_arrays) : training;
-  const Draws draws = as_draws(draw_values);
-  const auto models = flat(model_indices);
-  const Index count = std::ssize(models), width = training.exog.cols();
+Array<> forecast(const py::dict& models, const Arrays& rows, const std::optional<Arrays>& exog,
+                 const Array<Index>& owners, const std::optional<Arrays>& history,
+                 const std::optional<Arrays>& history_exog, const Array<>& future,
+                 const Array<>& probability_array, bool hybrid, const Array<>& draw_array,
+                 int threads) {
+  const std::vector<Channels> training = as_panel(rows, exog);
+  const auto given = history ? as_panel(*history, history_exog) : std::vector<Channels>();
+  const Index count = owners.size(), channels = training[0].values.cols();
+  const Index width = training[0].exog.cols();
+  require(!history || (std::ssize(given) == count && given[0].values.cols() == channels),
+          "history must have an array for each owner, with the channels given to fit");
   require(future.ndim() == 3 && future.shape(0) == count && future.shape(1) > 0 &&
-              future.shape(2) == width && history.exog.cols() == width,
+              future.shape(2) == width && (!history || given[0].exog.cols() == width),
           "exog must have the columns given to fit, and one row a step");
-  require((shares.array() > 0 && shares.array() < 1).all(), "shares must lie between 0 and 1");
-  const Index horizon = future.shape(1), lines = 1 + 2 * shares.size();
-  Array<> result({count, lines, horizon});
+  Column blends = columns::schema<Blend>();
+  const auto attached = attach(blends, models);
+  columns::require_intact(blends.size() == std::ssize(training) * channels);
+
+  const Index horizon = future.shape(1);
+  std::vector<Request> requests;
+  requests.reserve(count);
+  for (Index i = 0; i < count; ++i) {
+    const Index owner = owners.data()[i];
+    require(0 <= owner && owner < std::ssize(training), "an owner is not a fitted series");
+    requests.push_back(
+        {owner,
+         training[owner],
+         history ? given[i] : training[owner],
+         {future.data() + i * horizon * width, horizon, width, Eigen::OuterStride<>(width)}});
+  }
+  const Vector probabilities = vector_of(probability_array);
+  const Draws draws = as_draws(draw_array);
+  Array<> result({1 + probabilities.size(), count, horizon, channels});
   double* const out = result.mutable_data();
-  const double* const ahead = future.data();
   run(threads, [&](Team& team) {
-    team.for_each(count, [&](Index i) {
-      using Stride = Eigen::OuterStride<>;
-      forecast_series(records[models[i]], training[models[i]],
-                      history[history_arrays ? i : models[i]],
-                      {ahead + i * horizon * width, horizon, width, Stride(width)}, shares, hybrid,
-                      draws, {out + i * lines * horizon, lines, horizon, Stride(horizon)}, team);
-    });
+    forecast_panel(blends, requests, channels, probabilities, hybrid, draws, out, team);
   });
   return result;
 }
 
-}  // namespace
+std::vector<Index> seasons_of(const Array<>& series, const std::vector<Index>& suggested) {
+  check_periods(suggested);
+  const auto y = vector_of(series);
+  require(y.allFinite(), "the series must be finite");
+  return run(1, [&](Team&) { return find_seasons({y, no_exog(y.size())}, suggested); });
+}
+
+}  // namespace echocast::automatic::binding
+
+namespace echocast::bindings {
 
 void register_auto(py::module_ module) {
-  PYBIND11_NUMPY_DTYPE(Summary, kind, log, rows_needed, periods, strengths, log_evidence, noise,
-                       nonlinearity, weights);
-  module.attr("min_rows") = min_rows;
-  module.attr("chaos_rows") = chaos_rows;
-  module.attr("max_seasons") = max_seasons;
-  module.attr("draw_count") = max_units * draws_per_unit * lanes;
-  module.def("fit", fit, "training"_a, "periods"_a, "detect"_a, "reservoirs"_a, "others"_a,
-             "draws"_a, "threads"_a);
-  module.def("forecast", forecast, "records"_a, "record_bounds"_a, "training"_a, "models"_a,
-             "history"_a, "future"_a, "shares"_a, "hybrid"_a, "draws"_a, "threads"_a);
+  namespace binding = automatic::binding;
+  PYBIND11_NUMPY_DTYPE(automatic::Summary, kind, log, rows_needed, periods, strengths, log_evidence,
+                       noise, nonlinearity, weights);
+  module.attr("min_rows") = automatic::min_rows;
+  module.attr("chaos_rows") = automatic::chaos_rows;
+  module.attr("max_seasons") = automatic::max_seasons;
+  module.attr("draw_count") = binding::draw_count;
+  module.def("fit", binding::fit, "rows"_a, "exog"_a, "periods"_a, "detect"_a, "reservoirs"_a,
+             "others"_a, "draws"_a, "threads"_a);
+  module.def("forecast", binding::forecast, "models"_a, "rows"_a, "exog"_a, "owners"_a, "history"_a,
+             "history_exog"_a, "future"_a, "probabilities"_a, "hybrid"_a, "draws"_a, "threads"_a);
+  module.def("find_seasons", binding::seasons_of, "series"_a, "suggested"_a);
 }
 
 }  // namespace echocast::bindings

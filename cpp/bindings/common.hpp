@@ -54,6 +54,7 @@ void register_auto(py::module_ module);
 void register_datasets(py::module_ module);
 void register_engine(py::module_ module);
 void register_features(py::module_ module);
+void register_intervals(py::module_ module);
 void register_lrnn(py::module_ module);
 void register_measures(py::module_ module);
 void register_readout(py::module_ module);

@@ -10,6 +10,7 @@ PYBIND11_MODULE(ECHOCAST_MODULE, module) {
   register_readout(module.def_submodule("readout"));
   register_engine(module.def_submodule("engine"));
   register_auto(module.def_submodule("auto"));
+  register_intervals(module.def_submodule("intervals"));
   register_datasets(module.def_submodule("datasets"));
   register_lrnn(module.def_submodule("lrnn"));
   register_measures(module.def_submodule("measures"));

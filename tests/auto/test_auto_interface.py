@@ -191,20 +191,6 @@ def test_a_horizon_past_the_limit_is_refused():
         alone(A, 10**7)
 
 
-def test_a_damaged_record_never_crashes():
-    model = ec.AutoForecaster(12).fit(A)
-    records, refused = model._records[0], 0
-    for place, kept in enumerate(records.tolist()):
-        for value in -1, 0, 1, 3, 1e6, 1e18, np.nan:
-            records[place] = value
-            try:
-                model.forecast(2, history=B, level=80 if kept == round(kept) else None)
-            except ValueError:
-                refused += 1
-        records[place] = kept
-    assert refused > 50
-
-
 @settings(max_examples=150, deadline=None, derandomize=True)
 @given(
     st.lists(st.floats(-1e100, 1e100) | st.sampled_from([0.0, 1.0]), min_size=3, max_size=40),

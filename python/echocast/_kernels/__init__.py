@@ -20,6 +20,7 @@ auto = _extension.auto
 datasets = _extension.datasets
 engine = _extension.engine
 features = _extension.features
+intervals = _extension.intervals
 lrnn = _extension.lrnn
 measures = _extension.measures
 readout = _extension.readout

@@ -2,6 +2,7 @@ from . import auto as auto
 from . import datasets as datasets
 from . import engine as engine
 from . import features as features
+from . import intervals as intervals
 from . import lrnn as lrnn
 from . import measures as measures
 from . import readout as readout

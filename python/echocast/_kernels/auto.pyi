@@ -5,32 +5,44 @@ from numpy.typing import NDArray
 
 from .._checks import Array
 
-_Ints = NDArray[np.int64]
-_Panel = tuple[Array, _Ints, Array]
-
 min_rows: int
 chaos_rows: int
 max_seasons: int
 draw_count: int
 
 def fit(
-    training: _Panel,
+    rows: list[Array],
+    exog: list[Array] | None,
     periods: list[int],
     detect: bool,
     reservoirs: bool,
     others: bool,
     draws: Array,
     threads: int,
-) -> tuple[Array, _Ints, NDArray[Any]]: ...
+) -> tuple[dict[str, NDArray[Any]], NDArray[Any]]:
+    """The models as named arrays, and a (series, channels) array of summaries.
+
+    Each series is (rows, channels), and its exog (rows, regressors).
+    """
+
 def forecast(
-    records: Array,
-    record_bounds: _Ints,
-    training: _Panel,
-    models: _Ints,
-    history: _Panel | None,
+    models: dict[str, NDArray[Any]],
+    rows: list[Array],
+    exog: list[Array] | None,
+    owners: NDArray[np.int64],
+    history: list[Array] | None,
+    history_exog: list[Array] | None,
     future: Array,
-    shares: Array,
+    probabilities: Array | list[float],
     hybrid: bool,
     draws: Array,
     threads: int,
-) -> Array: ...
+) -> Array:
+    """The forecast, then its quantiles, as (1 + probabilities, owners, horizon, channels).
+
+    `rows` and `exog` are those of `fit`, and `owners` numbers the series to forecast. `history` has
+    an array for each owner, and `future` is (owners, horizon, regressors).
+    """
+
+def find_seasons(series: Array, suggested: list[int]) -> list[int]:
+    """The season lengths of a 1-D series, rising. Those `suggested` need less evidence."""

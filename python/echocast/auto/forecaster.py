@@ -16,7 +16,7 @@ from ..intervals import Bounds
 from . import lists
 from .chaos import fit_closed_loops
 from .choice import Choice
-from .packing import by_channel, faults
+from .packing import by_series, faults
 
 _MAX_HORIZON = _MAX_SEASON = 100_000
 _MAX_REGRESSORS, _EXPLAINED = 256, 10
@@ -95,17 +95,16 @@ class AutoForecaster(Forecaster):
             raise ValueError(
                 f"exog has {panel.exog.shape[1]} columns; the limit is {_MAX_REGRESSORS}"
             )
-        training = by_channel(panel)
+        training = by_series(panel)
         offered = panel.layout.seasons if given is None else given
         draws = np.random.default_rng(self.random_state).uniform(-1, 1, kernel.draw_count)
         reservoirs, others = members != "no-reservoirs", members != "reservoirs"
-        records, bounds, summaries = kernel.fit(
-            training, offered, given is None, reservoirs, others, draws, threads
+        models, summaries = kernel.fit(
+            *training, offered, given is None, reservoirs, others, draws, threads
         )
-        summaries = summaries.reshape(-1, len(panel)).T
         loops = fit_closed_loops(self, panel, summaries) if reservoirs else {}
 
-        self._training, self._records, self._draws = training, (records, bounds), draws
+        self._training, self._models, self._draws = training, models, draws
         self._summaries, self._closed_loops, self._hybrid = summaries, loops, hybrid
         self._offered, self._given = offered, given is not None
         self.report_ = panel.report
@@ -152,7 +151,7 @@ class AutoForecaster(Forecaster):
     def _choices(self, labels: list[str]) -> list[Choice]:
         assert self._layout
         channels = self._layout.names if self._summaries.shape[1] > 1 else [None]
-        rows, wanted = np.diff(self._training[1]).tolist(), set(labels)
+        rows, wanted = [len(each) for each in self._training[0]], set(labels)
         settings = (self._offered, self._given)
         return [
             Choice.of(summary, (label, name), rows[i], *settings, str(i) in self._closed_loops)
@@ -201,27 +200,26 @@ class AutoForecaster(Forecaster):
         owners = np.arange(fitted) if history is None else self._owners(history)
         check_size("the forecast", len(owners) * channels * horizon * (1 + 2 * len(levels)))
         ahead = np.empty((len(owners), horizon, 0)) if future is None else future
-        past = None if history is None else by_channel(history)
-        wanted = self._training[2].shape[1]
-        for where, width in (
-            ("the horizon", ahead.shape[2]),
-            ("history", (past or self._training)[2].shape[1]),
-        ):
+        past = (None, None) if history is None else by_series(history)
+        wanted, given = (
+            exog[0].shape[1] if exog else 0
+            for _, exog in (self._training, self._training if history is None else past)
+        )
+        for where, width in (("the horizon", ahead.shape[2]), ("history", given)):
             if width != wanted:
                 count = f"{wanted} regressor{'s' * (wanted != 1)}"
                 raise ValueError(f"the model has {count}, but exog gives {width} for {where}")
         lines = kernel.forecast(
-            *self._records,
-            self._training,
-            (owners + fitted * np.arange(channels)[:, None]).ravel(),
-            past,
-            np.tile(ahead, (channels, 1, 1)),
-            np.array(levels, float) / 100,
+            self._models,
+            *self._training,
+            owners,
+            *past,
+            ahead,
+            [0.5 + sign * level / 200 for level in levels for sign in (-1, 1)],
             self._hybrid,
             self._draws,
             thread_count(self.n_jobs),
         )
-        lines = lines.reshape(channels, len(owners), -1, horizon).transpose(2, 1, 3, 0)
 
         loops = []
         for i in np.flatnonzero(np.isin(owners, [int(key) for key in self._closed_loops])):

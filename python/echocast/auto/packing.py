@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from .. import frames
-from .._checks import Array, check_size
-from ..frames.timeline import Ints
+from .._checks import Array
 
 _MAX_VALUE = 1e300
 
@@ -25,14 +24,7 @@ def faults(panel: frames.Panel, needed: Any) -> dict[int, str]:
     return reasons
 
 
-def by_channel(panel: frames.Panel) -> tuple[Array, Ints, Array]:
-    """A copy in which each channel is a series: all series' first channel, then their second..."""
-    rows, channels = panel.values.shape
-    starts = panel.offsets[:-1] + rows * np.arange(channels)[:, None]
-    exog = np.empty((rows, 0)) if panel.exog is None else panel.exog
-    check_size("a copy of exog for each channel", exog.size * channels)
-    return (
-        panel.values.flatten("F"),
-        np.append(starts, rows * channels),
-        np.tile(exog, (channels, 1)),
-    )
+def by_series(panel: frames.Panel) -> tuple[list[Array], list[Array] | None]:
+    """Copies of each series' rows and regressors."""
+    exog = None if panel.exog is None else panel.split(panel.exog.copy())
+    return panel.split(panel.values.copy()), exog

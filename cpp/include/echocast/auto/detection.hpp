@@ -19,7 +19,7 @@ struct Gain {
   Gain() = default;
   Gain(Values x, Index period) {
     const double rows = double(x.size()), total = x.squaredNorm();
-    const Fold fold(x, period);
+    const PhaseMeans fold(x, period);
     const auto consider = [&](double power, Index count) {
       const double share = std::min(power * fold.cycles / total, 1 - 1e-12);
       const double gain = -rows * std::log1p(-share) - double(count) * std::log(rows);

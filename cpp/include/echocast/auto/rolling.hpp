@@ -2,6 +2,7 @@
 #pragma once
 
 #include "echocast/auto/blend.hpp"
+#include "echocast/intervals.hpp"
 
 namespace echocast::automatic {
 
@@ -16,7 +17,7 @@ inline Eigen::Vector3d recent_moves(Values x) {
 // estimated again before each third of the origins, so every error is out of sample.
 class RollingErrors {
  public:
-  RollingErrors(const Blend& blend, Rows rows, Index horizon, const Draws& draws, Team& team) {
+  RollingErrors(const Blend& blend, Series rows, Index horizon, const Draws& draws, Team& team) {
     const Index size = std::min(rows.size(), blend.window);
     Index least = std::max<Index>(blend.rows_needed() + (size >= 12 ? 4 : 0), size / 2);
     for (const Season& season : blend.seasons)
@@ -36,13 +37,13 @@ class RollingErrors {
     const Index third = ceil_div(origins, 3);
     std::vector<Blend> refits;
     for (Index k = 0; k < origins; k += third) {
-      const Rows known = rows.head(origin_of(k));
+      const Series known = rows.head(origin_of(k));
       refits.emplace_back(blend).fit_pattern(known);
       refits.back().fit_members(known, draws, team);
     }
     const auto measure = [&](Index k) {
       const Index origin = origin_of(k);
-      const Rows known = rows.head(origin);
+      const Series known = rows.head(origin);
       const Index steps = std::min(reach_, rows.size() - origin);
       const Vector path = blend.scale.apply(refits[k / third].forecast(known, steps, draws));
       const Vector past = blend.scale.apply(known.tail(12).y);
@@ -53,31 +54,12 @@ class RollingErrors {
     team.for_each(origins, measure, size < 64);
   }
 
-  // Half the width of the interval at each step, one row for each of `shares`.
-  Matrix half_widths(Values shares, Index horizon) const {
-    const Vector sizes = typical_sizes(horizon);
-    std::vector<double> ratios;
-    for (Index h = 0; h < reach_; ++h)
-      for (Index k = 0; k < count(h); ++k)
-        ratios.push_back(std::abs(errors_(k, h)) / (sizes[h] + 1e-300));
-    const double seen = double(ratios.size());
-    Matrix widths(shares.size(), horizon);
-    for (Index i = 0; i < shares.size(); ++i) {
-      // Past the quantiles that the errors can show, the tail is taken as exponential.
-      const double share =
-          std::min(shares[i], std::max(0.5, 1 - 12 / std::min(seen, 3.0 * double(span_))));
-      const double tail = std::log((1 - share) / (1 - shares[i]));
-      const double ratio =
-          ratios.size() < 8
-              ? -std::log(1 - shares[i])
-              : quantile(Eigen::Map<Vector>(ratios.data(), ratios.size()), share) + 0.8 * tail;
-      // Errors of overlapping forecasts are few independent ones, which understate the next.
-      for (Index h = 0; h < horizon; ++h) {
-        const double overlap = double(std::min(h, reach_) + 4) / double(std::max<Index>(span_, 2));
-        widths(i, h) = ratio * sizes[h] * (1 + 0.4 * std::min(overlap, 1.5));
-      }
-    }
-    return widths;
+  // Offsets to add to the forecast, one row for each of `probabilities`.
+  Matrix quantiles(const Vector& probabilities, Index horizon) const {
+    // Where no origin fits in, the mean change from row to row stands in for the errors.
+    const Matrix errors = errors_.rows() ? errors_ : Matrix::Constant(1, 1, fallback_);
+    return intervals::error_quantiles(view(errors), probabilities, horizon,
+                                      std::max<Index>(span_, 2));
   }
 
   // The hybrid strategy: at steps 1, 2, 4, ..., a ridge regression predicts the error of the
@@ -101,35 +83,6 @@ class RollingErrors {
  private:
   // The origins come in order, so those that reach step h are the first rows.
   Index count(Index h) const { return (!errors_.col(h).array().isNaN()).count(); }
-
-  // The mean absolute error by step, pooled until it never falls, then continued as a power law.
-  Vector typical_sizes(Index horizon) const {
-    struct Pool {
-      double sum, count;
-      Index steps;
-    };
-    std::vector<Pool> pools;
-    for (Index h = 0; h < reach_ && count(h); ++h) {
-      Pool pool{errors_.col(h).head(count(h)).cwiseAbs().sum(), double(count(h)), 1};
-      for (; !pools.empty() && pools.back().sum * pool.count > pool.sum * pools.back().count;
-           pools.pop_back())
-        pool = {pool.sum + pools.back().sum, pool.count + pools.back().count,
-                pool.steps + pools.back().steps};
-      pools.push_back(pool);
-    }
-    if (pools.empty()) pools.push_back({fallback_, 1, 1});
-    Vector sizes(horizon);
-    Index known = 0;
-    for (const Pool& pool : pools)
-      sizes.segment(std::exchange(known, known + pool.steps), pool.steps)
-          .setConstant(pool.sum / pool.count);
-    // A random walk's power of one half stands in where few steps were seen.
-    const double growth = std::log((sizes[known - 1] + 1e-300) / (sizes[0] + 1e-300));
-    const double power = std::min((growth + 0.5) / (std::log(double(known)) + 1), 1.0);
-    for (Index h = known; h < horizon; ++h)
-      sizes[h] = sizes[known - 1] * std::pow(double(h + 1) / double(known), power);
-    return sizes;
-  }
 
   Index span_, reach_;
   double fallback_;

@@ -1,17 +1,13 @@
-// What is settled before the seasons: lone spikes, the scale, and the direct effect of drivers.
+// What is settled before the seasons: lone spikes, the scale, and the direct effect of regressors.
 #pragma once
 
 #include "echocast/auto/gcv.hpp"
 
 namespace echocast::automatic {
 
-// Where spikes are replaced. The last row always stays, as it may be the start of a new level.
-// Records store the number, and saved models may hold any of them.
-enum class Despike : Index { nowhere, before_last_two, before_last };
-
 // Replaces lone spikes by what their neighbours and the same phase of other cycles suggest.
-inline Vector without_spikes(Vector x, Index period, Despike where) {
-  if (where == Despike::nowhere || x.size() < 16) return x;
+inline Vector without_spikes(Vector x, Index period) {
+  if (x.size() < 16) return x;
   Vector bends = -0.5 * differences(differences(x));
   for (Index phase = 0; phase < period; ++phase) {
     auto same = bends(Eigen::seq(phase, bends.size() - 1, period));
@@ -24,9 +20,8 @@ inline Vector without_spikes(Vector x, Index period, Despike where) {
       x[t + 1] -= bends[t];
   // The last bend has one neighbour, which is -1/2 of it for a spike and -1 for a new level.
   // With less to confirm it, the spike must be larger.
-  if (const Index t = bends.size() - 1; where == Despike::before_last &&
-                                        std::abs(bends[t]) > 3 * limit &&
-                                        std::abs(bends[t - 1] / bends[t] + 0.5) < 0.1)
+  if (const Index t = bends.size() - 1;
+      std::abs(bends[t]) > 3 * limit && std::abs(bends[t - 1] / bends[t] + 0.5) < 0.1)
     x[t + 1] -= bends[t];
   return x;
 }
@@ -37,7 +32,9 @@ struct Scale {
   double centre = 0, spread = 1;
   double floor = -INFINITY;  // forecasts of a series that was never negative stop here
 
-  void fields(auto& visit) { visit(log, centre, spread, floor); }
+  void fields(auto& visit) {
+    visit("log", log), visit("centre", centre), visit("spread", spread), visit("floor", floor);
+  }
 
   static Scale fit(Values y, bool log) {
     const double least = y.minCoeff();
@@ -61,30 +58,32 @@ struct Scale {
 };
 
 // Standardises exogenous columns, and holds the effect that each has in the same row.
-struct Drivers {
-  Vector centres, gains, effects;
+struct Regressors {
+  Vector centres, inverse_spreads, effects;
 
-  void fields(auto& visit) { visit(centres, gains, effects); }
-
-  Matrix standardize(ConstView exog) const {
-    return (exog.rowwise() - centres.transpose()) * gains.asDiagonal();
+  void fields(auto& visit) {
+    visit("centres", centres), visit("inverse_spreads", inverse_spreads), visit("effects", effects);
   }
 
-  // Regresses y on the drivers and on the two rows before of both, all differenced at `period`,
+  Matrix standardize(ConstView exog) const {
+    return (exog.rowwise() - centres.transpose()) * inverse_spreads.asDiagonal();
+  }
+
+  // Regresses y on the regressors and on the two rows before of both, all differenced at `period`,
   // so that neither a shared season nor a shared trend passes for an effect.
-  static Drivers fit(Values y, ConstView exog, Index period) {
+  static Regressors fit(Values y, ConstView exog, Index period) {
     const Index width = exog.cols();
-    Drivers drivers{Vector(width), Vector(width), Vector::Zero(width)};
+    Regressors regressors{Vector(width), Vector(width), Vector::Zero(width)};
     for (Index j = 0; j < width; ++j) {
       const Vector column = exog.col(j);
       const Scale scale = Scale::fit(column, false);
-      drivers.centres[j] = scale.centre;
-      drivers.gains[j] = column.minCoeff() < column.maxCoeff() ? 1 / scale.spread : 0;
+      regressors.centres[j] = scale.centre;
+      regressors.inverse_spreads[j] = column.minCoeff() < column.maxCoeff() ? 1 / scale.spread : 0;
     }
     const Index count = y.size() - period - 2;
-    if (!width || count < 6) return drivers;
+    if (!width || count < 6) return regressors;
 
-    const Matrix standard = drivers.standardize(exog);
+    const Matrix standard = regressors.standardize(exog);
     const TileBuffer samples(3 * (width + 1), count);
     Vector novelty(width + 1);
     for (Index j = 0; j <= width; ++j) {
@@ -97,9 +96,9 @@ struct Drivers {
       // An effect within its own standard error is dropped, and a larger one shrunk.
       const double effect = fit.weights[3 * j + 2];
       const double signal = square(effect * novelty[j]) * double(count);
-      if (signal > fit.error) drivers.effects[j] = effect * (1 - fit.error / signal);
+      if (signal > fit.error) regressors.effects[j] = effect * (1 - fit.error / signal);
     }
-    return drivers;
+    return regressors;
   }
 };
 

@@ -32,11 +32,11 @@ class Harmonics {
 };
 
 // The means of x by phase. Each cycle back counts `memory` times as much as the one after it.
-struct Fold {
+struct PhaseMeans {
   Vector means;
   double cycles;  // the effective number behind each mean
 
-  Fold(Values x, Index period, double memory = 1) : means(Vector::Zero(period)) {
+  PhaseMeans(Values x, Index period, double memory = 1) : means(Vector::Zero(period)) {
     Vector weights = Vector::Zero(period);
     for (Index first = 0; first < x.size(); first += period) {
       const Index count = std::min(period, x.size() - first);
@@ -88,13 +88,13 @@ struct Season {
   double strength = 0;  // the share of the variance about the local level that it explains
   double evidence = 0;  // how far it stands above noise, in standard deviations
 
-  void fields(auto& visit) { visit(profile); }
+  void fields(auto& visit) { visit("profile", profile); }
   Index period() const { return profile.size(); }
 
   // Needs two whole cycles.
   static Season fit(Values x, Index period) {
     const Vector rest = without_level(x, period);
-    const Fold plain(rest, period), recent(rest, period, best_memory(rest, period));
+    const PhaseMeans plain(rest, period), recent(rest, period, best_memory(rest, period));
     // With few phases seen twice, the change from one cycle to the next measures the noise.
     const bool repeats = 2 * rest.size() >= 3 * period;
     const Vector noise = repeats ? plain.residuals(rest) : differences(x, period);

@@ -20,7 +20,7 @@ struct Settings {
   Draws draws;
 };
 
-struct Choice {
+struct Selection {
   Blend blend;
   Kind kind = Kind::constant;
   double log_evidence = 0;
@@ -43,31 +43,28 @@ inline std::vector<Index> choose_lags(const Blend& blend, Index recent, Index ro
 }
 
 inline Member autoregression(std::vector<Index> lags, Index difference, Index units,
-                             Input input = Input::adjusted) {
-  Member member{Method::autoregression, input};
-  member.ensemble.lags = std::move(lags);
-  member.ensemble.difference = difference, member.ensemble.units = units;
-  return member;
+                             Adjustment adjustment = Adjustment::seasons) {
+  return {Method::autoregression, adjustment, Autoregression{difference, std::move(lags), units}};
 }
 
 // Every treatment of level and season, each with and without reservoirs.
 inline std::vector<Member> treatments(const Blend& blend, Index rows) {
   std::vector<Member> members;
-  const auto add = [&](Index recent, Index difference, Input input) {
+  const auto add = [&](Index recent, Index difference, Adjustment adjustment) {
     for (const Index units : {Index{0}, max_units})
-      members.push_back(
-          autoregression(choose_lags(blend, recent, rows - difference), difference, units, input));
+      members.push_back(autoregression(choose_lags(blend, recent, rows - difference), difference,
+                                       units, adjustment));
   };
   const Index many = std::min<Index>(rows / 20, 32), recent = blend.seasons.empty() ? many : 3;
-  add(recent, 0, Input::adjusted), add(recent, 1, Input::adjusted);
-  if (!blend.seasons.empty()) add(many, 0, Input::unadjusted);
+  add(recent, 0, Adjustment::seasons), add(recent, 1, Adjustment::seasons);
+  if (!blend.seasons.empty()) add(many, 0, Adjustment::none);
   for (const Season& season : blend.seasons)
-    if (3 * season.period() <= rows) add(recent, season.period(), Input::unadjusted);
+    if (3 * season.period() <= rows) add(recent, season.period(), Adjustment::none);
   return members;
 }
 
 // Weights each member by its error on the last rows, which it was not fitted on.
-inline void weigh_on_held_out(Blend& blend, Rows rows, const Draws& draws, Team& team) {
+inline void weigh_on_held_out(Blend& blend, Series rows, const Draws& draws, Team& team) {
   const Index held = std::min(rows.size(), blend.window) / 5, first = rows.size() - held;
   const Index season = blend.seasons.empty() ? 12 : blend.seasons[0].period();
   const Index horizon = std::min(std::max<Index>(2 * season, 14), held / 2);
@@ -89,11 +86,11 @@ inline void weigh_on_held_out(Blend& blend, Rows rows, const Draws& draws, Team&
 }
 
 // The one-step error of a long linear autoregression over that of reservoirs on three lags.
-inline double nonlinearity(const Blend& blend, Rows rows, const Draws& draws) {
+inline double nonlinearity(const Blend& blend, Series rows, const Draws& draws) {
   const Vector x = Scale::fit(rows.y, false).apply(rows.y);
   const ConstView none = view(rows.exog.leftCols(0));
-  Ensemble linear{.lags = choose_lags(blend, std::min<Index>(x.size() / 20, 32), x.size())};
-  Ensemble reservoirs{.lags = {1, 2, 3}, .units = max_units, .gain = 1.5};
+  Autoregression linear{.lags = choose_lags(blend, std::min<Index>(x.size() / 20, 32), x.size())};
+  Autoregression reservoirs{.lags = {1, 2, 3}, .units = max_units, .gain = 1.5};
   return (linear.fit(x, none, draws) + 1e-20) / (reservoirs.fit(x, none, draws) + 1e-20);
 }
 
@@ -103,7 +100,7 @@ inline bool is_sparse(Values y) {
 
 // Fits the pattern on a linear and on a log scale, and keeps the one whose remaining changes are
 // likelier under a Laplace law. Returns the log-likelihood by which the log scale is ahead.
-inline double fit_on_best_scale(Blend& blend, Rows rows, const std::vector<Index>& periods) {
+inline double fit_on_best_scale(Blend& blend, Series rows, const std::vector<Index>& periods) {
   for (const Index period : periods) blend.seasons.push_back({Vector::Zero(period)});
   const auto typical_change = [&](Blend& trial, bool log) {
     trial.scale = Scale::fit(rows.y, log);
@@ -147,7 +144,7 @@ inline std::vector<Member> candidates(Kind kind, const Blend& blend, Values adju
       members.push_back(autoregression(choose_lags(blend, recent, rows), difference, units));
       // Growth may go on at the same rate or by the same amount, so both are offered.
       if (blend.scale.log && blend.seasons.empty())
-        members.emplace_back(Member(members.back())).input = Input::linear;
+        members.emplace_back(Member(members.back())).adjustment = Adjustment::seasons_and_log;
     }
     // Together they count as much as theta or the damped trend.
     for (Member& member : std::span(members).subspan(2))
@@ -155,56 +152,72 @@ inline std::vector<Member> candidates(Kind kind, const Blend& blend, Values adju
           (settings.reservoirs && settings.others ? 1.0 : 2.0) / double(members.size() - 2);
   }
   std::erase_if(members, [&](const Member& member) {
-    return !(member.ensemble.units ? settings.reservoirs : settings.others);
+    return !(member.has_reservoirs() ? settings.reservoirs : settings.others);
   });
   return members;
 }
 
 }  // namespace detail
 
-inline Choice choose(Rows all, const Settings& settings, Team& team) {
-  using namespace detail;
-  Choice choice;
-  Blend& blend = choice.blend;
-  std::vector<Index> periods = settings.periods;
-  std::erase_if(periods, [&](Index period) { return 2 * period > all.size(); });
-  blend.window = std::max<Index>(8000, periods.empty() ? 0 : 4 * periods.back());
-  const Rows rows = all.tail(blend.window);
+// The most rows that a blend with these seasons looks at.
+inline Index window_for(const std::vector<Index>& periods, Index rows) {
+  Index window = 8000;
+  for (const Index period : periods)
+    if (period <= rows / 2) window = std::max(window, 4 * period);
+  return window;
+}
 
-  if (settings.detect) {
-    blend.scale = Scale::fit(rows.y, false);
-    blend.fit_pattern(rows);
-    periods = find_periods(blend.adjusted(rows), periods);
-  }
+// The season lengths of raw values, once the direct effect of the regressors is taken out.
+inline std::vector<Index> find_seasons(Series all, std::vector<Index> suggested) {
+  if (all.size() < min_rows) return {};
+  std::erase_if(suggested, [&](Index period) { return period > all.size() / 2; });
+  Blend blend;
+  blend.window = window_for(suggested, all.size());
+  const Series rows = all.tail(blend.window);
+  if (rows.y.minCoeff() == rows.y.maxCoeff()) return {};
+  blend.scale = Scale::fit(rows.y, false);
+  blend.fit_pattern(rows);
+  return find_periods(blend.adjusted(rows), suggested);
+}
+
+inline Selection choose(Series all, const Settings& settings, Team& team) {
+  using namespace detail;
+  Selection selection;
+  Blend& blend = selection.blend;
+  std::vector<Index> periods =
+      settings.detect ? find_seasons(all, settings.periods) : settings.periods;
+  std::erase_if(periods, [&](Index period) { return period > all.size() / 2; });
+  blend.window = window_for(settings.periods, all.size());
+  const Series rows = all.tail(blend.window);
   if (rows.y.minCoeff() == rows.y.maxCoeff()) periods.clear();
-  // Rare demand, and events that drivers explain, are not faults of the data.
-  if (!rows.exog.cols() && !is_sparse(rows.y)) blend.despike = Despike::before_last;
-  choice.log_evidence = fit_on_best_scale(blend, rows, periods);
+  // Rare demand, and events that regressors explain, are not faults of the data.
+  if (!rows.exog.cols() && !is_sparse(rows.y)) blend.removes_spikes = true;
+  selection.log_evidence = fit_on_best_scale(blend, rows, periods);
 
   const Vector adjusted = blend.adjusted(rows);
-  choice.kind = classify(blend, rows.y, adjusted);
-  blend.members = candidates(choice.kind, blend, adjusted, settings);
+  selection.kind = classify(blend, rows.y, adjusted);
+  blend.members = candidates(selection.kind, blend, adjusted, settings);
   blend.fit_members(rows, settings.draws, team);
   const double least = std::ranges::min(blend.members, {}, &Member::error).error + 1e-20;
-  choice.noise = least / (square(deviation(blend.scale.apply(rows.y))) + 1e-20);
+  selection.noise = least / (square(deviation(blend.scale.apply(rows.y))) + 1e-20);
 
-  if (choice.kind == Kind::long_series) {
+  if (selection.kind == Kind::long_series) {
     if (rows.size() >= chaos_rows)
-      choice.nonlinearity = nonlinearity(blend, rows.tail(2000), settings.draws);
+      selection.nonlinearity = nonlinearity(blend, rows.tail(2000), settings.draws);
     weigh_on_held_out(blend, rows, settings.draws, team);
   } else {
     // Too few rows to tell close members apart, so only one that is far worse is left out.
     for (Member& member : blend.members) member.weight *= member.error <= 4 * least;
-    if (choice.kind == Kind::noisy && settings.others && !blend.members[0].weight &&
+    if (selection.kind == Kind::noisy && settings.others && !blend.members[0].weight &&
         !blend.members[1].weight)
-      choice.kind = Kind::regular;
+      selection.kind = Kind::regular;
   }
   std::erase_if(blend.members, [](const Member& member) { return !(member.weight >= 0.05); });
   require(!blend.members.empty(), "the values of a series span too wide a range");
   double total = 0;
   for (const Member& member : blend.members) total += member.weight;
   for (Member& member : blend.members) member.weight /= total;
-  return choice;
+  return selection;
 }
 
 }  // namespace echocast::automatic

@@ -13,7 +13,10 @@ struct Smoother {
   double alpha = 1, beta = 0, phi = 1;
   double drift = NAN;  // the first trend; NaN leaves it to least squares
 
-  void fields(auto& visit) { visit(relative, alpha, beta, phi, drift); }
+  void fields(auto& visit) {
+    visit("relative", relative), visit("alpha", alpha), visit("beta", beta), visit("phi", phi);
+    visit("drift", drift);
+  }
 
   // Simple smoothing about a line of slope `line`.
   void fit_level(Values y, double line) {

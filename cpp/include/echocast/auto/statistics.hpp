@@ -5,7 +5,7 @@
 #include <cmath>
 #include <vector>
 
-#include "echocast/support/types.hpp"
+#include "echocast/support/quantile.hpp"
 
 namespace echocast::automatic {
 
@@ -22,12 +22,9 @@ inline Vector differences(Values x, Index lag = 1) {
   return x.tail(count) - x.head(count);
 }
 
-// NaN counts as the largest value, because sorting needs a total order.
-inline bool less(double a, double b) { return a < b || (std::isnan(b) && !std::isnan(a)); }
-
 // The mean of the middle half of (value, weight) pairs whose weights sum to one. Sorts them.
 inline double interquartile_mean(std::vector<std::pair<double, double>>& votes) {
-  std::ranges::sort(votes, less, &std::pair<double, double>::first);
+  std::ranges::sort(votes, less_with_nan_last, &std::pair<double, double>::first);
   // Summing departures from one value keeps a constant exact.
   const double middle = votes[votes.size() / 2].first;
   double below = 0, sum = 0;
@@ -38,17 +35,6 @@ inline double interquartile_mean(std::vector<std::pair<double, double>>& votes) 
   }
   return middle + 2 * sum;
 }
-
-inline double quantile(Vector x, double share) {
-  const double position = share * double(x.size() - 1);
-  const auto below = x.begin() + Index(position);
-  std::nth_element(x.begin(), below, x.end(), less);
-  if (below + 1 == x.end()) return *below;
-  return std::lerp(*below, *std::min_element(below + 1, x.end(), less),
-                   position - std::floor(position));
-}
-
-inline double median(Vector x) { return quantile(std::move(x), 0.5); }
 
 inline Vector centred_time(Index size) {
   return Vector::LinSpaced(size, -0.5 * double(size - 1), 0.5 * double(size - 1));

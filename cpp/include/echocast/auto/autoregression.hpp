@@ -5,7 +5,7 @@
 
 namespace echocast::automatic {
 
-using Lanes = Eigen::Array<double, 1, lanes>;
+using LaneRow = Eigen::Array<double, 1, lanes>;
 using LaneRows = Eigen::Array<double, Eigen::Dynamic, lanes, Eigen::RowMajor>;
 
 // Uniform numbers in [-1, 1], one column a reservoir, which all series of a panel share.
@@ -15,7 +15,7 @@ inline constexpr Index unit_group = 4;  // units come in groups, whose sums run 
 
 // One reservoir a lane, each with its own weights, ridge readout and closed loop. The units of a
 // reservoir form a ring (Rodan and Tino, 2011), which needs no eigenvalue to set its radius.
-struct Ensemble {
+struct Autoregression {
   Index difference = 0;  // the lag at which the series is differenced, if not 0
   std::vector<Index> lags;
   Index units = 0;     // 0 leaves a plain linear autoregression
@@ -24,28 +24,32 @@ struct Ensemble {
   Vector readouts = {};
 
   void fields(auto& visit) {
-    visit(difference, lags, units, gain, centre, spread, low, high, readouts);
+    visit("difference", difference), visit("lags", lags), visit("reservoir_size", units);
+    visit("input_scaling", gain), visit("centre", centre), visit("spread", spread);
+    visit("low", low), visit("high", high), visit("readouts", readouts);
   }
 
   Index copies() const { return units ? lanes : 1; }
-  Index inputs(Index drivers) const { return std::ssize(lags) + drivers * (delays(drivers) + 1); }
-  Index features(Index drivers) const { return inputs(drivers) + (units ? 2 + units : 0); }
+  Index inputs(Index regressors) const {
+    return std::ssize(lags) + regressors * (delays(regressors) + 1);
+  }
+  Index features(Index regressors) const { return inputs(regressors) + (units ? 2 + units : 0); }
   Index rows_needed() const { return difference + lags.back(); }
 
-  bool is_sound(Index drivers) const {
+  bool is_sound(Index regressors) const {
     return !lags.empty() && lags[0] > 0 && std::ranges::is_sorted(lags) && units <= max_units &&
-           units % unit_group == 0 && readouts.size() == copies() * (features(drivers) + 1);
+           units % unit_group == 0 && readouts.size() == copies() * (features(regressors) + 1);
   }
 
-  // Returns the mean squared error one step ahead. Row t of `drivers` goes with y[t].
-  double fit(Values y, ConstView drivers, const Draws& draws) {
+  // Returns the mean squared error one step ahead. Row t of `regressors` goes with y[t].
+  double fit(Values y, ConstView regressors, const Draws& draws) {
     Vector z = differences(y, difference);
     centre = z.mean(), spread = std::max(deviation(z), 1e-12);
     z = (z.array() - centre) / spread;
     const double margin = 0.5 * (z.maxCoeff() - z.minCoeff());
     low = z.minCoeff() - margin, high = z.maxCoeff() + margin;
 
-    const Index size = features(drivers.cols());
+    const Index size = features(regressors.cols());
     // A short series cannot spare the rows whose seasonal lags are unknown.
     const Index spared = std::min(lags.back(), z.size() / (z.size() < 200 ? 20 : 2));
     const Index count = std::min<Index>(z.size() - spared, 8000), first = z.size() - count;
@@ -53,7 +57,7 @@ struct Ensemble {
     const LaneRows series = z.array().replicate<1, lanes>();
     LaneRows column = LaneRows::Zero(size + 1, lanes);
     for (Index t = std::max<Index>(first - warm_up, 0); t < z.size(); ++t) {
-      advance(column, series, t, drivers, t + difference, draws);
+      advance(column, series, t, regressors, t + difference, draws);
       column.row(size) = z[t];
       if (t < first) continue;
       for (Index lane = 0; lane < copies(); ++lane)
@@ -62,7 +66,7 @@ struct Ensemble {
     }
 
     Vector emphasis = Vector::Constant(size, 0.5);
-    emphasis.head(inputs(drivers.cols())).setOnes();
+    emphasis.head(inputs(regressors.cols())).setOnes();
     readouts.resize(copies() * (size + 1));
     double error = 0;
     for (Index lane = 0; lane < copies(); ++lane) {
@@ -73,10 +77,10 @@ struct Ensemble {
     return error;
   }
 
-  // The median of the closed loops. `drivers` runs on through the horizon.
-  Vector forecast(Values y, ConstView drivers, Index horizon, const Draws& draws) const {
+  // The median of the closed loops. `regressors` runs on through the horizon.
+  Vector forecast(Values y, ConstView regressors, Index horizon, const Draws& draws) const {
     const Index known = std::min(y.size() - difference, lags.back() + warm_up);
-    const Index size = features(drivers.cols()), offset = y.size() - known;
+    const Index size = features(regressors.cols()), offset = y.size() - known;
     LaneRows series(known + horizon, lanes), column = LaneRows::Zero(size + 1, lanes);
     series.topRows(known) =
         ((differences(y.tail(known + difference), difference).array() - centre) / spread)
@@ -85,9 +89,9 @@ struct Ensemble {
     const LaneRows weights = Eigen::Map<const Matrix>(readouts.data(), size + 1, copies())
                                  .replicate(1, lanes / copies());
     for (Index t = units ? std::max<Index>(known - warm_up, 0) : known; t < known + horizon; ++t) {
-      advance(column, series, t, drivers, t + offset, draws);
+      advance(column, series, t, regressors, t + offset, draws);
       if (t < known) continue;
-      Lanes next = Lanes::Zero();
+      LaneRow next = LaneRow::Zero();
       for (Index i = 0; i <= size; ++i) next += weights.row(i) * column.row(i);
       series.row(t) = next.max(low).min(high);
     }
@@ -105,19 +109,19 @@ struct Ensemble {
  private:
   static constexpr Index warm_up = 48;
 
-  // A few drivers act with delays too.
-  static Index delays(Index drivers) { return drivers <= 4 ? 4 : 1; }
+  // A few regressors act with delays too.
+  static Index delays(Index regressors) { return regressors <= 4 ? 4 : 1; }
 
-  // Turns the features for row t - 1 into those for row t: lags, drivers, Fourier terms of the
+  // Turns the features for row t - 1 into those for row t: lags, regressors, Fourier terms of the
   // newest value, reservoir state. Rows before the first count as average.
   [[gnu::flatten]] void advance(LaneRows& column, const LaneRows& series, Index t,
-                                ConstView drivers, Index driver_row, const Draws& draws) const {
+                                ConstView regressors, Index exog_row, const Draws& draws) const {
     Index row = 0;
     for (const Index lag : lags)
-      column.row(row++) = t < lag ? Lanes::Zero() : Lanes(series.row(t - lag));
-    for (Index j = 0; j < drivers.cols(); ++j) {
-      const auto back = [&](Index by) { return drivers(std::max<Index>(driver_row - by, 0), j); };
-      for (Index delay = 0; delay < delays(drivers.cols()); ++delay)
+      column.row(row++) = t < lag ? LaneRow::Zero() : LaneRow(series.row(t - lag));
+    for (Index j = 0; j < regressors.cols(); ++j) {
+      const auto back = [&](Index by) { return regressors(std::max<Index>(exog_row - by, 0), j); };
+      for (Index delay = 0; delay < delays(regressors.cols()); ++delay)
         column.row(row++) = back(delay) - (difference ? back(delay + difference) : 0);
       // A bounded square, for effects such as that of cold and heat alike on a load.
       const auto bowl = [&](Index by) { return std::min(square(back(by)), 9.0); };
@@ -125,22 +129,22 @@ struct Ensemble {
     }
     if (!units) return;
     const Index count = row;
-    const Lanes angle = column.row(0);
+    const LaneRow angle = column.row(0);
     column.row(row++) = angle.sin(), column.row(row++) = angle.cos();
     const double scaling = gain / std::sqrt(double(count));
     // The ring is walked backwards, so that each unit reads its neighbour's old state.
-    const Lanes closing = column.row(row + units - 1);
+    const LaneRow closing = column.row(row + units - 1);
     for (Index first = units - unit_group; first >= 0; first -= unit_group) {
       const auto draw = [&](Index k, Index j) {
         return draws.row((first + k) * draws_per_unit + (j & (draws_per_unit - 1)));
       };
-      Lanes sums[unit_group];
+      LaneRow sums[unit_group];
       simd::unroll<unit_group>([&](Index k) {
-        const Lanes neighbour = first + k ? Lanes(column.row(row + first + k - 1)) : closing;
+        const LaneRow neighbour = first + k ? LaneRow(column.row(row + first + k - 1)) : closing;
         sums[k] = 0.8 * neighbour + 0.5 * draw(k, 0);
       });
       for (Index j = 0; j < count; ++j) {
-        const Lanes input = scaling * column.row(j);
+        const LaneRow input = scaling * column.row(j);
         simd::unroll<unit_group>([&](Index k) { sums[k] += draw(k, j + 1) * input; });
       }
       simd::unroll<unit_group>([&](Index k) { column.row(row + first + k) = sums[k].tanh(); });
