@@ -9,11 +9,9 @@ using bindings::Array, bindings::matrix_of, bindings::run, bindings::vector_of;
 using columns::Column;
 using Arrays = std::vector<Array<>>;
 
-constexpr Index draw_count = max_units * draws_per_unit * lanes;
-
 Draws as_draws(const Array<>& draws) {
   require(draws.size() == draw_count, "draws has the wrong size");
-  return {draws.data(), draw_count / lanes, lanes};
+  return {draws.data(), draw_count};
 }
 
 ConstView no_exog(Index rows) {
@@ -159,7 +157,7 @@ void register_auto(py::module_ module) {
   module.attr("min_rows") = automatic::min_rows;
   module.attr("chaos_rows") = automatic::chaos_rows;
   module.attr("max_seasons") = automatic::max_seasons;
-  module.attr("draw_count") = binding::draw_count;
+  module.attr("draw_count") = automatic::draw_count;
   module.def("fit", binding::fit, "rows"_a, "exog"_a, "periods"_a, "detect"_a, "reservoirs"_a,
              "others"_a, "draws"_a, "threads"_a);
   module.def("forecast", binding::forecast, "models"_a, "rows"_a, "exog"_a, "owners"_a, "history"_a,

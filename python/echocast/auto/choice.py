@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 KINDS = ("constant", "short", "intermittent", "noisy", "regular", "long")
-"""In the order of `Kind` in cpp/include/echocast/auto/selection.hpp."""
+"""In the order of `Kind` in cpp/include/echocast/auto/candidates.hpp."""
 
 _MEMBERS = ("smoothed level", "theta line", "damped trend", "linear autoregression", "reservoirs")
 _REASONS = {

@@ -1,60 +1,29 @@
 // The model of one series: a scale, regressors, seasons, and a weighted set of members.
 #pragma once
 
-#include <numeric>
-#include <optional>
-
-#include "echocast/auto/autoregression.hpp"
-#include "echocast/auto/scale.hpp"
+#include "echocast/auto/member.hpp"
+#include "echocast/auto/regressors.hpp"
 #include "echocast/auto/seasons.hpp"
-#include "echocast/auto/smoothing.hpp"
+#include "echocast/auto/series.hpp"
+#include "echocast/auto/spikes.hpp"
 #include "echocast/support/team.hpp"
 
 namespace echocast::automatic {
 
-inline constexpr Index min_rows = 3;
+// Reservoirs on fewer rows in all take less time than the start of a thread.
+inline constexpr Index min_threaded_reservoir_rows = 200;
 
-// Rows of one series. `exog` may run on past them, into the future.
-struct Series {
-  Eigen::Map<const Vector> y;
-  ConstView exog;
-  Index start = 0;  // where the first row lies in the seasons, counted from the first fitted row
+// A series on the model's scale, taken apart.
+struct Decomposition {
+  Matrix exog;              // standardised; this and the next two run on through the horizon
+  Vector effect, seasonal;  // of the regressors, and of the seasons
+  Vector unadjusted;        // the series less its spikes and that effect
+  Vector adjusted, linear;  // the same less the seasons, and that without the log
 
-  Index size() const { return y.size(); }
-  Series head(Index count) const { return {{y.data(), count}, exog, start}; }
-  Series tail(Index count) const {
-    const Index skip = size() - std::min(count, size());
-    return {
-        {y.data() + skip, size() - skip}, view(exog.bottomRows(exog.rows() - skip)), start + skip};
-  }
-};
-
-enum class Method : std::uint8_t { level, theta, damped_trend, autoregression };
-
-// What is taken out of the series before a member sees it. Without the log, trends are straight.
-enum class Adjustment : std::uint8_t { none, seasons, seasons_and_log };
-
-// One forecaster of the blend: a smoother or an autoregression.
-struct Member {
-  Method method = Method::level;
-  Adjustment adjustment = Adjustment::seasons_and_log;
-  std::optional<Autoregression> autoregression = {};
-  std::optional<Smoother> smoother = {};
-  double weight = 1;
-  double error = 0;  // mean squared, one step ahead
-
-  void fields(auto& visit) {
-    visit("method", method), visit("adjustment", adjustment), visit("weight", weight);
-    visit("smoother", smoother), visit("autoregression", autoregression);
-  }
-
-  bool smooths() const { return method != Method::autoregression; }
-  bool has_reservoirs() const { return autoregression && autoregression->units; }
-
-  bool is_sound(Index regressors) const {
-    return method <= Method::autoregression && adjustment <= Adjustment::seasons_and_log &&
-           smooths() == smoother.has_value() && smooths() != autoregression.has_value() &&
-           (smooths() || autoregression->is_sound(regressors));
+  const Vector& seen_by(const Member& member) const {
+    return member.adjustment == Adjustment::seasons_and_log ? linear
+           : member.adjustment == Adjustment::seasons       ? adjusted
+                                                            : unadjusted;
   }
 };
 
@@ -103,21 +72,27 @@ struct Blend {
     }
   }
 
-  // Whether the members' work on these rows is less than the start of a thread.
-  bool is_brief(Series rows) const {
-    return std::ranges::count_if(members, [](const Member& m) { return m.has_reservoirs(); }) *
-               rows.size() <
-           200;
+  Decomposition decompose(Series all, Index horizon = 0) const {
+    const Series rows = all.tail(window);
+    Decomposition parts;
+    parts.exog = regressors.standardize(view(rows.exog.topRows(rows.size() + horizon)));
+    parts.effect = parts.exog.lazyProduct(regressors.effects);
+    parts.seasonal.setZero(rows.size() + horizon);
+    for (const Season& season : seasons) season.add_to(parts.seasonal, rows.start);
+    parts.unadjusted = cleaned(rows) - parts.effect.head(rows.size());
+    parts.adjusted = parts.unadjusted - parts.seasonal.head(rows.size());
+    parts.linear = scale.log ? Vector(parts.adjusted.array().exp()) : parts.adjusted;
+    return parts;
   }
 
   void fit_members(Series rows, const Draws& draws, Team& team) {
-    const Decomposition parts(*this, rows.tail(window), 0);
+    const Decomposition parts = decompose(rows);
     // Puts errors on the linear scale in the units of the others.
-    const double exchange = (differences(parts.adjusted).squaredNorm() + 1e-24) /
-                            (differences(parts.linear).squaredNorm() + 1e-24);
+    const double exchange = (differences(parts.adjusted).squaredNorm() + variance_floor) /
+                            (differences(parts.linear).squaredNorm() + variance_floor);
     const auto fit = [&](Index i) {
       Member& member = members[i];
-      const Vector& x = parts.input(member);
+      const Vector& x = parts.seen_by(member);
       if (member.smooths()) {
         member.smoother.emplace().relative = scale.log && seasons.empty();
         if (member.method == Method::level) member.smoother->fit_level(x, 0);
@@ -129,19 +104,20 @@ struct Blend {
       }
       if (member.adjustment == Adjustment::seasons_and_log) member.error *= exchange;
     };
-    team.for_each(std::ssize(members), fit, is_brief(rows));
+    const Index work = std::ranges::count_if(members, &Member::has_reservoirs) * rows.size();
+    team.for_each(std::ssize(members), fit, work < min_threaded_reservoir_rows);
   }
 
   // One row a member, in the units of the series.
   Matrix member_forecasts(Series rows, Index horizon, const Draws& draws) const {
-    const Decomposition parts(*this, rows.tail(window), horizon);
+    const Decomposition parts = decompose(rows, horizon);
     Matrix paths(members.size(), horizon);
     for (Index i = 0; const Member& member : members) {
       Vector path = member.smooths() ? member.smoother->forecast(parts.linear, horizon)
                                      : member.autoregression->forecast(
-                                           parts.input(member), view(parts.exog), horizon, draws);
+                                           parts.seen_by(member), view(parts.exog), horizon, draws);
       if (member.adjustment == Adjustment::seasons_and_log && scale.log)
-        path = path.array().max(1e-300).log();
+        path = path.array().max(smallest).log();
       path += parts.effect.tail(horizon);
       if (member.adjustment != Adjustment::none) path += parts.seasonal.tail(horizon);
       paths.row(i++) = scale.undo(path).cwiseMax(scale.floor);
@@ -160,63 +136,19 @@ struct Blend {
     return path;
   }
 
-  Vector adjusted(Series rows) const { return Decomposition(*this, rows.tail(window), 0).adjusted; }
-
-  // The `start` at which the seasons fit the changes in these rows best.
-  Index align(Series rows) const {
-    const Vector changes = differences(Decomposition(*this, rows.tail(window), 0).unadjusted);
-    const Index skipped = rows.size() - changes.size() - 1;
-    Index cycle = 1;
-    std::vector<Vector> scores;
-    for (const Season& season : seasons) {
-      const Index period = season.period();
-      const Vector twice = season.profile.replicate(2, 1), steps = differences(twice);
-      const PhaseMeans fold(changes, period);
-      const Index seen = std::min({period, changes.size(), Index{2000}});
-      Vector& score = scores.emplace_back(period);
-      for (Index shift = 0; shift < period; ++shift)
-        score[shift] = -fold.cycles * double(period) / double(seen) *
-                       (fold.means.head(seen) - steps.segment(shift, seen)).squaredNorm();
-      cycle = std::min<Index>(std::lcm(cycle, period), 1 << 20);
-    }
-    Vector total = Vector::Zero(cycle);
-    for (const Vector& score : scores) Season{score}.add_to(total, skipped);
-    return std::ranges::max_element(total) - total.begin();
-  }
-
  private:
+  // The rows on the model's scale, less their spikes.
   Vector cleaned(Series rows) const {
     if (!removes_spikes) return scale.apply(rows.y);
     Index period = 1;
     for (const Season& season : seasons) {
-      // With few cycles, a seasonal peak cannot be told from a spike.
-      if (period == 1 && 3 * season.period() + 2 > rows.size()) return scale.apply(rows.y);
-      if (3 * season.period() + 2 <= rows.size()) period = season.period();
+      // The first and the last row have no bend.
+      const bool repeats = min_spike_cycles * season.period() <= rows.size() - 2;
+      if (period == 1 && !repeats) return scale.apply(rows.y);
+      if (repeats) period = season.period();
     }
     return without_spikes(scale.apply(rows.y), period);
   }
-
-  // A series on the model's scale, taken apart. The pattern runs on through the horizon.
-  struct Decomposition {
-    Matrix exog;
-    Vector effect, seasonal, unadjusted, adjusted, linear;
-
-    Decomposition(const Blend& blend, Series rows, Index horizon)
-        : exog(blend.regressors.standardize(view(rows.exog.topRows(rows.size() + horizon)))),
-          effect(exog.lazyProduct(blend.regressors.effects)),
-          seasonal(Vector::Zero(effect.size())),
-          unadjusted(blend.cleaned(rows) - effect.head(rows.size())) {
-      for (const Season& season : blend.seasons) season.add_to(seasonal, rows.start);
-      adjusted = unadjusted - seasonal.head(rows.size());
-      linear = blend.scale.log ? Vector(adjusted.array().exp()) : adjusted;
-    }
-
-    const Vector& input(const Member& member) const {
-      return member.adjustment == Adjustment::seasons_and_log ? linear
-             : member.adjustment == Adjustment::seasons       ? adjusted
-                                                              : unadjusted;
-    }
-  };
 };
 
 }  // namespace echocast::automatic

@@ -1,25 +1,18 @@
 // The forecast of one series and its quantiles.
 #pragma once
 
-#include "echocast/auto/rolling.hpp"
+#include "echocast/auto/hybrid.hpp"
+#include "echocast/auto/phase.hpp"
+#include "echocast/intervals.hpp"
 
 namespace echocast::automatic {
-
-// Where `history` starts in the seasons: known if it opens or ends as the training rows do.
-inline Index locate(const Blend& blend, Series training, Series history) {
-  const Index shared = std::min(training.size(), history.size());
-  if (training.y.head(shared) == history.y.head(shared)) return 0;
-  if (history.size() == shared && training.y.tail(shared) == history.y)
-    return training.size() - shared;
-  return blend.align(history);
-}
 
 // The forecast that follows `history`, then a row for each of `probabilities`.
 inline Matrix forecast_with_quantiles(const Blend& blend, Series training, Series history,
                                       ConstView future, const Vector& probabilities, bool hybrid,
                                       const Draws& draws, Team& team) {
   require(history.size() >= blend.rows_needed(), "history has too few rows");
-  history.start = locate(blend, training, history);
+  history.start = find_start(blend, training, history);
 
   const Index horizon = future.rows();
   const Series past = history.tail(blend.window);
@@ -32,10 +25,16 @@ inline Matrix forecast_with_quantiles(const Blend& blend, Series training, Serie
   const auto restore = [&](Values x) -> Vector {
     return scale.undo(x).cwiseMax(std::min(scale.floor, 0.0));
   };
-  const RollingErrors errors(blend, training, horizon, draws, team);
+  const RollingErrors rolling(blend, training, horizon, draws, team);
   Vector path = scale.apply(out.row(0).transpose());
-  if (hybrid) out.row(0) = restore(path += errors.corrections(scale.apply(past.tail(12).y), path));
-  const Matrix offsets = errors.quantiles(probabilities, horizon);
+  if (hybrid)
+    out.row(0) = restore(path += direct_corrections(rolling, scale, training, past, path));
+  // Where no origin fits in, the mean change from row to row stands in for the errors.
+  Matrix errors = rolling.errors;
+  if (!errors.rows())
+    errors.setConstant(1, 1, differences(scale.apply(training.y)).cwiseAbs().mean());
+  const Matrix offsets = intervals::error_quantiles(view(errors), probabilities, horizon,
+                                                    std::max<Index>(rolling.span, 1));
   for (Index i = 0; i < probabilities.size(); ++i) {
     const Vector line = restore(path + offsets.row(i).transpose());
     // Rounding on the way to the model's scale and back must not carry it across the forecast.

@@ -33,7 +33,7 @@ inline std::vector<columns::Column> fit_panel(const std::vector<Channels>& panel
     Vector storage;
     for (Index i = b * size; i < std::min(count, (b + 1) * size); ++i) {
       Selection selection =
-          choose(panel[i / channels].channel(i % channels, storage), settings, team);
+          select_blend(panel[i / channels].channel(i % channels, storage), settings, team);
       summaries[i] = Summary::of(selection);
       columns::append(batches[b], selection.blend);
     }

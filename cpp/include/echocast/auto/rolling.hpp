@@ -1,92 +1,62 @@
-// Errors from rolling origins, and the intervals and direct corrections that they give.
+// The errors of a blend's forecasts from rolling origins in the later training rows.
 #pragma once
 
 #include "echocast/auto/blend.hpp"
-#include "echocast/intervals.hpp"
 
 namespace echocast::automatic {
 
-// What a direct correction knows at an origin, beside the move that the forecast makes.
-inline Eigen::Vector3d recent_moves(Values x) {
-  const Index last = x.size() - 1;
-  return {x[last] - x[last - 1], x[last - 1] - x[last - 2],
-          x[last] - x.tail(std::min<Index>(x.size(), 12)).mean()};
-}
+// The origins lie in the last third of the rows, or the last four horizons if that is more, but
+// leave half the rows before them.
+inline constexpr Index span_parts = 3, span_horizons = 4;
+// They leave an autoregression some rows to learn from, or its errors make the bounds absurd.
+inline constexpr Index min_learning_rows = 4;
+// They also leave two cycles of a season, unless under a sixth of the rows would remain.
+inline constexpr Index min_span_parts = 6;
+// These bound the cost. More origins in few rows would only repeat each other.
+inline constexpr Index few_origins = 24, many_origins = 60, rows_for_many_origins = 400;
+// The parameters are estimated again this many times, so that every error is out of sample.
+inline constexpr Index refit_count = 3;
+// Forecasts from fewer rows take less time than the start of a thread.
+inline constexpr Index min_threaded_rows = 64;
 
-// Forecasts from origins in the later training rows, on the model's scale. The parameters are
-// estimated again before each third of the origins, so every error is out of sample.
-class RollingErrors {
- public:
+// On the model's scale, with one row an origin and one column a step.
+struct RollingErrors {
+  Index span;                  // the number of rows in which the origins lie
+  std::vector<Index> origins;  // the first row of each forecast, rising
+  Matrix forecasts, errors;    // errors are truth minus forecast, and NaN past the last row
+
   RollingErrors(const Blend& blend, Series rows, Index horizon, const Draws& draws, Team& team) {
     const Index size = std::min(rows.size(), blend.window);
-    Index least = std::max<Index>(blend.rows_needed() + (size >= 12 ? 4 : 0), size / 2);
+    const Index learning_rows = size >= min_autoregression_rows ? min_learning_rows : 0;
+    Index before = std::max(blend.rows_needed() + learning_rows, size / 2);
     for (const Season& season : blend.seasons)
-      if (2 * season.period() + size / 6 <= size) least = std::max(least, 2 * season.period());
-    const Index span = std::min(size - least, std::max<Index>(4 * horizon, size / 3));
-    const Index origins = std::clamp<Index>(span, 0, size < 400 ? 24 : 60);
-    reach_ = std::min(horizon, std::max<Index>(2 * span / 3, 1));
-    errors_.setConstant(origins, reach_, NAN), moves_.resize(origins, reach_);
-    recent_.resize(origins, 3);
-    span_ = span;
-    fallback_ = differences(blend.scale.apply(rows.tail(size).y)).cwiseAbs().mean();
-
+      if (2 * season.period() + size / min_span_parts <= size)
+        before = std::max(before, 2 * season.period());
+    span = std::min(size - before, std::max(span_horizons * horizon, size / span_parts));
+    const Index count =
+        std::clamp<Index>(span, 0, size < rows_for_many_origins ? few_origins : many_origins);
     // An uneven offset keeps the origins from all falling on one phase of a season.
-    const auto origin_of = [&](Index k) {
-      return rows.size() - span + k * span / origins + k * k % (span / origins);
-    };
-    const Index third = ceil_div(origins, 3);
+    for (Index k = 0; k < count; ++k)
+      origins.push_back(rows.size() - span + k * span / count + k * k % (span / count));
+    // A third of the origins reach the last step that is measured.
+    const Index reach = std::min(horizon, std::max<Index>(2 * span / 3, 1));
+    forecasts.resize(count, reach), errors.setConstant(count, reach, NAN);
+
+    const Index per_refit = ceil_div(count, refit_count);
     std::vector<Blend> refits;
-    for (Index k = 0; k < origins; k += third) {
-      const Series known = rows.head(origin_of(k));
-      refits.emplace_back(blend).fit_pattern(known);
-      refits.back().fit_members(known, draws, team);
+    for (Index k = 0; k < count; k += per_refit) {
+      refits.emplace_back(blend).fit_pattern(rows.head(origins[k]));
+      refits.back().fit_members(rows.head(origins[k]), draws, team);
     }
     const auto measure = [&](Index k) {
-      const Index origin = origin_of(k);
-      const Series known = rows.head(origin);
-      const Index steps = std::min(reach_, rows.size() - origin);
-      const Vector path = blend.scale.apply(refits[k / third].forecast(known, steps, draws));
-      const Vector past = blend.scale.apply(known.tail(12).y);
-      errors_.row(k).head(steps) = blend.scale.apply(rows.y.segment(origin, steps)) - path;
-      moves_.row(k).head(steps) = path.array() - past[past.size() - 1];
-      recent_.row(k) = recent_moves(past);
+      const Index origin = origins[k], steps = std::min(reach, rows.size() - origin);
+      const Vector path =
+          blend.scale.apply(refits[k / per_refit].forecast(rows.head(origin), steps, draws));
+      forecasts.row(k).head(steps) = path;
+      errors.row(k).head(steps) = blend.scale.apply(rows.y.segment(origin, steps)) - path;
     };
-    team.for_each(origins, measure, size < 64);
+    team.for_each(count, measure, size < min_threaded_rows);
   }
-
-  // Offsets to add to the forecast, one row for each of `probabilities`.
-  Matrix quantiles(const Vector& probabilities, Index horizon) const {
-    // Where no origin fits in, the mean change from row to row stands in for the errors.
-    const Matrix errors = errors_.rows() ? errors_ : Matrix::Constant(1, 1, fallback_);
-    return intervals::error_quantiles(view(errors), probabilities, horizon,
-                                      std::max<Index>(span_, 2));
-  }
-
-  // The hybrid strategy: at steps 1, 2, 4, ..., a ridge regression predicts the error of the
-  // recursive forecast from what its origin knew. Steps between are interpolated.
-  Vector corrections(Values past, Values path) const {
-    Vector result = Vector::Zero(path.size());
-    for (Index h = 0, before = 0; h < reach_ && count(h) >= 10;) {
-      const TileBuffer samples(5, count(h));
-      samples.matrix() << recent_.topRows(count(h)).transpose(),
-          moves_.col(h).head(count(h)).transpose(), errors_.col(h).head(count(h)).transpose();
-      const Vector weights = ridge_by_gcv(samples, Vector::Ones(4)).weights;
-      const double correction = weights.head(3).dot(recent_moves(past)) +
-                                weights[3] * (path[h] - past[past.size() - 1]) + weights[4];
-      result.segment(before, h - before + 1).setLinSpaced(result[before], correction);
-      result.tail(path.size() - h).setConstant(correction);
-      before = std::exchange(h, 2 * h + 1);
-    }
-    return result;
-  }
-
- private:
-  // The origins come in order, so those that reach step h are the first rows.
-  Index count(Index h) const { return (!errors_.col(h).array().isNaN()).count(); }
-
-  Index span_, reach_;
-  double fallback_;
-  Matrix errors_, moves_, recent_;  // one row an origin
 };
 
 }  // namespace echocast::automatic

@@ -7,6 +7,18 @@
 
 namespace echocast::automatic {
 
+// A harmonic is halved where its power is `shrinkage` times what noise would give. The many
+// harmonics of a long season give noise many chances, so they are shrunk harder.
+inline constexpr Index long_period = 60;
+inline constexpr double harmonic_shrinkage = 0.5, long_harmonic_shrinkage = 2;
+// The whole profile is shrunk too, after James and Stein, so that one of pure noise all but goes.
+inline constexpr double profile_shrinkage = 0.8;
+inline constexpr Index max_harmonics = 200;  // bounds the cost, which is this times the period
+// Noise is taken as less persistent than a random walk, whose spectrum would be 0 / 0.
+inline constexpr double max_noise_persistence = 0.995;
+// Noise is measured about the phase means only if half the phases are seen twice.
+inline constexpr double min_cycles_for_residuals = 1.5;
+
 // One cycle of cosines and sines. Harmonic k at phase j is entry k j modulo the period.
 class Harmonics {
  public:
@@ -70,7 +82,7 @@ inline Vector without_level(Values x, Index period) {
 inline double best_memory(Values x, Index period) {
   using Trial = Eigen::Array<double, 8, 1>;
   const Trial memory{1, 0.95, 0.9, 0.82, 0.73, 0.62, 0.5, 0.35};
-  Trial squares = Trial::Constant(1e-24);
+  Trial squares = Trial::Constant(variance_floor);
   for (Index phase = 0; phase < period; ++phase) {
     Trial mean = Trial::Zero(), weight = Trial::Zero();
     for (Index t = phase; t < x.size(); t += period) {
@@ -96,26 +108,28 @@ struct Season {
     const Vector rest = without_level(x, period);
     const PhaseMeans plain(rest, period), recent(rest, period, best_memory(rest, period));
     // With few phases seen twice, the change from one cycle to the next measures the noise.
-    const bool repeats = 2 * rest.size() >= 3 * period;
+    const bool repeats = double(rest.size()) >= min_cycles_for_residuals * double(period);
     const Vector noise = repeats ? plain.residuals(rest) : differences(x, period);
     const double variance =
-        square(deviation(noise)) * (repeats ? plain.cycles / (plain.cycles - 1) : 0.5) + 1e-24;
+        square(deviation(noise)) * (repeats ? plain.cycles / (plain.cycles - 1) : 0.5) +
+        variance_floor;
     // Noise that is correlated in time fakes slow harmonics more readily than fast ones.
-    const double rho = std::clamp(autocorrelation(noise, 1), 0.0, 0.995);
+    const double rho = std::clamp(autocorrelation(noise, 1), 0.0, max_noise_persistence);
 
     const Harmonics harmonics(period);
-    const double caution = period > 60 ? 2 : 0.5;  // many harmonics give noise many chances
+    const double shrinkage = period > long_period ? long_harmonic_shrinkage : harmonic_shrinkage;
     Vector cycle = Vector::Zero(period);
     double ratios = 0, terms = 0;
-    for (Index k = 1; k <= std::min<Index>(period / 2, 200); ++k) {
+    for (Index k = 1; k <= std::min(period / 2, max_harmonics); ++k) {
       const Vector part = harmonics.part(recent.means, k);
       const double colour = (1 - rho * rho) / (1 + rho * rho - 2 * rho * harmonics.cosine(k));
       const double ratio = part.squaredNorm() * recent.cycles / (variance * colour);
-      cycle += ratio / (ratio + caution * harmonics.terms(k)) * part;
+      cycle += ratio / (ratio + shrinkage * harmonics.terms(k)) * part;
       ratios += ratio, terms += harmonics.terms(k);
     }
-    cycle *= std::max(0.0, 1 - 0.8 * terms / (ratios + 1e-24));
-    Season season{Vector(period), std::max(0.0, 1 - variance / (square(deviation(rest)) + 1e-24)),
+    cycle *= std::max(0.0, 1 - profile_shrinkage * terms / (ratios + variance_floor));
+    Season season{Vector(period),
+                  std::max(0.0, 1 - variance / (square(deviation(rest)) + variance_floor)),
                   (ratios - terms) / std::sqrt(2 * terms)};
     for (Index j = 0; j < period; ++j) season.profile[(j + period / 2) % period] = cycle[j];
     return season;

@@ -5,6 +5,12 @@
 
 namespace echocast::automatic {
 
+// Theta follows three quarters of the slope when the squared t statistic of the mean change is
+// this.
+inline constexpr double clear_trend = 20;
+// A smoother reads only the latest rows, which bounds its cost. The slowest has forgotten the rest.
+inline constexpr Index smoothed_rows = 1000;
+
 // With e = y - (level + phi trend): level <- level + phi trend + alpha e, trend <- phi trend +
 // beta e (Gardner and McKenzie, 1985). Fitted parameters are means over a grid, weighted by
 // likelihood, which is steadier on short series than the best point.
@@ -22,7 +28,7 @@ struct Smoother {
   void fit_level(Values y, double line) {
     beta = 0, phi = 1, drift = line;
     const Trial errors = run(y, alpha_grid(), Trial::Zero(), 1).error;
-    alpha = (likelihoods(errors, std::min(y.size(), memory)) * alpha_grid()).sum();
+    alpha = (likelihoods(errors, std::min(y.size(), smoothed_rows)) * alpha_grid()).sum();
   }
 
   // The theta method drifts at half the slope of the least-squares line (Hyndman and Billah,
@@ -30,7 +36,7 @@ struct Smoother {
   void fit_theta(Values y) {
     const Vector changes = differences(y);
     const double signal = square(changes.mean()) * double(changes.size());
-    const double clarity = signal / (signal + 20 * square(deviation(changes)) + 1e-300);
+    const double clarity = signal / (signal + clear_trend * square(deviation(changes)) + smallest);
     fit_level(y, (1 + clarity) / 2 * slope(y));
   }
 
@@ -42,7 +48,7 @@ struct Smoother {
       betas.col(k) = ratios[k / 4] * alpha_grid(), dampings.col(k) = phis[k % 4];
       errors.col(k) = run(y, alpha_grid(), betas.col(k), phis[k % 4]).error;
     }
-    const auto weights = likelihoods(errors, std::min(y.size(), memory));
+    const auto weights = likelihoods(errors, std::min(y.size(), smoothed_rows));
     alpha = (weights.rowwise().sum() * alpha_grid()).sum();
     beta = (weights * betas).sum(), phi = (weights * dampings).sum();
   }
@@ -54,12 +60,14 @@ struct Smoother {
     double level = end.level[0], trend = end.trend[0];
     Vector path(horizon);
     for (double& value : path) value = level += trend *= phi;
-    return (path.array().abs() < 1e40 * tiny).select(0, path);
+    return (path.array().abs() < faded).select(0, path);
   }
 
  private:
-  static constexpr Index alphas = 16, memory = 1000;
+  static constexpr Index alphas = 16;
   static constexpr double tiny = 1e-100;  // keeps fading states clear of slow denormal numbers
+  static constexpr double faded = 1e40 * tiny;  // what `tiny` may add up to, which stands for zero
+  static constexpr double min_determinant = 1e-14;  // as a share of its terms; less is rounding
   using Trial = Eigen::Array<double, alphas, 1>;
 
   struct Smoothed {
@@ -80,7 +88,7 @@ struct Smoother {
   // least squares gives those exactly.
   Smoothed run(Values series, const Trial& level_rates, const Trial& trend_rates,
                double damping) const {
-    const auto y = series.tail(std::min(series.size(), memory));
+    const auto y = series.tail(std::min(series.size(), smoothed_rows));
     const Trial zero = Trial::Zero(), one = Trial::Ones();
     struct State {
       Trial level, trend;
@@ -99,14 +107,14 @@ struct Smoother {
       ee += e * e, el += e * l, et += e * b, ll += l * l, lt += l * b, tt += b * b;
       total += weight * weight;
     }
-    const Trial determinant = (ll * tt - lt * lt).max(1e-14 * ll * tt + 1e-300);
+    const Trial determinant = (ll * tt - lt * lt).max(min_determinant * ll * tt + smallest);
     const Trial trend =
         std::isnan(drift) ? Trial((el * lt - et * ll) / determinant) : Trial(drift * one);
     const Trial level = -(el + trend * lt) / ll;
     const Trial squares = ee + level * el + trend * (2 * et + trend * tt + level * lt);
     return {data.level + level * by_level.level + trend * by_trend.level,
             data.trend + level * by_level.trend + trend * by_trend.trend,
-            (squares / total).max(1e-24)};
+            (squares / total).max(variance_floor)};
   }
 };
 

@@ -11,6 +11,16 @@ namespace echocast::automatic {
 
 using Values = Eigen::Ref<const Vector>;
 
+// What counts as nothing in a series of order one: a deviation, a relative difference, and the
+// squared error of an exact fit.
+inline constexpr double negligible = 1e-9, rounding = 1e-12, exact_error = 1e-20;
+// Added to a variance before it divides, so that exact data give no NaN.
+inline constexpr double variance_floor = rounding * rounding;
+// The same for a quantity in any units.
+inline constexpr double smallest = 1e-300;
+
+inline bool is_constant(Values x) { return x.minCoeff() == x.maxCoeff(); }
+
 inline double square(double x) { return x * x; }
 
 inline double deviation(Values x) { return std::sqrt((x.array() - x.mean()).square().mean()); }
@@ -56,19 +66,22 @@ inline double autocorrelation(Values x, Index lag) {
 // Weights that sum to one, in proportion to the Gaussian likelihood of each squared error.
 template <class Errors>
 Errors likelihoods(const Errors& errors, Index rows) {
-  const Errors weights = (-0.5 * double(rows) * (errors / errors.minCoeff()).log()).max(-200).exp();
+  constexpr double least_log = -200;  // keeps clear of slow denormal numbers
+  const Errors weights =
+      (-0.5 * double(rows) * (errors / errors.minCoeff()).log()).max(least_log).exp();
   return weights / weights.sum();
 }
 
 // Whether the test of Kwiatkowski, Phillips, Schmidt and Shin (1992) rejects a steady level at 5%.
-inline bool wanders(Values x) {
+inline bool rejects_steady_level(Values x) {
+  constexpr double critical_value = 0.463;
   const double size = double(x.size()), mean = x.mean();
   double sum = 0, sums = 0, inflation = 1;
   for (const double value : x) sums += square(sum += value - mean);
   const Index lags = Index(3 * std::sqrt(size) / 13);
   for (Index lag = 1; lag <= lags; ++lag)
     inflation += 2 * (1 - double(lag) / double(lags + 1)) * autocorrelation(x, lag);
-  return sums > 0.463 * square(size * deviation(x)) * inflation;
+  return sums > critical_value * square(size * deviation(x)) * inflation;
 }
 
 }  // namespace echocast::automatic

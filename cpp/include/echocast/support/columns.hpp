@@ -29,6 +29,11 @@ struct Column {
 
   Index entry_size() const { return type == Type::byte ? 1 : 8; }
 
+  void write(const void* data, std::size_t size) {
+    const char* const bytes = static_cast<const char*>(data);
+    written.insert(written.end(), bytes, bytes + size);
+  }
+
   // How many objects are stored.
   Index size() const {
     if (type == Type::structure) return children[0].size();
@@ -99,13 +104,15 @@ Column schema(const std::string& name = "") {
 template <class Part>
 void append(Column& column, Part& part) {
   if constexpr (std::is_scalar_v<Part>) {
-    const char* const bytes = reinterpret_cast<const char*>(&part);
-    column.written.insert(column.written.end(), bytes, bytes + sizeof part);
+    column.write(&part, sizeof part);
   } else if constexpr (detail::List<Part>) {
     const auto items = detail::items(part);
     Index length = std::ssize(items);
     append(column, length);
-    for (auto& item : items) append(column.children[0], item);
+    if constexpr (std::is_scalar_v<typename Part::value_type>)
+      column.children[0].write(items.data(), items.size_bytes());
+    else
+      for (auto& item : items) append(column.children[0], item);
   } else {
     auto visit = [child = column.children.begin()](const char*, auto& field) mutable {
       append(*child++, field);
@@ -130,7 +137,11 @@ void read(const Column& column, Index i, Part& part) {
     read(column, i, first), read(column, i + 1, end);
     require_intact(first <= end && end <= column.children[0].size());
     detail::resize(part, end - first);
-    for (auto& item : detail::items(part)) read(column.children[0], first++, item);
+    if constexpr (std::is_same_v<typename Part::value_type, double>)
+      std::copy_n(column.children[0].stored.data() + first * sizeof(double),
+                  (end - first) * sizeof(double), reinterpret_cast<char*>(part.data()));
+    else
+      for (auto& item : detail::items(part)) read(column.children[0], first++, item);
   } else {
     auto visit = [i, child = column.children.begin()](const char*, auto& field) mutable {
       read(*child++, i, field);
