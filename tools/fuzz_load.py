@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 
 import echocast as ec
-from echocast.persistence import _digest
+from echocast.saving.archive import digest
 
 ROOT = Path(__file__).parents[1]
 ODD = [
@@ -93,7 +93,7 @@ def damaged(source: Path, rng: random.Random) -> bytes:
     }:
         damage = damage_manifest if name == "model.json" else damage_array
         members[name] = (damage_bytes if rng.random() < 0.1 else damage)(members[name], rng)
-    members["sha256"] = _digest(members)
+    members["sha256"] = digest(members)
     out = io.BytesIO()
     with zipfile.ZipFile(out, "w") as archive:
         for name, content in members.items():
@@ -109,7 +109,7 @@ def use(model: Any) -> None:
         calls += [lambda x=x: model.forecast(3, history=x), lambda x=x: model.step(x[0])]
         calls += [
             lambda x=x, name=name: getattr(model, name)(x)
-            for name in ("predict", "transform", "partial_fit")
+            for name in ("predict", "transform", "partial_fit", "update")
         ]
     for call in calls:
         with suppress(Exception):
@@ -123,12 +123,13 @@ def main() -> None:
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     faulthandler.enable()
-    rng, sources = (
-        random.Random(options.seed),
-        sorted(ROOT.glob("tests/persistence/format-*/*.echocast")),
-    )
+    rng = random.Random(options.seed)
     path = ROOT / f"build/fuzz/seed-{options.seed}.echocast"
     path.parent.mkdir(parents=True, exist_ok=True)
+    sources = []
+    for sample in sorted(ROOT.glob("tests/persistence/format-*/*.echocast")):
+        sources += [sample, path.with_name(f"{sample.parent.name}-{sample.name}")]
+        ec.load(sample).save(sources[-1])  # in today's format
     end, tried, accepted = time.monotonic() + options.seconds, 0, 0
     while time.monotonic() < end:
         path.write_bytes(damaged(rng.choice(sources), rng))

@@ -7,36 +7,32 @@ __version__ = "0.1.1"
 
 # Names load on first use, because importing scikit-learn takes longer than most fits.
 _SUBMODULES = ["datasets", "measures", "metrics", "plot"]
-_HOMES = {
-    "AutoForecaster": "auto",
-    "backtest": "evaluation",
-    "build_info": "_runtime",
-    "DivergenceError": "divergence",
-    "DivergenceWarning": "divergence",
-    "EnhancedESN_FAN": "models",
-    "ESN": "models",
-    "FeatureModel": "models",
-    "Fourier": "features",
-    "load": "persistence",
-    "LRNN": "lrnn",
-    "NGRC": "models",
-    "NGReservoir": "features",
-    "Polynomial": "features",
-    "Reservoir": "features",
-    **dict.fromkeys(
-        [
-            "embedding_dimension",
-            "fourier_harmonic_count",
-            "hurst_trajectory",
-            "ks_entropy",
-            "max_lyapunov_exponent",
-            "moving_least_squares",
-            "noise_factor",
-            "normalize_01",
-        ],
-        "measures.chaotic_library",
-    ),
+_NAMES = {
+    "_runtime": ["build_info"],
+    "divergence": ["DivergenceError", "DivergenceWarning"],
+    "estimators.auto": ["AutoForecaster"],
+    "estimators.esn": ["ESN"],
+    "estimators.esn_fan": ["EnhancedESN_FAN"],
+    "estimators.feature_model": ["FeatureModel"],
+    "estimators.lrnn": ["LRNN"],
+    "estimators.ng_reservoir": ["NGReservoir"],
+    "estimators.ngrc": ["NGRC"],
+    "estimators.reservoir": ["Reservoir"],
+    "estimators.transformers": ["Fourier", "Polynomial"],
+    "evaluation": ["backtest"],
+    "measures.chaotic_library": [
+        "embedding_dimension",
+        "fourier_harmonic_count",
+        "hurst_trajectory",
+        "ks_entropy",
+        "max_lyapunov_exponent",
+        "moving_least_squares",
+        "noise_factor",
+        "normalize_01",
+    ],
+    "saving.loading": ["load"],
 }
+_HOMES = {name: module for module, names in _NAMES.items() for name in names}
 __all__ = [*_HOMES, *_SUBMODULES]
 
 

@@ -1,6 +1,8 @@
 """Argument checks whose errors name the cause."""
 
+import inspect
 import math
+import warnings
 from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
@@ -105,3 +107,29 @@ def is_auto(value: Any) -> bool:
 def is_dask(data: Any) -> bool:
     """Whether `data` is a Dask array. Does not import Dask."""
     return hasattr(data, "map_blocks") and hasattr(data, "to_delayed")
+
+
+def seed_of(random_state: Any) -> int:
+    """An integer seed from an integer, a NumPy generator of either kind, or None."""
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31))
+    if random_state is None or isinstance(random_state, np.random.Generator):
+        return int(np.random.default_rng(random_state).integers(2**31))
+    return check_int("random_state", random_state, 0, 2**64 - 1)
+
+
+def check_channels(name: str, given: int, expected: int, reader: str, flat: bool = False) -> None:
+    if given != expected:  # in scikit-learn's words
+        hint = ". Reshape your data to (rows, channels)" if flat else ""
+        raise ValueError(
+            f"{name} has {given} features, but {reader} is expecting {expected} "
+            f"features as input{hint}"
+        )
+
+
+def warn(text: str, category: type[Warning]) -> None:
+    """Gives a warning at the user's own line."""
+    frame, depth = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith("echocast."):
+        frame, depth = frame.f_back, depth + 1
+    warnings.warn(text, category, stacklevel=depth)

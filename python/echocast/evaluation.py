@@ -6,15 +6,18 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from . import frames
+from . import _kernels, frames
 from ._checks import Array, check_int, check_size
+from ._runtime import thread_count
+from .forecaster import forecast_with_bounds
+from .frames import Table
 from .frames.filling import refill
-from .frames.groups import BySeries
-from .frames.panel import SILENT, Panel
 from .frames.timeline import Ints
-from .intervals import check_levels
+from .intervals import bounds_of, check_levels
+from .metrics import naive_error, percentage_errors
 
 PERSISTENCE, SEASONAL_NAIVE = "persistence", "seasonal_naive"
+_POLLED = 25  # series whose seasons stand for those of a panel
 
 
 @dataclass(repr=False)
@@ -33,7 +36,7 @@ class Backtest:
     season_length: int
     coverage: dict[float, float]
     """For each level, the percentage of values inside the model's interval."""
-    report: frames.Report
+    report: frames.DataReport
     _layout: frames.Layout
     _cuts: Ints
 
@@ -120,16 +123,15 @@ def backtest(
     actual, last, seasonal = (np.empty(shape) for _ in range(3))
     results = np.full((1 + 2 * len(levels), *shape), np.nan)
     scale, failed = np.empty((len(panel), windows, shape[3])), dict[int, str]()
-    numbers = {label: number for number, label in enumerate(panel.labels)}
     for window, cut in enumerate(cuts.tolist()):
         rows = (panel.offsets[1:] - cut)[:, None] + np.arange(horizon)
         actual[:, window] = panel.given[rows]
         past = _before(panel, cut)
         last[:, window], seasonal[:, window], scale[:, window] = _baselines(past, horizon, season)
         future = None if panel.exog is None else panel.exog[rows]
-        labels, skipped, parts = _forecast(model, past, future, horizon, levels)
-        results[:, [numbers[label] for label in labels], window] = parts
-        failed |= {numbers[label]: why for label, why in skipped.items()}
+        kept, failures, parts = _forecast(model, past, future, horizon, bounds_of(levels))
+        results[:, kept, window] = parts
+        failed |= failures
 
     keep = ~np.isin(np.arange(len(panel)), list(failed))
     panel = panel.without(failed)
@@ -153,67 +155,46 @@ def backtest(
     return Backtest(scores, forecasts, actual[index], season, coverage, panel.report, layout, cuts)
 
 
-def _before(panel: Panel, cut: int) -> Panel:
+def _before(panel: Table, cut: int) -> Table:
     """Each series without its last `cut` rows, and filled from what is left alone."""
     lengths, layout = np.diff(panel.offsets), panel.layout
     past = panel.take(
         np.arange(len(panel.values)) < np.repeat(panel.offsets[1:] - cut, lengths), lengths - cut
     )
     timeline = layout.timeline and layout.timeline.moved(-cut)
-    return replace(refill(past), layout=replace(layout, timeline=timeline), report=frames.Report())
+    return replace(
+        refill(past), layout=replace(layout, timeline=timeline), report=frames.DataReport()
+    )
 
 
 def _forecast(
-    model: Any, past: Panel, future: Array | None, horizon: int, levels: list[float]
-) -> tuple[list[str], dict[str, str], Array]:
+    model: Any, past: Table, future: Any, horizon: int, bounds: dict[str, float]
+) -> tuple[Any, dict[int, str], Array]:
     """The series forecast, those left out, and the forecasts followed by their bounds."""
-    whole = getattr(model, "_fits_panels", False)
-    if not whole and past.layout.ids is None:
-        values = past.values if past.layout.kind == "wide" else past.values[:, 0]
-        twin = clone(model, safe=False)
-        twin.fit(values, **({} if future is None else {"exog": past.exog}))
-        request: dict[str, Any] = {} if future is None else {"exog": future[0]}
-        if levels:
-            request["level"] = levels
-        result = twin.forecast(horizon, **request)
-        parts = list(result.values()) if levels else [result]
-        return past.labels, {}, np.reshape(parts, (len(parts), 1, horizon, -1))
-
-    token = SILENT.set(True)  # the backtest gives one report for all its windows
-    try:
-        fitted: Any = (clone(model) if whole else BySeries(model)).fit(past)
-        skipped = fitted.report_.skipped
-        kept = np.array([label not in skipped for label in past.labels])
-        future = None if future is None else future[kept]
-        point = fitted._forecast(horizon, None, future)
-        bounds = fitted._bounds(point, horizon, None, future, levels) if levels else []
-    finally:
-        SILENT.reset(token)
-    parts = [point, *(bound for pair in bounds for bound in pair)]
-    labels = [label for label in past.labels if label not in skipped]
-    return labels, skipped, np.reshape(parts, (len(parts), len(labels), horizon, -1))
+    fitted, labels = clone(model)._start(past, None, None), past.layout.labels
+    skipped = fitted.report_.skipped if past.layout.ids is not None else {}
+    kept = np.array([label not in skipped for label in labels])
+    future, threads = None if future is None else list(future[kept]), thread_count(fitted.n_jobs)
+    parts = forecast_with_bounds(fitted._position.core, horizon, future, bounds, threads)
+    failures = {i: skipped[labels[i]] for i in np.flatnonzero(~kept).tolist()}
+    return kept, failures, np.array(list(parts.values()))
 
 
-def _baselines(past: Panel, horizon: int, season: int) -> tuple[Array, Array, Array]:
+def _baselines(past: Table, horizon: int, season: int) -> tuple[Array, Array, Array]:
     """Persistence, seasonal naive, and the latter's mean error one step ahead in the past."""
-    values, starts, ends = past.values, past.offsets[:-1], past.offsets[1:, None]
-    lengths = np.diff(past.offsets)
-    lags = np.where(lengths > season, season, 1)
-    earlier = np.arange(len(values)) - np.repeat(lags, lengths)
-    usable = earlier >= np.repeat(starts, lengths)
-    changes = np.abs(values - values[earlier]) * usable[:, None]
-    scale = np.add.reduceat(changes, starts) / np.maximum(lengths - lags, 1)[:, None]
-    lags = np.where(lengths >= season, season, 1)[:, None]
-    return values[ends - 1], values[ends - lags + np.arange(horizon) % lags], scale
+    values, ends = past.values, past.offsets[1:, None]
+    scale = [naive_error(own, season if len(own) > season else 1) for own in past.split(values)]
+    lags = np.where(np.diff(past.offsets) >= season, season, 1)[:, None]
+    return values[ends - 1], values[ends - lags + np.arange(horizon) % lags], np.array(scale)
 
 
 def _scores(actual: Array, forecast: Array, scale: Array) -> dict[str, float]:
-    error, size = np.abs(forecast - actual), np.abs(forecast) + np.abs(actual)
+    error = np.abs(forecast - actual)
     largest = float(np.fmax.reduce(error, axis=None)) or 1.0  # squares of raw errors may overflow
     return {
         "mae": float(_mean(error)),
         "rmse": largest * float(_mean((error / largest) ** 2)) ** 0.5,
-        "smape": 200 * float(_mean(error / np.where(size > 0, size, 1))),
+        "smape": float(_mean(percentage_errors(actual, forecast))),
         "mase": float(_mean(_mean(error, axis=2) / np.where(scale > 0, scale, np.nan))),
     }
 
@@ -224,7 +205,7 @@ def _mean(values: Array, axis: Any = None) -> Array:
     return np.nansum(values, axis=axis) / np.where(counts, counts, np.nan)
 
 
-def _season(model: Any, panel: Panel, cut: int, asked: int | None) -> int:
+def _season(model: Any, panel: Table, cut: int, asked: int | None) -> int:
     if asked is not None:
         return check_int("season_length", asked)
     stated = getattr(model, "season_length", None)
@@ -233,23 +214,6 @@ def _season(model: Any, panel: Panel, cut: int, asked: int | None) -> int:
     if (timeline := panel.layout.timeline) and timeline.stamps.per_day:
         return min(timeline.seasons, default=1)
     past = _before(panel, cut)
-    found = [_period(series[-8192:, 0]) for series in past.split(past.values)[:25]]
+    sample = [np.ascontiguousarray(own[:, 0]) for own in past.split(past.values)[:_POLLED]]
+    found = [min(_kernels.auto.find_seasons(own, []), default=1) for own in sample]
     return max(found, key=found.count)
-
-
-def _period(series: Array) -> int:
-    """The first high peak in the autocorrelation of the detrended series; 1 if there is none."""
-    rows = len(series)
-    if rows < 8 or not np.ptp(series):
-        return 1
-    time, unit = np.linspace(-1, 1, rows), (series - series[0]) / np.ptp(series)
-    rest = unit - np.polyval(np.polyfit(time, unit, 2), time)
-    power = np.abs(np.fft.rfft(rest, 2 * rows)) ** 2
-    acf = np.fft.irfft(power)[: rows // 3 + 2]
-    if acf[0] < 1e-20 * rows:
-        return 1
-    acf /= acf[0]
-    peaks = np.flatnonzero((acf[1:-1] > acf[:-2]) & (acf[1:-1] >= acf[2:])) + 1
-    rise = acf[peaks] - np.minimum.accumulate(acf)[peaks]
-    peaks = peaks[(acf[peaks] > max(0.4, 3 / rows**0.5)) & (rise > 0.3)]
-    return int(peaks[acf[peaks] >= 0.9 * acf[peaks].max()][0]) if len(peaks) else 1

@@ -1,60 +1,109 @@
-"""The base of every forecaster: frames, future dates and intervals around an array-level core."""
+"""The shell of every forecaster: users' data on the outside, and a core on the inside."""
 
-from typing import TYPE_CHECKING, Any
+import copy
+import os
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
+from sklearn.utils import RegressorTags
+from sklearn.utils.validation import validate_data
 
-from . import _kernels
-from ._checks import Array, as_numbers, check_int, check_size
+from . import frames, partitions
+from ._checks import Array, as_numbers, check_int, check_real, check_size, is_dask
 from ._kinds import is_frame, is_panel
-from .intervals import Bounds, check_levels, half_widths, rolling_errors, seeded_clone
-from .persistence import Saveable
+from ._runtime import thread_count
+from .core import Core, Future, State
+from .intervals import bounds_of
+from .panel import Failures, Panel
+from .position import Position
+from .saving import archive
+from .schema import Schema, read_examples
+from .sequences import Sequences
 
-if TYPE_CHECKING:
-    from .frames import Layout
+_NEEDS = {
+    "update": "advance",
+    "predict": "predict",
+    "score": "predict",
+    "step": "predict",
+    "partial_fit": "learn",
+}
+"""The calls that an estimator has only if its core has that method."""
 
-_TAIL_ROWS, _TAIL_VALUES, _MIN_TAIL_ROWS = 8192, 1 << 17, 1024
 
+class Forecaster(BaseEstimator):
+    """Gives a core frames, dates, panels, intervals and saving.
 
-class Forecaster(Saveable, BaseEstimator):
-    """Gives a subclass `forecast`. The subclass writes `_forecast` and calls these hooks:
-
-        def fit(self, X, y=None, *, exog=None):
-            if y is None and self._fit_in_groups(X, exog):  # a panel or a Dask panel
-                return self
-            series, exog, layout = self._read(X, exog)  # only without y
-            ...                                         # train; raising changes nothing here
-            self._remember(layout, series, exog)        # as 2-D arrays; after fit(X, y), just None
-            return self
-
-        def update(self, rows, exog=None):              # and partial_fit, once fitted
-            rows, own_exog = self._read_more(rows)
-            ...
-            self._rows_appended += len(rows)            # step: self._rows_appended += 1
-
-    Intervals call `fit(series)`, or `fit(series, exog=exog)`, on a clone, then its `_forecast`
-    with a batch of histories. A subclass with bounds of its own overrides `_bounds`.
-
-    A subclass that fits whole panels itself, and fills gaps, sets `_fits_panels = True`. Then
-    `_read` gives a `frames.Panel` for any data, arrays too, and `fit` ends with
-
-        self.report_ = panel.report
-        self._remember(panel.layout)
-        panel.report.warn()
-
-    Its `_forecast` and `_bounds` get None or a `Panel` as `history`, which holds the history's own
-    regressors, and the horizon's regressors as (series, horizon, regressors). They return values of
-    shape (series, horizon, channels); a last axis of length 1 may be left out.
+    A subclass stores its arguments, names its `_core_type` and writes `_fit_core`.
     """
 
-    _fits_panels = False
-    _layout: "Layout | None" = None
-    _tail: tuple[Array, Array | None] | None = None
-    _groups: "Forecaster | None" = None
-    _rows_appended: int
+    _core_type: ClassVar[type[Core]] = Core
+    _fills_gaps: ClassVar[bool] = False
+    """Whether a single series is filled as those of a panel are, and a list is a panel."""
+
+    n_jobs: int | None = None
+    progress: bool = False
+
+    _schema: Schema
+    _position: Position
+    _appended: int
     """Rows given since `fit`: the future dates start this much later."""
+    _partitions: list[Self] | None = None
+    """After a Dask panel, in place of all that: a fitted model for each partition."""
+    _stepper: Callable[[Any], Any] | None = None
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        for call, method in _NEEDS.items():
+            if "_core_type" in vars(cls) and not hasattr(cls._core_type, method):
+                setattr(cls, call, property())
+        archive.register(cls)
+        super().__init_subclass__(**options)
+
+    def _fit_core(self, data: Sequences, threads: int) -> Core:
+        """Checks the arguments and fits one model. Changes nothing.
+
+        If the core can `learn`, a first call of `partial_fit` adds the argument `forgetting`.
+        """
+        raise NotImplementedError
+
+    def _fit_panel(self, data: Sequences, threads: int) -> tuple[Core, Failures]:
+        """A core with a model for each series that can be fitted."""
+        return Panel.fit(self._fit_core, data, threads)
+
+    def fit(self, X: Any, y: Any = None, *, exog: Any = None) -> Self:
+        """Learns y from X or, without y, each next row of X.
+
+        X is an array or a frame of (rows,) or (rows, channels), or a panel with `unique_id`, `ds`
+        and `y`. A list of 2-D arrays or a 3-D array is several sequences. `exog` holds regressors
+        that are known in advance, row for row with X.
+        """
+        if y is None and is_panel(X) and hasattr(X, "map_partitions"):
+            fitted, report = partitions.fit(self, X, exog)
+            self._forget()
+            self._partitions, self.report_ = fitted, report
+        else:
+            self._start(X, y, exog)
+        if "report_" in vars(self):
+            self.report_.warn()
+        return self
+
+    def partial_fit(
+        self, X: Any, y: Any = None, *, exog: Any = None, forgetting: float = 1.0
+    ) -> Self:
+        """Goes on training with the rows that follow those seen, or with several new sequences.
+
+        The first chunk fixes the scaling and any setting left at "auto". Each row weighs
+        `forgetting` times as much as the next. The readout is solved when it is next needed.
+        """
+        forgetting = check_real("forgetting", forgetting, 0, 1, above=True)
+        if "_position" not in vars(self) and not self._partitions:
+            return self._start(X, y, exog, forgetting)
+        position, threads = self._single(X), thread_count(self.n_jobs)
+        data = self._schema.read_examples(X, y, exog, threads, self._appended)
+        self._move(position.learn(data, forgetting, threads, self.progress), len(data.rows[-1]))
+        return self
 
     def forecast(
         self, horizon: int, *, history: Any = None, exog: Any = None, level: Any = None
@@ -74,152 +123,257 @@ class Forecaster(Saveable, BaseEstimator):
             `forecast-lo-80` and `forecast-hi-80`; in place of an array comes a dict with those
             keys and `forecast`.
         """
-        if "_rows_appended" not in vars(self):
-            raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
-        horizon, levels = check_int("horizon", horizon), check_levels(level)
-        check_size("the forecast", horizon * (1 + 2 * len(levels)))
-        if self._groups is not None:
-            return self._groups.forecast(horizon, history=history, exog=exog, level=levels)
-
-        history, exog, layout, ahead = self._read_request(horizon, history, exog)
-        point = self._forecast(horizon, history, exog)
-        parts = {"": point}
-        if levels:
-            bounds = self._bounds(point, horizon, history, exog, levels)
-            for each, (low, high) in zip(levels, bounds, strict=True):
-                parts |= {f"-lo-{each:.10g}": low, f"-hi-{each:.10g}": high}
-        if layout:
-            return layout.write(parts, ahead)
-        return {f"forecast{suffix}": part for suffix, part in parts.items()} if levels else point
-
-    def _forecast(self, horizon: int, history: Any, exog: Any) -> Array:
-        """The forecast from plain data, which the subclass still has to check.
-
-        `history` is None, (rows,), (rows, channels), (batch, rows, channels) or a list of 2-D
-        arrays. `exog` is None or covers the history's rows, if any, and then the horizon's; for a
-        batch it is a batch too. The result is (horizon,) for 1-D data, (horizon, channels) for 2-D
-        data and (batch, horizon, channels) for a batch.
-        """
-        raise NotImplementedError
-
-    def _bounds(
-        self, point: Array, horizon: int, history: Any, exog: Any, levels: list[float]
-    ) -> Bounds:
-        """A (lower, upper) pair shaped like `point` for each of the rising percentages `levels`."""
-        if self._tail is None:
-            raise ValueError("intervals need a model that was fitted on a series, without y")
-
-        def fit(series: Array, exog: Array | None) -> Any:
-            twin = seeded_clone(self)
-            return twin.fit(series) if exog is None else twin.fit(series, exog=exog)
-
-        widths = half_widths(rolling_errors(fit, *self._tail, horizon), horizon, levels)
-        widths = widths[..., 0] if point.ndim == 1 else widths
-        return [(point - width, point + width) for width in widths]
-
-    def _read(
-        self, data: Any, exog: Any = None, name: str = "the series"
-    ) -> tuple[Any, Any, "Layout | None"]:
-        """Plain data, plain regressors and the layout to hand to `_remember`.
-
-        Anything but a frame passes through untouched and unchecked, with no layout. A frame comes
-        back in time order as float64, 1-D if it was a series; a NaN or a gap is a ValueError.
-        """
-        if not (is_frame(data) or self._fits_panels):
-            return data, exog, None
-        from . import frames
-
-        panel = frames.read(data, exog, fill=self._fits_panels, name=name)
-        if self._fits_panels:
-            return panel, panel.exog, panel.layout
-        if panel.layout.ids is not None:
-            raise ValueError(f"{name} is a panel, where one series is expected")
-        values = panel.values if panel.layout.kind == "wide" else panel.values[:, 0]
-        return values, panel.exog, panel.layout
-
-    def _read_more(self, rows: Any, follows: bool = True) -> tuple[Any, Any]:
-        """The values and regressors of later rows. With `follows`, any dates must come next."""
-        if not is_frame(rows):
-            return rows, None
-        from . import frames
-
-        rows = frames.in_training_order(self._layout, rows)
-        return frames.read_following(self._layout if follows else None, rows, self._rows_appended)
-
-    def _one_row(self, row: Any, channels: int) -> Any:
-        """The argument of `step` as a table."""
-        if not is_frame(row) or (len(row.shape) == 1 and not hasattr(row, "iloc")):
-            return as_numbers("row", row).reshape(1, -1)
-        # A row of a pandas frame holds the column names in its index.
-        row = row.to_frame().T if len(row.shape) == 1 and channels > 1 else row
-        if len(row) != 1:
-            raise ValueError(f"step takes one row, but got {len(row)}; use update for more")
-        return row
-
-    def _remember(self, layout: "Layout | None", series: Any = None, exog: Any = None) -> None:
-        """Call once a fit has succeeded, with 2-D arrays. Copies their last rows, for intervals."""
-        self._tail = None if series is None else _tail_of(series, exog)
-        self._layout, self._rows_appended, self._groups = layout, 0, None
-
-    def _remember_more(self, previous: Any, series: Any, exog: Any = None) -> None:
-        """Call once `partial_fit` has taken the rows after `previous`. The tail gets no gap."""
-        if self._tail is not None and np.array_equal(self._tail[0][-1], previous):
-            pairs = zip(self._tail, _tail_of(series, exog), strict=True)
-            self._tail = _tail_of(
-                *(np.vstack([a, b]) for a, b in pairs if a is not None and b is not None)
-            )
-        self._rows_appended += len(series)
-
-    def _fit_in_groups(self, data: Any, exog: Any = None) -> bool:
-        """If `data` is a panel, fits a clone to each series or Dask partition and returns True."""
-        if not is_panel(data):
-            return False
-        from .frames.groups import ByPartition, BySeries
-
-        on_dask = hasattr(data, "map_partitions")
-        if self._fits_panels and not on_dask:
-            return False
-        groups: Any = (ByPartition if on_dask else BySeries)(clone(self)).fit(data, exog)
-        groups.report_.warn()
-        for name in vars(self).keys() - vars(groups.model).keys():
-            delattr(self, name)
-        self._remember(None)
-        self._groups, self.report_ = groups, groups.report_
-        return True
-
-    def _read_request(
-        self, horizon: int, history: Any, exog: Any
-    ) -> tuple[Any, Any, "Layout | None", int]:
-        """Plain history and regressors, the result's layout, and the rows appended to it."""
+        horizon, bounds = check_int("horizon", horizon), bounds_of(level)
+        check_size("the forecast", horizon * (1 + len(bounds)))
+        if self._partitions:
+            return partitions.forecast(self._partitions, horizon, history, exog, level)
+        core: Any = self._fitted().core
+        schema, threads = self._schema, thread_count(self.n_jobs)
+        layout, ahead, given = None, 0, None
         if history is None:
-            layout, ahead = self._layout, self._rows_appended
-            if layout and exog is not None:
-                from . import frames
+            layout, ahead = schema.layout, self._appended
+            future = schema.read_future(exog, horizon, layout, ahead)
+        elif schema.targets is None and (is_frame(history) or schema.is_panel or self._fills_gaps):
+            table, future = schema.read_history(history, exog, horizon, self._fills_gaps)
+            layout = table.layout
+            core = core.select(layout.numbers_in(schema.layout)) if schema.is_panel else core
+            core = core.restart(table.sequences, threads)
+            table.report.warn()
+        else:
+            self._single(history)
+            given = schema.read("history", history, exog, horizon, threads)
+            core, future = core.restart(given, threads), given.future
 
-                exog = frames.read_future(layout, exog, horizon, ahead)
-                exog = exog if self._fits_panels else exog[0]
-            return None, exog, layout, ahead
-        if not (is_frame(history) or self._fits_panels):
-            return history, exog, None, 0
-        from . import frames
+        # A separate y belongs to the row that is fed, and the first row fed is an old one.
+        skip = int(bool(schema.targets))
+        parts = forecast_with_bounds(core, horizon + skip, future, bounds, threads)
+        parts[""] = parts[""][:, skip:]
+        if layout:
+            frames.warn_of_unbounded(layout, parts)
+            return layout.write(parts, ahead)
+        if not bounds:
+            return schema.shaped(parts[""], given)
+        return {f"forecast{suffix}": schema.shaped(part, given) for suffix, part in parts.items()}
 
-        history = frames.in_training_order(self._layout, history)
-        past, exog = frames.split_exog(self._layout, history, exog, horizon)
-        history, past, layout = self._read(history, past, "history")
-        assert layout
-        if layout.timeline and self._layout and self._layout.timeline:
-            layout.timeline = layout.timeline.on_timetable_of(self._layout.timeline)
-        if self._fits_panels:
-            history.report.warn()
-        if exog is not None:
-            exog = frames.read_future(layout, exog, horizon)
-            if not self._fits_panels:
-                exog = exog[0] if past is None else np.vstack([past, exog[0]])
-        return history, exog, layout, 0
+    def predict(
+        self, X: Any, generative_steps: int | None = None, *, history: Any = None, exog: Any = None
+    ) -> Any:
+        """One output for each row of X or, with `generative_steps`, a closed-loop run from X[-1].
+
+        X is taken to follow the rows given to `fit` and `update`, or those of `history`. If it
+        opens with the first training rows, it replays them from the start. A seed that is the end
+        of the training data continues from there. Several sequences each start afresh.
+
+        `exog` covers the rows of `history` and X, and then the rows to predict after X: one row,
+        or `generative_steps`.
+        """
+        position, threads = self._single(X), thread_count(self.n_jobs)
+        schema = self._schema
+        is_lazy = is_dask(X) and hasattr(position.core, "predict_chunks")
+        if is_lazy and generative_steps is None and history is None and exog is None:
+            return self._predict_chunks(X, threads)
+        steps = 1 if generative_steps is None else check_int("generative_steps", generative_steps)
+        if history is None:
+            data = schema.read("X", X, exog, steps, threads)
+            core, fresh = position.before(data)
+        else:
+            (X, exog), fresh = schema.plain(X, exog), False
+            data = schema.read_rows("X", X, threads)
+            self._single(history)
+            past = schema.read_rows("history", schema.plain(history, None)[0], threads)
+            if len(past) != len(data):
+                raise ValueError(f"X holds {len(data)} sequences, but history {len(past)}")
+            past = schema.with_exog(past, exog, [n + steps for n in data.lengths], threads)
+            core, data.exog = position.core.restart(past, threads), past.future
+
+        if generative_steps is None:
+            outputs = core.predict(data, fresh, threads, self.progress)
+            return data.split(outputs[:, 0] if schema.is_flat(data) else outputs)
+        if history is None and (end := position.ending_with(data)):
+            core = end
+        else:
+            core = core.restart(data, threads) if fresh else core.advance(data, threads)
+        return schema.shaped(forecast_with_bounds(core, steps, data.future, {}, threads)[""], data)
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None, *, exog: Any = None) -> float:
+        """R² of `predict(X)` against y or, without y, against the next rows of X."""
+        from sklearn.metrics import r2_score
+
+        self._single(X)
+        X, exog = self._schema.plain(X, exog)
+        data = self._schema.read_rows("X", X, 1)
+        if y is None:
+            inputs, truth = data.cut(None, -1).rows, data.cut(1, None).rows
+        else:
+            inputs, truth = data.rows, data.read_beside("y", self._schema.plain_y(y), 1).rows
+        outputs = self.predict(inputs if data.several else inputs[0], exog=exog)
+        outputs = np.concatenate(outputs) if data.several else outputs
+        return float(r2_score(np.concatenate(truth), outputs, sample_weight=sample_weight))
+
+    def update(self, rows: Any, exog: Any = None) -> Self:
+        """Moves the model past new rows, without learning from them."""
+        position, threads = self._single(rows), thread_count(self.n_jobs)
+        data = self._schema.read("rows", rows, exog, 0, threads, self._appended)
+        if data.several:
+            raise ValueError("update takes one sequence, which follows the rows seen")
+        self._move(position.advance(data, threads), len(data.rows[0]))
+        return self
+
+    def step(self, row: Any, exog: Any = None) -> Any:
+        """`update` for one row; returns the prediction made from it.
+
+        `exog` holds two rows: the regressors of `row` and of the row to predict.
+        """
+        if exog is None and (step := self._stepper) and (output := step(row)) is not None:
+            self._appended += 1
+            return output
+        self._single()
+        schema, row = self._schema, _one_row(row, self._schema.channels)
+        position = self._single(row)
+        data = schema.read("row", row, exog, 1, 1, self._appended)
+        if hasattr(position.core, "stepper") and not data.exog:
+            if not self._stepper:
+                self._position, self._stepper = position.stepper(data, schema.flat)
+            if (output := self._stepper(np.array(data.rows[0][0], float))) is not None:
+                self._appended += 1
+                return output
+        moved = position.advance(data, 1)
+        outputs = forecast_with_bounds(moved.core, 1, data.future, {}, 1)[""]
+        self._move(moved, 1)
+        return schema.shaped(outputs, None)[0]
+
+    def save(self, path: str | os.PathLike[str], *, training: bool = True) -> None:
+        """Writes the model to exactly `path`. An old file stays whole until the new one is.
+
+        Without `training`, the file lacks the statistics and the rows that only `partial_fit` and
+        intervals need.
+        """
+        archive.write(self, path, training)
+
+    def _start(self, X: Any, y: Any, exog: Any, forgetting: float | None = None) -> Self:
+        """A fit that gives no warning. With `forgetting`, X is the first of several chunks."""
+        threads, table = thread_count(self.n_jobs), None
+        if y is None and (self._fills_gaps or is_frame(X) or isinstance(X, frames.Table)):
+            table = frames.read(X, exog, fill=self._fills_gaps, lists=self._fills_gaps)
+            data, flat = table.sequences, table.layout.kind != "wide"
+        else:
+            data, flat = read_examples(X, y, exog, threads, False if forgetting is None else None)
+
+        many = table is not None and table.layout.ids is not None
+        if table and many:
+            if forgetting is not None:
+                raise ValueError("partial_fit takes one series, not a panel")
+            core, failures = self._fit_panel(data, threads)
+            table, position = table.without(failures), Position(core)
+        else:
+            chunk = {} if forgetting is None else {"forgetting": forgetting}
+            position = Position.after(self._fit_core(data, threads, **chunk), data)
+
+        self._forget()
+        if not table:
+            check_columns(self, X, reset=True)
+        elif many or self._fills_gaps:
+            self.report_ = table.report
+        self._schema = Schema.of(type(self).__name__, data, flat, y, exog, table and table.layout)
+        self._position, self._appended, self.n_features_in_ = position, 0, data.channels
+        return self
+
+    def _forget(self) -> None:
+        if "_position" in (own := self.__dict__) or self._partitions:
+            for name in ("_position", "_partitions", "_stepper", "report_", "feature_names_in_"):
+                own.pop(name, None)
+
+    def _move(self, position: Position, rows: int) -> None:
+        self._position, self._stepper = position, None
+        self._appended += rows
+
+    def _fitted(self) -> Position:
+        if "_position" not in vars(self) and not self._partitions:
+            raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
+        return self._position
+
+    def _single(self, rows: Any = None) -> Position:
+        """The position of a model of one series. Checks the column names of `rows`."""
+        if self._partitions or ("_position" in vars(self) and self._schema.is_panel):
+            raise NotFittedError("a model that was fitted on a panel can only forecast")
+        if "feature_names_in_" in vars(self):
+            check_columns(self, rows)
+        return self._fitted()
+
+    def _predict_chunks(self, X: Any, threads: int) -> Any:
+        from . import chunks
+
+        opening = self._schema.read("X", np.asarray(X[: chunks.OPENING_ROWS]), None, 1, 1)
+        core, fresh = self._position.before(opening)
+        outputs = core.predict_chunks(chunks.as_rows(X), opening if fresh else None, threads)
+        return outputs[:, 0] if self._schema.is_flat(opening) else outputs
+
+    def _to_state(self, training: bool) -> State | None:
+        report = {"report": vars(self.report_)} if "report_" in vars(self) else {}
+        if self._partitions:
+            return report | {"partitions": [part._to_state(training) for part in self._partitions]}
+        if "_position" not in vars(self):
+            return None
+        return report | {
+            "schema": self._schema.to_state(),
+            "feature_names": vars(self).get("feature_names_in_"),
+            "rows_appended": self._appended,
+            **self._position.to_state(training),
+        }
+
+    def _from_state(self, state: State) -> Self:
+        if "report" in state:
+            self.report_ = frames.DataReport(**state["report"])
+        if "partitions" in state:
+            self._partitions = [copy.copy(self)._from_state(own) for own in state["partitions"]]
+            return self
+        self._schema, self._position = (
+            Schema.from_state(state["schema"]),
+            Position.from_state(state),
+        )
+        self._appended, self.n_features_in_ = state["rows_appended"], self._schema.channels
+        if state["feature_names"] is not None:
+            self.feature_names_in_ = state["feature_names"]
+        return self
+
+    def __getstate__(self) -> State:
+        state = dict(super().__getstate__())
+        if state.pop("_stepper", None):  # it writes into the core, which copies must not share
+            state["_position"] = self._position.detached()
+        return state
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        if hasattr(self._core_type, "predict"):
+            tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
+            tags.target_tags.multi_output = tags.input_tags.three_d_array = True
+        return tags
 
 
-def _tail_of(series: Any, exog: Any = None) -> tuple[Array, Array | None]:
-    rows = min(_TAIL_ROWS, max(_MIN_TAIL_ROWS, _TAIL_VALUES // series.shape[1]))
-    return _kernels.rows.last(series, rows), None if exog is None else _kernels.rows.last(
-        exog, rows
-    )
+def forecast_with_bounds(
+    core: Core, horizon: int, future: Future, bounds: dict[str, float], threads: int
+) -> dict[str, Array]:
+    """The checked forecasts under the suffix "", and the quantile of each of `bounds`."""
+    forecasts = core.generate(horizon, future, threads)
+    core.check(forecasts)
+    if not bounds:
+        return {"": forecasts}
+    quantiles = core.quantiles(forecasts, future, list(bounds.values()), threads)
+    return {"": forecasts, **dict(zip(bounds, quantiles, strict=True))}
+
+
+def check_columns(estimator: Any, X: Any, reset: bool = False) -> None:
+    """Records or checks a frame's column names, so that reordered columns do not pass."""
+    if is_frame(X) and len(X.shape) == 2 and (reset or "feature_names_in_" in vars(estimator)):
+        validate_data(estimator, X, reset=reset, skip_check_array=True)
+
+
+def _one_row(row: Any, channels: int) -> Any:
+    """The argument of `step` as a table."""
+    if not is_frame(row) or (len(row.shape) == 1 and not hasattr(row, "iloc")):
+        return as_numbers("row", row).reshape(1, -1)
+    # A row of a pandas frame holds the column names in its index.
+    row = row.to_frame().T if len(row.shape) == 1 and channels > 1 else row
+    if len(row) != 1:
+        raise ValueError(f"step takes one row, but got {len(row)}; use update for more")
+    return row

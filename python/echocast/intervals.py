@@ -1,19 +1,19 @@
-"""Prediction intervals from rolling-origin errors."""
+"""Prediction intervals from the errors of forecasts at past origins."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from sklearn.base import clone
 
+from . import _kernels
 from ._checks import Array, check_real
+from .sequences import Sequences
 
-Bounds = list[tuple[Array, Array]]
-"""The lower and upper bounds for each level."""
-
-_ORIGINS, _CONTEXT, _MIN_ROWS = 128, 1000, 20
+MIN_ROWS = 20
+"""Fewer leave under seven errors to take quantiles of."""
+_ORIGINS = 128  # more would overlap so much that they add little
+_CONTEXT = 1000  # rows before each origin: the longest washout
+_TAIL_ROWS, _MIN_TAIL_ROWS, _TAIL_VALUES = 8192, 1024, 1 << 17  # bound a saved model's size
 
 
 def check_levels(level: Any) -> list[float]:
@@ -26,90 +26,60 @@ def check_levels(level: Any) -> list[float]:
     return levels
 
 
-def seeded_clone(model: Any) -> Any:
-    """An unfitted copy that fits the same way each time."""
-    twin = clone(model)
-    unset = [key for key, value in twin.get_params().items() if value is None]
-    return twin.set_params(**{key: 0 for key in unset if key.endswith("random_state")})
+def bounds_of(level: Any) -> dict[str, float]:
+    """The probability of each bound, by the suffix of its column: "-lo-80" is 0.1."""
+    levels, sides = check_levels(level), (("lo", -1), ("hi", 1))
+    return {f"-{side}-{x:.10g}": 0.5 + sign * x / 200 for x in levels for side, sign in sides}
 
 
-def rolling_errors(
-    fit: Callable[[Array, Array | None], Any], series: Array, exog: Array | None, horizon: int
+def tail_length(channels: int) -> int:
+    """How many of its last rows a model keeps to measure errors on."""
+    return min(_TAIL_ROWS, max(_MIN_TAIL_ROWS, _TAIL_VALUES // channels))
+
+
+def error_quantiles(
+    fit: Callable[[Sequences, int], Any],
+    series: Sequences,
+    horizon: int,
+    probabilities: list[float],
+    threads: int,
 ) -> Array:
-    """Errors from up to 128 origins in the last third of `series`, as (origins, steps, channels).
+    """Quantiles of truth minus forecast, as (probabilities, horizon, channels).
 
-    `fit` gives a model of the rows before that third. Steps past the end of the series are NaN.
+    `fit` gives a core of the first two thirds of the series. It forecasts from origins in the rest.
     """
-    rows = len(series)
-    if rows < _MIN_ROWS:
-        raise ValueError(f"intervals need at least {_MIN_ROWS} training rows, got {rows}")
+    (rows,) = series.lengths
+    if rows < MIN_ROWS:
+        raise ValueError(f"intervals need at least {MIN_ROWS} training rows, got {rows}")
     split = rows - rows // 3
-    steps, context = min(horizon, rows // 4), min(split, _CONTEXT)
     origins = np.unique(np.linspace(split, rows - 1, _ORIGINS).astype(int))
-
-    def windows(values: Array, before: int, after: int, mode: Any) -> Array:
-        padded = np.pad(values, ((0, after), (0, 0)), mode)
-        view = sliding_window_view(padded, before + after, axis=0)
-        return np.ascontiguousarray(view[origins - before].transpose(0, 2, 1))
-
     try:
-        model = fit(series[:split], None if exog is None else exog[:split])
-        drivers = None if exog is None else windows(exog, context, steps, "edge")
-        forecasts = _forecast_each(model, steps, windows(series, context, 0, "edge"), drivers)
+        core = fit(series.cut(None, split), threads)
+        errors = rolling_errors(core, series, origins, min(horizon, rows // 4), _CONTEXT, threads)
     except ValueError as error:
         raise ValueError(
             f"intervals need a second fit on {split} of the last {rows} training rows, "
             f"which failed: {error}"
         ) from error
-    errors = windows(series, 0, steps, "edge") - forecasts
-    errors[origins[:, None] + np.arange(steps) >= rows] = np.nan
-    return errors[:, ~np.isnan(errors[:, :, 0]).all(axis=0)]
+    if np.isnan(errors[:, 0, 0]).mean() > 0.5:
+        raise ValueError("intervals cannot be measured: the model diverges from most origins")
+    return _kernels.intervals.error_quantiles(errors, probabilities, horizon, rows - split)
 
 
-def _forecast_each(model: Any, steps: int, histories: Array, exog: Array | None) -> Array:
-    """Forecasts from a batch of histories. Up to half may diverge, and give NaN."""
-    shape = (len(histories), steps, histories.shape[2])
-    try:
-        return np.reshape(model._forecast(steps, histories, exog), shape)
-    except ValueError:
-        forecasts = np.full(shape, np.nan)
-        for i, history in enumerate(histories):
-            with suppress(ValueError):
-                forecasts[i] = model._forecast(steps, history, None if exog is None else exog[i])
-        if np.isnan(forecasts).mean() > 0.5:
-            raise
-        return forecasts
+def rolling_errors(
+    core: Any, series: Sequences, origins: Any, steps: int, context: int, threads: int
+) -> Array:
+    """Truth minus the forecast from the `context` rows before each origin.
 
-
-def half_widths(errors: Array, horizon: int, levels: list[float]) -> Array:
-    """Half the width of each level's interval, as (levels, horizon, channels).
-
-    The width at step h is s(h) q. The spread s(h) is the mean absolute error, made non-decreasing
-    in h, and q is the level's quantile of |error| / s(h) over the steps from h/2 to 2h, with the
-    finite-sample rank of split conformal prediction (Lei et al. 2018). Past the last step that was
-    measured, the width goes on growing at the power of h that it last had, at most 1.
+    The shape is (origins, steps, channels). Steps past the end, and runs that overflow, are NaN.
     """
-    from scipy.optimize import isotonic_regression
-
-    sizes = np.abs(errors)
-    counts = np.count_nonzero(~np.isnan(sizes[:, :, 0]), axis=0)
-    means = np.nanmean(sizes, axis=0)
-    spread = np.column_stack([isotonic_regression(mean, weights=counts).x for mean in means.T])
-    scores = sizes / np.where(spread > 0, spread, 1)
-    steps = len(spread)
-    knots = np.unique(np.geomspace(1, steps, 12).round().astype(int))
-    quantiles = []
-    for knot in knots:
-        near = scores[:, knot // 2 : 2 * knot].reshape(-1, scores.shape[2])
-        ranks = np.minimum(np.array(levels) / 100 * (1 + 1 / counts[knot - 1]), 1)
-        quantiles.append(np.quantile(near[~np.isnan(near[:, 0])], ranks, axis=0))
-    place = np.interp(np.arange(1, steps + 1), knots, np.arange(len(knots)))
-    below, share = place.astype(int), (place % 1)[:, None, None]
-    table = np.array([*quantiles, quantiles[-1]])
-    widths = ((1 - share) * table[below] + share * table[below + 1]).transpose(1, 0, 2) * spread
-
-    earlier = spread[(steps - 1) // 4]
-    ratio = np.divide(spread[-1], earlier, out=np.ones_like(earlier), where=earlier > 0)
-    power = np.minimum(np.log(ratio) / np.log(4), 1)
-    growth = (np.arange(steps + 1, horizon + 1)[:, None] / steps) ** power
-    return np.concatenate([widths, widths[:, -1:] * growth], axis=1)
+    (rows,) = series.lengths
+    history = series.map(lambda own: [own[0][max(at - context, 0) : at] for at in origins])
+    ahead = origins[:, None] + np.arange(steps)
+    truth = series.map(lambda own: list(own[0][np.minimum(ahead, rows - 1)]))
+    forecasts = core.restart(history, threads).generate(steps, truth.exog, threads)
+    with np.errstate(over="ignore"):
+        errors = np.array(truth.rows) - forecasts
+    errors[~np.isfinite(errors).all(axis=(1, 2))] = np.nan
+    errors[ahead >= rows] = np.nan
+    return errors

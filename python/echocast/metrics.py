@@ -7,7 +7,6 @@ indexes hold the same dates. For plain squared and absolute errors, use `sklearn
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import mean_absolute_error, mean_squared_error
 
 from ._checks import Array, as_series, check_int, check_real
 from ._kinds import column_names, is_frame
@@ -19,28 +18,25 @@ def nrmse(y_true: Any, y_pred: Any, *, reference: Any = None) -> float:
     The variance is that of `reference`, such as the training data, or else of `y_true`.
     """
     truth, forecast = _pair(y_true, y_pred)
-    rows = _reference(reference, y_true)
+    rows = _reference(reference, y_true, truth)
     if not np.ptp(rows, axis=0).any():
         raise ValueError("NRMSE is undefined, because the series is constant")
-    return float(np.sqrt(mean_squared_error(truth, forecast) / rows.var(axis=0).mean()))
+    return float(np.sqrt(np.mean((truth - forecast) ** 2) / rows.var(axis=0).mean()))
 
 
 def smape(y_true: Any, y_pred: Any) -> float:
     """The mean of 200 |error| / (|truth| + |forecast|), in percent. 0 / 0 counts as 0."""
-    truth, forecast = _pair(y_true, y_pred)
-    size = np.abs(truth) + np.abs(forecast)
-    return float(200 * np.mean(np.abs(truth - forecast) / np.where(size > 0, size, 1)))
+    return float(percentage_errors(*_pair(y_true, y_pred)).mean())
 
 
 def mase(y_true: Any, y_pred: Any, y_train: Any, season_length: int = 1) -> float:
     """Mean absolute error over that of the seasonal naive forecast on the training data."""
     truth, forecast = _pair(y_true, y_pred)
     lag = check_int("season_length", season_length)
-    train = _reference(y_train, y_true, "y_train", lag + 1)
-    naive = mean_absolute_error(train[lag:], train[:-lag], multioutput="raw_values")
+    naive = naive_error(_reference(y_train, y_true, truth, "y_train", lag + 1), lag)
     if not naive.all():
         raise ValueError("MASE is undefined, because the training data repeats exactly")
-    return float(np.mean(mean_absolute_error(truth, forecast, multioutput="raw_values") / naive))
+    return float(np.mean(np.abs(truth - forecast) / naive))
 
 
 def valid_prediction_time(
@@ -58,13 +54,24 @@ def valid_prediction_time(
     `threshold`. The standard deviations are those of `reference`, or else of `y_true`.
     """
     truth, forecast = _pair(y_true, y_pred)
-    rows = _reference(reference, y_true)
+    rows = _reference(reference, y_true, truth)
     if not np.ptp(rows, axis=0).all():
         raise ValueError("valid prediction time is undefined, because a channel is constant")
     with np.errstate(over="ignore"):
         error = np.sqrt(np.mean(((forecast - truth) / rows.std(axis=0)) ** 2, axis=1))
     steps = np.argmax(np.append(error > check_real("threshold", threshold), True))
     return float(steps * check_real("dt", dt) * check_real("lyapunov_exponent", lyapunov_exponent))
+
+
+def percentage_errors(truth: Array, forecast: Array) -> Array:
+    """The terms of `smape`."""
+    size = np.abs(truth) + np.abs(forecast)
+    return 200 * np.abs(truth - forecast) / np.where(size > 0, size, 1)
+
+
+def naive_error(rows: Array, lag: int) -> Array:
+    """What `mase` divides by, for each channel."""
+    return np.abs(rows[lag:] - rows[:-lag]).mean(axis=0)
 
 
 def _pair(y_true: Any, y_pred: Any) -> tuple[Array, Array]:
@@ -74,12 +81,13 @@ def _pair(y_true: Any, y_pred: Any) -> tuple[Array, Array]:
     return truth, forecast
 
 
-def _reference(data: Any, y_true: Any, name: str = "reference", min_rows: int = 1) -> Array:
+def _reference(
+    data: Any, y_true: Any, truth: Array, name: str = "reference", min_rows: int = 1
+) -> Array:
     if data is None:
-        return as_series("y_true", y_true)
+        return truth
     rows = _values(name, data.sort_index() if _is_dated(data) else data, y_true, min_rows)
-    channels = as_series("y_true", y_true).shape[1]
-    if rows.shape[1] != channels:
+    if rows.shape[1] != (channels := truth.shape[1]):
         raise ValueError(f"{name} has {rows.shape[1]} channels, but y_true has {channels}")
     return rows
 

@@ -6,6 +6,7 @@ Each function draws on `ax`, or else on a new pyplot figure, and returns the fig
 import math
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -50,7 +51,7 @@ def forecast(
     curves = _curves(result, past.layout)
     truth = {} if actual is None else _curves(actual, past.layout)
     channels = [str(name) for name in past.layout.names]
-    labels = past.labels if past.layout.ids is not None else channels
+    labels = past.layout.labels if past.layout.ids is not None else channels
     places = {label: i for i, label in enumerate(labels)}
     if past.layout.ids is None and len(curves) == len(labels):
         curves, truth = _named(curves, labels), _named(truth, labels)
@@ -166,18 +167,13 @@ def _curves(result: Any, history: frames.Layout) -> dict[str, _Curve]:
     if history.dated and history.timeline:
         ticks = history.timeline.stamps.convert(table.ticks, table.stamps)
         curves = {name: curve | {_TICKS: ticks} for name, curve in curves.items()}
-    order = np.lexsort([table.ticks, table.series])
     if table.layout.ids is None:
-        return {name: _rows(curve, order) for name, curve in curves.items()}
+        return curves
     curve = curves.get(FORECAST) or curves.get(TARGET) or next(iter(curves.values()))
-    pieces = np.split(order, np.cumsum(np.bincount(table.series))[:-1])
     return {
-        str(name): _rows(curve, rows) for name, rows in zip(table.layout.ids, pieces, strict=True)
+        label: {key: values[start:end] for key, values in curve.items()}
+        for label, (start, end) in zip(table.layout.labels, pairwise(table.offsets), strict=True)
     }
-
-
-def _rows(curve: _Curve, rows: Any) -> _Curve:
-    return {key: values[rows] for key, values in curve.items()}
 
 
 def _by_name(columns: dict[str, Array]) -> dict[str, _Curve]:

@@ -14,12 +14,10 @@ from scipy import sparse
 from . import _kernels
 from ._checks import Array
 from ._runtime import thread_count
-from .engine.moments import Moments
-from .engine.network import Network
-from .features import Polynomial
-from .features.block import run_block
-from .features.monomials import shared_basis
-from .features.reservoir import as_links, reservoir_kernel
+from .engine.network import Moments, Network
+from .features import ReservoirBlock
+from .features.monomials import monomials, polynomial
+from .features.weights import as_links
 
 State = dict[str, Any]
 
@@ -44,9 +42,9 @@ class Reservoir(nodes.Reservoir):
         input_weights = self.Win.toarray() if sparse.issparse(self.Win) else self.Win
         bias = np.broadcast_to(self.bias, self.units)
         links = as_links("W", self.W, self.units)
-        kernel = reservoir_kernel(links, input_weights, bias, self.lr, linear)
-        states, last = run_block(
-            kernel, [_floats(x)], np.reshape(state["out"], (1, -1)), thread_count(None)
+        block = ReservoirBlock(links, input_weights, bias, self.lr, linear)
+        states, last = block.run(
+            [_floats(x)], np.reshape(state["out"], (1, -1)), thread_count(None)
         )
         return {"out": last[0]}, states
 
@@ -58,12 +56,10 @@ class NVAR(nodes.NVAR):
         # At order 1 the parent gives the taps twice.
         if self.order < 2 or not _is_plain(x):
             return super()._run(state, x)
-        basis = shared_basis(
-            self.input_dim, self.delay, self.strides, self.order, False, False, True
-        )
+        block = monomials(self.input_dim, self.delay, self.strides, self.order, False, False, True)
         store = state["store"]  # newest row first
-        buffer = store[: basis.depth][::-1].reshape(1, -1)
-        features, _ = run_block(basis.kernel, [_floats(x)], buffer, thread_count(None))
+        buffer = store[: block.warmup_length][::-1].reshape(1, -1)
+        features, _ = block.run([_floats(x)], buffer, thread_count(None))
         store = np.concatenate([x[::-1][: len(store)], store])[: len(store)]
         return {"out": features[-1].copy(), "store": store}, features
 
@@ -79,7 +75,7 @@ class Ridge(nodes.Ridge):
             moments = _moments_of(_floats(x), _floats(y))
         except ValueError:  # NaN or an overflow
             return super().worker(x, y)
-        sums, products = rows * moments.mean, _kernels.readout.uncentred(moments.parts())[3]
+        sums, products = rows * moments.mean, _kernels.readout.uncentred(moments)[3]
         upper, cross = products[:size, :size], products[:size, size:].copy()
         return upper + np.triu(upper, 1).T, cross, sums[:size], sums[size:], rows
 
@@ -88,9 +84,9 @@ def _moments_of(x: Array, y: Array) -> Moments:
     """Of [x, y] as they are."""
     inputs, outputs = (np.repeat([[0.0], [1.0]], rows.shape[1], axis=1) for rows in (x, y))
     unbounded = np.where(outputs, np.inf, -np.inf)
-    network = Network([Polynomial(1).prepared(x.shape[1])], 1, inputs, outputs, unbounded)
+    network = Network([polynomial(x.shape[1], 1)], 1, inputs, outputs, unbounded)
     states, threads = network.zero_states(1), thread_count(None)
-    return network.learn(Moments.none(False), [[x]], [[y]], states, threads=threads)[0]
+    return network.learn(Moments(False), [[x]], [[y]], states, threads=threads)[0]
 
 
 def _is_table(rows: Any) -> bool:

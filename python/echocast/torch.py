@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch.autograd.function import once_differentiable
 
-from . import features
+from .estimators import ng_reservoir
 
 __all__ = ["NGReservoir"]
 
@@ -28,7 +28,7 @@ class NGReservoir(torch.nn.Module):
         include_linear: bool = True,
     ) -> None:
         super().__init__()
-        self.block = features.NGReservoir(
+        self.block = ng_reservoir.NGReservoir(
             input_dim, k, s, p, cumulative, include_constant, include_linear
         )
         self.input_dim, self.k, self.s, self.p = input_dim, k, s, p
@@ -66,7 +66,7 @@ class NGReservoir(torch.nn.Module):
 
 class _Features(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, x: torch.Tensor, block: features.NGReservoir) -> torch.Tensor:
+    def forward(ctx: Any, x: torch.Tensor, block: ng_reservoir.NGReservoir) -> torch.Tensor:
         ctx.save_for_backward(x)
         output, ctx.buffer, ctx.kernel = block._run(_array(x), torch.get_num_threads())
         return torch.from_numpy(output).to(x)

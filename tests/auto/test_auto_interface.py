@@ -116,7 +116,7 @@ def test_regressors_go_with_frames_lists_and_histories():
     data = panel(a=np.r_[y, np.zeros(6)]).assign(price=price)
     framed = ec.AutoForecaster().fit(data[:60]).forecast(6, exog=data[60:].drop(columns="y"))
     np.testing.assert_array_equal(framed["forecast"], expected)
-    with pytest.raises(ValueError, match="has 1 regressor, but exog gives 0"):
+    with pytest.raises(ValueError, match="fitted with exog, so it needs exog"):
         model.forecast(6)
 
 

@@ -16,12 +16,6 @@ WIDE = pd.DataFrame({"a": WALK, "b": 100 - WALK})
 PANEL = WIDE.rename_axis("ds").reset_index().melt("ds", var_name="unique_id", value_name="y")
 
 
-def test_arrays_pass_through_untouched(tmp_path):
-    mapped = np.lib.format.open_memmap(tmp_path / "x.npy", "w+", np.float32, (5, 2))
-    for data in (mapped, [np.ones((3, 1))], [1, 2]):
-        assert Drift()._read(data)[0] is data
-
-
 def test_a_series_gives_a_series():
     result = Drift(1).fit(WALK[:60]).forecast(10)
     expected = pd.Series(WALK.iloc[59] + np.arange(1, 11), DAYS[60:], name="level")

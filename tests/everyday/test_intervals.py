@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from toy_forecasters import Drift
+import echocast as ec
+from toy_forecasters import Drift, Line
 
 
 def half_width(model, horizon, level):
@@ -43,7 +44,7 @@ def test_the_kept_rows_are_a_bounded_copy():
     before = half_width(model, 3, 80)
     walk[:] = 0
     assert half_width(model, 3, 80).tolist() == before.tolist()
-    assert len(model._tail[0]) == 8192
+    assert model._position.core.tail.lengths == [8192]
 
 
 def test_a_constant_has_no_spread():
@@ -51,19 +52,21 @@ def test_a_constant_has_no_spread():
 
 
 def test_origins_that_diverge_are_left_out():
-    class Fragile(Drift):
-        def _forecast(self, horizon, history, exog):
-            if history is not None and (history[..., -1, :] % self.min_rows > 2).any():
-                raise ValueError("it diverges")
-            return super()._forecast(horizon, history, exog)
+    class Overflowing(Line):
+        def generate(self, steps, future, threads):
+            return np.where(self.last % self.slope > 2, np.inf, self.last + np.zeros((steps, 1)))
 
-    assert half_width(Fragile(min_rows=4).fit(np.arange(90)), 2, 80).tolist() == [1, 2]
-    with pytest.raises(ValueError, match="it diverges"):
-        half_width(Fragile(min_rows=10).fit(np.arange(90)), 2, 80)
+    class Fragile(Drift):
+        def _fit_core(self, data, threads):
+            return Overflowing(self.slope).restart(data, threads)
+
+    np.testing.assert_allclose(half_width(Fragile(4).fit(np.arange(901)), 2, 50), [1, 2], 0.02)
+    with pytest.raises(ValueError, match="diverges from most origins"):
+        half_width(Fragile(10).fit(np.arange(901)), 2, 80)
 
 
 def test_too_few_rows():
     with pytest.raises(ValueError, match="at least 20 training rows, got 10"):
         Drift().fit(np.arange(10)).forecast(1, level=80)
-    with pytest.raises(ValueError, match=r"second fit on 20 .* 25 rows are needed"):
-        Drift(min_rows=25).fit(np.arange(30)).forecast(1, level=80)
+    with pytest.raises(ValueError, match=r"second fit on 20 of the last 30 .* failed"):
+        ec.NGRC(k=22, p=1, ridge_alpha=1).fit(np.sin(np.arange(30))).forecast(1, level=80)

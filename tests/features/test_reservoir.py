@@ -43,7 +43,7 @@ def test_ragged_sequences_equal_a_numpy_loop(units, channels, lengths):
 
 def test_a_reservoir_that_never_forgets_runs_serially(lorenz):
     for spectral_radius, serial_rows in [(0.9, 0), (6.0, len(lorenz))]:
-        kernel = ec.Reservoir(100, spectral_radius).fit(lorenz)._kernel()
+        kernel = ec.Reservoir(100, spectral_radius).fit(lorenz)._block.kernel
         assert (
             _kernels.engine.transform(kernel, [[lorenz / 50]], np.zeros((1, 100)), 2)[2]
             == serial_rows

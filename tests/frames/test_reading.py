@@ -115,7 +115,7 @@ def test_unusable_series_are_left_out_by_name():
     data.loc[37, "y"] = np.inf
     data = data[(data.unique_id != "slow") | (data.ds.dt.month % 3 == 1)]
     panel = frames.read(data)
-    assert panel.labels == ["fine", "good"]
+    assert panel.layout.labels == ["fine", "good"]
     assert panel.offsets.tolist() == [0, 9, 39]
     assert panel.report.skipped == {
         "empty": "it has no values",

@@ -6,15 +6,15 @@ from numpy.testing import assert_allclose
 from scipy.optimize import least_squares
 
 from echocast._kernels import lrnn as kernels
-from echocast.lrnn.blocks import FIXED, Block, cluster, count_states, transition_matrix
+from echocast.lrnn.blocks import FIXED, JordanBlock, cluster, count_states, transition_matrix
 
 BLOCKS = [
-    Block(1 + 0j, 3, FIXED),
-    Block(0.97 * np.exp(0.4j), 2),
-    Block(1.01 * np.exp(1.3j)),
-    Block(-0.9 + 0j),
-    Block(-1.005 + 0j, 2),
-    Block(0j, 2),
+    JordanBlock(1 + 0j, 3, FIXED),
+    JordanBlock(0.97 * np.exp(0.4j), 2),
+    JordanBlock(1.01 * np.exp(1.3j)),
+    JordanBlock(-0.9 + 0j),
+    JordanBlock(-1.005 + 0j, 2),
+    JordanBlock(0j, 2),
 ]
 
 
@@ -73,7 +73,7 @@ def test_elimination_equals_refitting_after_each_removal(sequences):
 
 def test_refinement_reaches_the_minimum_that_scipy_finds():
     def blocks(p):
-        return [Block(complex(p[0], p[1]), 2), Block(complex(p[2]))]
+        return [JordanBlock(complex(p[0], p[1]), 2), JordanBlock(complex(p[2]))]
 
     random, truth = np.random.default_rng(1), np.array([0.85, 0.4, 1.02])
     series = trajectory(blocks(truth), 90) @ random.normal(size=(5, 2))

@@ -173,7 +173,7 @@ def test_random_walks_never_explode(rows):
 def test_overflow_is_an_error():
     model = ec.LRNN().fit(2.0 ** np.arange(20))
     assert model.forecast(900)[-1] == pytest.approx(2.0**919)
-    with pytest.raises(ValueError, match="overflows near step"):
+    with pytest.raises(ValueError, match="diverges at step"):
         model.forecast(2000)
 
 

@@ -7,7 +7,7 @@ from scipy.signal import lfilter
 
 import echocast as ec
 from echocast._kernels import lrnn as kernels
-from echocast.lrnn.blocks import LEVEL, Block, cluster
+from echocast.lrnn.blocks import LEVEL, JordanBlock, cluster
 from echocast.lrnn.problem import Fit, Problem, project
 from echocast.lrnn.windows import Hankel, window_factor
 
@@ -104,18 +104,18 @@ def test_an_autoregression_has_at_most_200_lags():
 
 
 def test_a_model_with_no_rows_to_spare_has_a_finite_break_even():
-    blocks = [LEVEL, Block(0.5 + 0j), *(Block(np.exp(0.1j * k)) for k in range(1, 25))]
+    blocks = [LEVEL, JordanBlock(0.5 + 0j), *(JordanBlock(np.exp(0.1j * k)) for k in range(1, 25))]
     assert np.isfinite(problem_of(noise(100)).break_even(Fit(blocks, 1), [LEVEL]))
 
 
 def test_blocks_that_repeat_each_other_rank_last():
-    blocks = [Block(np.exp(0.3j * k)) for k in range(1, 10)]
+    blocks = [JordanBlock(np.exp(0.3j * k)) for k in range(1, 10)]
     for twin in blocks:
         assert problem_of(noise(60)).ranked([LEVEL, *blocks, twin])[-2:] == [twin, twin]
 
 
 def test_a_scattered_zero_is_one_chain():
-    assert cluster(np.array([1e-9j, -1e-9j])) == [Block(0j, 2)]
+    assert cluster(np.array([1e-9j, -1e-9j])) == [JordanBlock(0j, 2)]
 
 
 @pytest.mark.parametrize(("rows", "channels", "most"), [(1000, 1, 64), (4000, 16, 32), (40, 1, 10)])
@@ -133,16 +133,16 @@ def test_a_delay_line_fits_no_rounding():
 def test_a_chain_that_dies_early_keeps_its_digits():
     t = np.arange(5000.0)[:, None]
     series = t**7 * 0.5**t / 1e4
-    assert_allclose(project([Block(0.5 + 0j, 8)], series), series, atol=1e-10)
+    assert_allclose(project([JordanBlock(0.5 + 0j, 8)], series), series, atol=1e-10)
 
 
 def test_a_dying_mode_skips_the_subnormal_numbers():
-    path = kernels.roll_out([Block(0.5 + 0j)], 10, np.ones((1, 1)), 0, 1100)
+    path = kernels.roll_out([JordanBlock(0.5 + 0j)], 10, np.ones((1, 1)), 0, 1100)
     assert path[path > 0].min() > np.finfo(float).tiny
 
 
 def test_an_empty_column_gets_no_weight():
-    readout = kernels.solve([Block(0j, 3)], np.ones((2, 1)), kernels.rounding_ridge)
+    readout = kernels.solve([JordanBlock(0j, 3)], np.ones((2, 1)), kernels.rounding_ridge)
     assert_allclose(readout, [[1, 1, 0]])
 
 
@@ -151,15 +151,17 @@ WAVE = [np.sin(0.3 * np.arange(100))[:, None] + 0.1 * noise(100, 1)]
 
 def test_refinement_gives_up_a_hopeless_goal_at_once():
     start = np.exp(0.3j)
-    assert kernels.refine([Block(start)], WAVE, 50, 0, 1e-6)[0] == [start]
+    assert kernels.refine([JordanBlock(start)], WAVE, 50, 0, 1e-6)[0] == [start]
 
 
 def test_refinement_stops_at_a_negligible_gain():
-    (best,), _ = kernels.refine([Block(np.exp(0.3j))], WAVE, 50, 0, 0)
+    (best,), _ = kernels.refine([JordanBlock(np.exp(0.3j))], WAVE, 50, 0, 0)
     near = best * (1 + 1e-7)
-    assert kernels.refine([Block(near)], WAVE, 50, 0, 0)[0] == [near]
+    assert kernels.refine([JordanBlock(near)], WAVE, 50, 0, 0)[0] == [near]
 
 
 def test_a_step_of_refinement_is_short():
-    (moved,), _ = kernels.refine([Block(0.01 + 0j)], [0.5 ** np.arange(30.0)[:, None]], 1, 0, 0)
+    (moved,), _ = kernels.refine(
+        [JordanBlock(0.01 + 0j)], [0.5 ** np.arange(30.0)[:, None]], 1, 0, 0
+    )
     assert moved == pytest.approx(0.01 * np.e)

@@ -1,4 +1,6 @@
+import copy
 import json
+import re
 import zipfile
 from pathlib import Path
 
@@ -6,7 +8,7 @@ import numpy as np
 import pytest
 
 import echocast as ec
-from echocast import persistence
+from echocast.saving import archive
 from persistence import samples
 
 FORMAT_1 = Path(__file__).parent / "format-1"
@@ -19,14 +21,14 @@ def models():
 
 def rewrite(path, change, sign=True):
     """Applies `change` to the members of a saved file and, with `sign`, mends its digest."""
-    with zipfile.ZipFile(path) as archive:
-        members = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(path) as file:
+        members = {name: file.read(name) for name in file.namelist()}
     digest = members.pop("sha256")
     change(members)
-    members["sha256"] = persistence._digest(members) if sign else digest
-    with zipfile.ZipFile(path, "w") as archive:
+    members["sha256"] = archive.digest(members) if sign else digest
+    with zipfile.ZipFile(path, "w") as file:
         for name, content in members.items():
-            archive.writestr(name, content)
+            file.writestr(name, content)
 
 
 @pytest.mark.parametrize("isa", ec.build_info()["available"])
@@ -52,7 +54,59 @@ print(json.dumps({path.name: outputs(ec.load(path), path.name).tolist() for path
 def test_files_of_format_1_open_whole(models, name, expected):
     model = ec.load(FORMAT_1 / f"{name}.echocast")
     np.testing.assert_allclose(samples.outputs(model, name), expected, atol=1e-7)
-    assert vars(models[name]).keys() <= vars(model).keys()
+    assert vars(copy.copy(models[name])).keys() <= vars(model).keys()
+    assert repr(model) == repr(models[name])
+
+
+@pytest.mark.parametrize(
+    ("name", "call"),
+    [
+        ("esn", lambda model: model.partial_fit(samples.SERIES[::-1])),
+        ("esn-dated", lambda model: model.partial_fit(samples.SERIES[:40, 0] + 5)),
+        ("esn-fan", lambda model: model.partial_fit(samples.DRIVEN, samples.FILTERED)),
+        ("ngrc-unsolved", lambda model: model.partial_fit(samples.DRIVEN, forgetting=0.9)),
+        ("mixed", lambda model: model.partial_fit([samples.DRIVEN] * 2)),
+        ("esn-exog", lambda model: model.partial_fit(samples.DRIVEN, exog=samples.EXOG[:150])),
+        ("esn-next-row", lambda model: model.partial_fit(samples.SERIES[::-1])),
+        ("esn-sequences", lambda model: model.partial_fit(samples.DRIVEN, samples.FILTERED)),
+        ("lrnn", lambda model: model.update([0.1, 0.2])),
+        ("lrnn-next-row", lambda model: model.update(ec.datasets.mso(85, 2)[79:])),
+        ("lrnn-next-row", lambda model: model.update(ec.datasets.mso(85, 2)[80:])),
+    ],
+)
+def test_files_of_format_1_go_on_as_a_new_fit_does(models, name, call):
+    old, new = call(ec.load(FORMAT_1 / f"{name}.echocast")), call(copy.deepcopy(models[name]))
+    np.testing.assert_allclose(samples.outputs(old, name), samples.outputs(new, name), atol=1e-6)
+
+
+def test_a_file_names_no_class_path_and_nothing_private(models, tmp_path):
+    for model in models.values():
+        model.save(tmp_path / "model")
+        manifest = zipfile.ZipFile(tmp_path / "model").read("model.json").decode()
+        assert not re.search(r'echocast\.|"_', manifest)
+
+
+def test_a_file_without_training_is_small_and_forecasts_alike(lorenz, tmp_path):
+    model = ec.ESN().fit(lorenz[:2000])
+    model.save(tmp_path / "model", training=False)
+    assert (tmp_path / "model").stat().st_size < 150_000
+    assert lorenz[1000].tobytes() not in (tmp_path / "model").read_bytes()
+    again = ec.load(tmp_path / "model")
+    np.testing.assert_array_equal(again.forecast(50), model.forecast(50))
+    np.testing.assert_array_equal(again.step(lorenz[2000]), model.step(lorenz[2000]))
+    for call in lambda: again.partial_fit(lorenz[:50]), lambda: again.forecast(2, level=80):
+        with pytest.raises(ValueError, match="training=False"):
+            call()
+
+
+def test_every_model_forecasts_alike_without_its_training(models, tmp_path):
+    for name, model in models.items():
+        if hasattr(model, "forecast"):
+            model.save(tmp_path / name, training=False)
+            again = ec.load(tmp_path / name)
+            np.testing.assert_array_equal(
+                samples.outputs(again, name), samples.outputs(model, name)
+            )
 
 
 def test_training_resumes_after_loading(models, tmp_path, lorenz):
@@ -83,10 +137,11 @@ def test_truncated_and_flipped_files_never_give_another_model(models, tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "sign", "cause"),
     [
-        (b'"format": 1', b'"format": 2', False, "format 2.*newer"),
+        (b'"format": 2', b'"format": 3', False, "format 3.*newer"),
+        (b'"version": 1', b'"version": 2', True, "engine has version 2.*newer"),
         (b'"washout": ', b'"washout": 1', False, "altered"),
-        (b'"echocast.models.esn", "ESN"', b'"os", "system"', True, "unknown kind"),
-        (b'"echocast.models.esn", "ESN"', b'"echocast.persistence", "Path"', True, "unknown kind"),
+        (b'"kind": "ESN"', b'"kind": "os.system"', True, "unknown kind"),
+        (b'"kind": "ESN"', b'"kind": "load"', True, "unknown kind"),
         (b'{"tuple": [9, 9]}', b'{"tuple": [9, 3]}', True, "cannot load"),
         (b'"channels": 2', b'"channels": 7', True, "cannot load"),
     ],

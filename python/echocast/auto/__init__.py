@@ -1,6 +1,5 @@
-"""Forecasts of raw series and panels with nothing to tune. See docs/auto-forecaster.md."""
+"""The core of `AutoForecaster`: a blend of methods for each series. See docs/auto-forecaster.md."""
 
 from .choice import Choice
-from .forecaster import AutoForecaster
 
-__all__ = ["AutoForecaster", "Choice"]
+__all__ = ["Choice"]

@@ -45,7 +45,7 @@ def backtest(options: Namespace) -> None:
 def analyze(options: Namespace) -> None:
     series, plot = _start(options)
     panel = _panel(series)
-    names = series.columns if panel.layout.ids is None else panel.labels
+    names = series.columns if panel.layout.ids is None else panel.layout.labels
     columns, reports, failed = panel.split(panel.values[:, 0]), [], {}
     for number, (name, values) in enumerate(zip(names, columns, strict=True)):
         try:
@@ -77,7 +77,7 @@ def _long(series: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([series[name] for name in ids], keys=ids).reset_index(name=TARGET)
 
 
-def _panel(series: pd.DataFrame) -> frames.Panel:
+def _panel(series: pd.DataFrame) -> frames.Table:
     try:
         return frames.read(_long(series))
     except ValueError as error:

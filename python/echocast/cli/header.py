@@ -6,7 +6,7 @@ from itertools import takewhile
 
 import pandas as pd
 
-from ..frames.panel import warn
+from ..frames.table import note
 from .columns import is_missing, mostly, sample
 from .dates import looks_like_date
 from .numbers import looks_like_number
@@ -113,7 +113,7 @@ def _without_footer(
         if dated or is_missing(label) or label.casefold() in marks or not (total or remark):
             break
         if total or one_column:
-            warn(f"left out row {rows.index[-1]}, {label[:40]!r}")
+            note(f"left out row {rows.index[-1]}, {label[:40]!r}")
         rows = rows.iloc[:-1]
     return rows
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .._checks import Array
-from ..frames.panel import warn
+from ..frames.table import note
 from .columns import is_missing, refuse, sample
 
 _GROUPED = r"(?:[1-9]\d{{0,2}}(?:[{0} '\u2019]\d{{2,3}})*[{0} '\u2019]\d{{3}}|\d+)"
@@ -71,7 +71,7 @@ def read_values(cells: pd.Series, options: Namespace, file_mark: str | None) -> 
         refuse(cells, np.isinf(values) & ~missing, f"is not a number; {advice}")
     values[missing | np.isinf(values)] = np.nan
     if options.missing is None and (code := _missing_code(values)) is not None:
-        warn(f"took {code:g} as the mark of a missing value; pass --missing none to keep it")
+        note(f"took {code:g} as the mark of a missing value; pass --missing none to keep it")
         values[values == code] = np.nan
     return values
 

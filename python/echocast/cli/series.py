@@ -7,7 +7,7 @@ from argparse import Namespace
 import pandas as pd
 
 from ..frames.layout import ID, TARGET, TIME
-from ..frames.panel import warn
+from ..frames.table import note
 from .columns import find, is_empty, listed, mostly, named, refuse, sample
 from .dates import looks_like_date
 from .files import read_cells
@@ -64,7 +64,7 @@ def _columns_of_numbers(table: pd.DataFrame) -> list[str]:
         texts = sample(table[key].drop_duplicates())
         named_but_empty = not texts and not key.startswith("column ")
         if named_but_empty or any(map(looks_like_number, texts)):
-            warn(f"left out column {key!r}, which has too few numbers")
+            note(f"left out column {key!r}, which has too few numbers")
     return columns
 
 
@@ -76,7 +76,7 @@ def _check_undated(table: pd.DataFrame, columns: list[str]) -> None:
     for key, cells in table.drop(columns=columns, errors="ignore").items():
         if mostly(cells, lambda cell: re.search(r"\d\d", cell) and not looks_like_number(cell)):
             advice = "pass --time and --date-format"
-            warn(f"took the rows in order; if column {key!r} holds the dates, {advice}")
+            note(f"took the rows in order; if column {key!r} holds the dates, {advice}")
             return
 
 
@@ -93,6 +93,6 @@ def _read_ids(cells: pd.Series) -> pd.Series:
     names = texts.drop_duplicates()
     first = names.groupby(names.str.casefold()).transform("first")
     if (alike := names != first).any():
-        warn(f"took {first[alike].iloc[0]!r} and {names[alike].iloc[0]!r} as two series")
+        note(f"took {first[alike].iloc[0]!r} and {names[alike].iloc[0]!r} as two series")
     # Series keep the order of the file.
     return texts.astype(pd.CategoricalDtype(names))

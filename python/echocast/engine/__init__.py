@@ -1,1 +1,1 @@
-"""Training and running on checked arrays. The estimators in `models` are built on this."""
+"""The core of ESN, ESN-F, NG-RC and `FeatureModel`: feature blocks under a linear readout."""

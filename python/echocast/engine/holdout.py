@@ -8,18 +8,31 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import Array
-from ..divergence import fence_of, is_astray, touches
-from .examples import Examples
-from .moments import Moments, needs_qr
-from .network import Data, Fit, Network
+from .._checks import Array, as_numbers
+from ..sequences import Sequences
+from .network import GRAM_ROUNDING, Affine, Moments, Network, inputs_of, outputs_of
+from .stability import leaves_range, limits_of, touches
 
-ORIGINS = 8
-_SAMPLE_ROWS = 8000
+ORIGINS = 8  # one for each vector lane
+HELD_OUT = 5  # one row in this many
+_SAMPLE_ROWS = 8000  # bounds the cost; more rows hardly change the ranking
 _HORIZON = 256
 _RIDGES = [1e-12, 1e-10, 1e-8, 1e-6, 1e-4, 1e-2, 1.0]  # for each row
 _TINY_RIDGES = [1e-24, 1e-21, 1e-18, 1e-15]  # these need the slower QR
 _CLEAN = 3e-3  # the error of a first step above which no tiny ridge helps
+_NEGLIGIBLE = 1e-10  # noise acts as a ridge of its variance; this share of that changes nothing
+
+_OUT_OF_STEP = 4
+"""The squared error of a run that has lost the truth but keeps to its range, at its worst."""
+_STEP_WEIGHT = -0.75
+"""Step h weighs this power of h. Equal weights would let the mean win wherever the horizon is far
+longer than the data can be predicted."""
+_DIGITS_KEPT = 0.7
+"""A model that needs its limits keeps this share of its correct digits."""
+_RUNAWAY = 100
+"""Added for a run that leaves the range, to rank it after all that do not."""
+_NEW_RECORDS = 0.9
+"""A series trends if its training rows span less than this share of its range."""
 
 
 @dataclass
@@ -34,35 +47,31 @@ class Trial:
 class Holdout:
     """A bounded sample of the data, with the last fifth of each sequence held out."""
 
-    def __init__(self, examples: Examples) -> None:
-        self.rows, count = sum(examples.lengths), len(examples.lengths)
-        self.extent, last = examples.outputs[2:], examples.data.rows[-1][-_SAMPLE_ROWS:]
-        self.trends = _trends(last)
-        self.fence = None if self.trends or examples.data.exog else fence_of(self.extent)
-
-        step = -(-count // max(1, _SAMPLE_ROWS * count // self.rows))
-        self.sample = examples.data.map(
-            lambda arrays: [array[-_SAMPLE_ROWS:] for array in arrays[::step]]
+    def __init__(self, data: Sequences) -> None:
+        self.rows, self.extent = sum(data.lengths), data.summary[2:, : data.channels]
+        step = -(-len(data) // max(1, _SAMPLE_ROWS * len(data) // self.rows))
+        self.sample = data.map(
+            lambda own: [as_numbers("X", a[-_SAMPLE_ROWS:]) for a in own[::step]]
         )
-        self.train = self.sample.map(lambda arrays: [array[: _kept(array)] for array in arrays])
-        self.size = sum(map(len, self.train.rows))
+        self.train = self.sample.map(lambda own: [array[: _kept(array)] for array in own])
+        self.last = data.last(_SAMPLE_ROWS) if len(data) > 1 else self.sample
+        self.trends = trends(self.last.rows[0])
+        self.limits = None if self.trends or data.exog else limits_of(self.extent)
 
-        lengths = np.array([len(rows) for rows in self.sample.rows])
+        lengths = np.array(self.sample.lengths)
         usable = np.flatnonzero(lengths >= np.median(lengths))
-        self.horizon = max(1, min(_HORIZON, lengths[usable].min() // 10))
+        self.horizon = max(1, min(_HORIZON, lengths[usable].min() // (2 * HELD_OUT)))
         self._is_clean = False
         self._starts: dict[Any, tuple[Array, Array]] = {}
         self.origins = []  # (sequence, the first row to forecast)
         for share in np.linspace(0, 1, ORIGINS):
             index = usable[round(share * (len(usable) - 1))]
             first = min(_kept(self.sample.rows[index]), lengths[index] - 1)
-            self.origins.append(
-                (index, round(first + share * (lengths[index] - self.horizon - first)))
-            )
+            room = lengths[index] - self.horizon - first
+            self.origins.append((index, round(first + share * room)))
 
     def trials(self, network: Network, threads: int) -> list[Trial]:
-        # Noise acts as a ridge too, beside which the smallest ones make no difference.
-        least = 1e-10 * network.noise**2
+        least = _NEGLIGIBLE * network.noise**2
         tiny, usual = ([r for r in ridges if r >= least] for ridges in (_TINY_RIDGES, _RIDGES))
         if self._is_clean:
             return self._try(network, tiny + usual, threads)
@@ -71,26 +80,19 @@ class Holdout:
         return self._try(network, tiny, threads) + trials if tiny and self._is_clean else trials
 
     def _try(self, network: Network, ridges: list[float], threads: int) -> list[Trial]:
-        washout = min(
-            network.washout, max(network.warmup_length, max(map(len, self.train.rows)) // 2)
-        )
-        moments, states = network.learn(
-            Moments.none(needs_qr(ridges[0] * 1e5, 1e5)),
-            self.train.inputs(),
-            self.train.outputs(),
-            network.zero_states(len(self.train.rows)),
-            network.washout - washout,
-            threads=threads,
-        )
+        train = self.train
+        washout = min(network.washout, max(network.warmup_length, max(train.lengths) // 2))
+        job = inputs_of(train), outputs_of(train), network.zero_states(len(train))
+        empty = Moments(factored=ridges[0] < GRAM_ROUNDING)
+        moments, states = network.learn(empty, *job, network.washout - washout, threads=threads)
         if moments.weight == 0:
             raise ValueError(f"delays of {washout} rows are too long to tune on; set ridge_alpha")
-        fits = network.solve(moments, [ridge * moments.weight for ridge in ridges], threads)
+        fits = network.kernel.solve(moments, [ridge * moments.weight for ridge in ridges], threads)
         with np.errstate(all="ignore"):
-            errors = (
-                self._open_loop(network, fits, states, threads)
-                if network.has_targets
-                else self._closed_loop(network, fits, threads)
-            )
+            if network.has_targets:
+                errors = self._open_loop(network, fits, states, threads)
+            else:
+                errors = self._closed_loop(network, fits, threads)
         errors = np.sqrt(np.nan_to_num(errors, nan=np.inf, posinf=np.inf)).tolist()
         return [
             Trial(network.with_settings(ridge=ridge * self.rows), *error)
@@ -101,58 +103,56 @@ class Holdout:
         """For each origin, the state before the last known row, and that row."""
         if (kernel := network.kernel) not in self._starts:
             past = self._around(-kernel.memory - 1, 0)
-            states = network.advance(past.inputs(), network.zero_states(ORIGINS), threads)
+            states = kernel.advance(inputs_of(past), network.zero_states(ORIGINS), threads)
             self._starts[kernel] = states, np.array([rows[-1] for rows in past.rows], dtype=float)
         return self._starts[kernel]
 
-    def _around(self, start: int, stop: int) -> Data:
+    def _around(self, start: int, stop: int) -> Sequences:
         return self.sample.map(
             lambda arrays: [arrays[i][max(0, at + start) : at + stop] for i, at in self.origins]
         )
 
-    def _open_loop(self, network: Network, fits: list[Fit], states: Array, threads: int) -> Array:
+    def _open_loop(self, network: Network, fits: list[Affine], states: Array, threads: int) -> Any:
         held = self.sample.map(lambda arrays: [array[_kept(array) - 1 :] for array in arrays])
         assert held.targets
         features, shown = network.kernel.transform([held.rows], states, threads)[0], network.shown
-        centre, spread = network.output_units[:, shown]
+        centre, spread = network.output_scaling[:, shown]
         truth = (np.concatenate(held.targets) - centre) / spread
-        return np.array(
-            2 * [[np.mean((features @ w[shown].T + b[shown] - truth) ** 2) for w, b in fits]]
-        )
+        return 2 * [[np.mean((features @ w[shown].T + b[shown] - truth) ** 2) for w, b in fits]]
 
-    def _closed_loop(self, network: Network, fits: list[Fit], threads: int) -> Array:
-        """Squared errors: the geometric mean over horizons of the mean so far, and the first."""
-        future = self._around(0, self.horizon)
-        states, last = self.starts(network, threads)
-        forecasts = network.generate(
-            fits, states, last, future.exog, self.horizon, threads, self.fence
-        )
-        squares = (((forecasts - np.array(future.rows)) / network.output_units[1]) ** 2).mean(
-            axis=3
-        )
-        if self.fence is not None:  # a run that slips is rescued, and then merely out of step
-            squares = np.minimum(squares, 4)
-        so_far = np.cumsum(squares, axis=2) / np.arange(1, self.horizon + 1) + 1e-30
-        # The usual origin and the worst ones both count. Early steps weigh more, or the mean
-        # would win wherever the horizon is far longer than the data can be predicted.
-        logs = (np.log(so_far).mean(axis=1) + np.log(so_far.mean(axis=1))) / 2
-        typical = np.exp(
-            np.average(logs, axis=1, weights=np.arange(1.0, self.horizon + 1) ** -0.75)
-        )
-        if self.fence is not None:  # needing the fence costs a sharp model some of its digits
-            slips = touches(forecasts, self.fence).any(axis=(1, 2))
-            typical[slips] = np.maximum(typical, typical**0.7)[slips]
-        typical[is_astray(forecasts, self.extent).any(axis=1)] += 100
-        return np.array([typical, squares[..., 0].mean(axis=1)])
+    def _closed_loop(self, network: Network, fits: list[Affine], threads: int) -> Any:
+        future, starts = self._around(0, self.horizon), self.starts(network, threads)
+        runs = network.generate(fits, *starts, future.exog, self.horizon, threads, self.limits)
+        squares = (((runs - np.array(future.rows)) / network.output_scaling[1]) ** 2).mean(axis=3)
+        return loop_errors(runs, squares, self.extent, self.limits)
 
 
-def _trends(rows: Array) -> bool:
+def loop_errors(runs: Array, squares: Array, extent: Array, limits: Array | None) -> Any:
+    """For each readout, a typical squared error over its runs, and that of their first step.
+
+    `runs` is (readouts, origins, steps, channels); `squares` holds their mean squared errors.
+    """
+    if limits is not None:
+        squares = np.minimum(squares, _OUT_OF_STEP)
+    steps = np.arange(1.0, squares.shape[2] + 1)
+    so_far = np.cumsum(squares, axis=2) / steps + 1e-30
+    # The usual origin and the worst ones both count.
+    logs = (np.log(so_far).mean(axis=1) + np.log(so_far.mean(axis=1))) / 2
+    typical = np.exp(np.average(logs, axis=1, weights=steps**_STEP_WEIGHT))
+    if limits is not None:
+        slides = touches(runs, limits).any(axis=(1, 2))
+        typical[slides] = np.maximum(typical, typical**_DIGITS_KEPT)[slides]
+    typical[leaves_range(runs, extent).any(axis=1)] += _RUNAWAY
+    return typical, squares[..., 0].mean(axis=1)
+
+
+def trends(rows: Array) -> bool:
     """Whether a series may rightly leave its range: it was breaking its records, or heading out."""
-    if (np.ptp(rows[: _kept(rows)], axis=0) < 0.9 * np.ptp(rows, axis=0)).any():
+    if (np.ptp(rows[: _kept(rows)], axis=0) < _NEW_RECORDS * np.ptp(rows, axis=0)).any():
         return True
-    last = rows[-max(16, len(rows) // 5) :]
+    last = rows[-max(16, len(rows) // HELD_OUT) :]  # fewer rows rise in a row by chance
     return bool(((last[1:] > last[:-1]).all(axis=0) | (last[1:] < last[:-1]).all(axis=0)).any())
 
 
 def _kept(rows: Array) -> int:
-    return len(rows) - len(rows) // 5
+    return len(rows) - len(rows) // HELD_OUT

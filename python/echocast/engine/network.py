@@ -1,65 +1,61 @@
-"""A model without its trained weights: blocks, units and the settings of the fit."""
+"""A model without its trained weights: blocks, scaling and the settings of the fit."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import _kernels
 from .._checks import Array, check_size
-from ..features import Block
-from .moments import Moments
+from .._kernels import engine
+from ..features import Block, load_block
+from ..features.block import HasKernel
+from ..sequences import Sequences
 
-Fit = tuple[Array, Array]
-"""Weights and intercept, from scaled features to scaled targets."""
+Affine = tuple[Array, Array]
+"""Weights and intercept, from scaled features to scaled outputs."""
 Parts = list[list[Any]]
 """Groups of columns that lie side by side, each with an array for every sequence."""
-Report = Callable[[int], None] | None
+OnProgress = Callable[[int], None] | None
+
+GRAM_ROUNDING = 1e-13
+"""The ridge for each row below which a Cholesky solve loses its digits."""
+USUAL_ROWS = 1e5
+"""A first chunk may be followed by more, so at least this many rows are allowed for."""
 
 
-@dataclass(slots=True)
-class Data:
-    """Sequences of rows, with their regressors or their separate targets, row for row."""
+class Moments(NamedTuple):
+    """Of [features, outputs]. `scatter` is the centred Gram matrix's upper triangle, or its R."""
 
-    rows: list[Any]
-    exog: list[Any] | None = None
-    targets: list[Any] | None = None
+    factored: bool
+    weight: float = 0.0
+    mean: Array = np.empty(0)
+    scatter: Array = np.empty(0)
 
-    def map(self, change: Callable[[list[Any]], list[Any]]) -> "Data":
-        exog, targets = self.exog and change(self.exog), self.targets and change(self.targets)
-        return Data(change(self.rows), exog, targets)
 
-    def parts(self) -> tuple[Any, Any, Any]:
-        return self.rows, self.exog, self.targets
+def inputs_of(data: Sequences, with_last: bool = False) -> Parts:
+    """Each row beside the regressors of the row that it predicts. The last row is optional."""
+    rows = data.rows if with_last else [own[:-1] for own in data.rows]
+    if not data.exog:
+        return [rows]
+    return [rows, [exog[1 : len(own) + 1] for exog, own in zip(data.exog, rows, strict=True)]]
 
-    def cut(self, start: int | None, stop: int | None) -> "Data":
-        return self.map(lambda arrays: [array[start:stop] for array in arrays])
 
-    def inputs(self) -> Parts:
-        """Every row but the last, beside the regressors of the row that it predicts."""
-        parts = [[rows[:-1] for rows in self.rows]]
-        return [*parts, [exog[1:] for exog in self.exog]] if self.exog else parts
-
-    def every_input(self) -> Parts:
-        """The same with the last row, for regressors that run one row further."""
-        return [self.rows, [exog[1:] for exog in self.exog]] if self.exog else [self.rows]
-
-    def outputs(self) -> Parts:
-        """What `inputs` should give: the next row, then any separate targets."""
-        parts = [[rows[1:] for rows in self.rows]]
-        return [*parts, [targets[:-1] for targets in self.targets]] if self.targets else parts
+def outputs_of(data: Sequences) -> Parts:
+    """What `inputs_of` should give: the next row, then any separate targets."""
+    parts = [[rows[1:] for rows in data.rows]]
+    return [*parts, [targets[:-1] for targets in data.targets]] if data.targets else parts
 
 
 @dataclass
-class Network:
+class Network(HasKernel):
     """Inputs are [row, regressors]. Outputs are [next row, separate targets]."""
 
     blocks: list[Block]
     channels: int
-    input_units: Array
+    input_scaling: Array
     """Centres and spreads, (2, inputs). The first `channels` equal those of the outputs."""
-    output_units: Array
+    output_scaling: Array
     bounds: Array
     """Lower and upper, (2, outputs)."""
     clip: float = np.inf
@@ -69,45 +65,43 @@ class Network:
     ridge: float = 0.0
     noise: float = 0.0
     washout: int = 0
-    seed: int = 0
-    fenced: bool = False
+    design: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
+    """The name and the arguments of the transformer that built each block."""
+    bounded: bool = False
     """Whether the closed loop is held near the range of the data."""
     stationary: bool = False
     """Whether the data kept to its range, so that a loop which explodes can only be at fault."""
 
-    _kernel = None
-
-    @property
-    def kernel(self) -> "_kernels.engine.Network":
-        self._kernel = self._kernel or _kernels.engine.Network(
-            [block._kernel() for block in self.blocks],
+    def _build_kernel(self) -> Any:
+        return engine.Network(
+            [block.kernel for block in self.blocks],
             self.channels,
-            self.input_units,
-            self.output_units,
+            self.input_scaling,
+            self.output_scaling,
             self.bounds,
             self.clip,
             self.standardize,
             self.intercept,
             self.increments,
         )
-        return self._kernel
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+    def to_state(self) -> dict[str, Any]:
+        return self.__getstate__() | {"blocks": [block.to_state() for block in self.blocks]}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> "Network":
+        state["blocks"] = list(map(load_block, state["blocks"]))
+        return cls(**state)
 
     def with_settings(self, **settings: Any) -> "Network":
         """A copy with other fit settings, which shares the kernel."""
         other = replace(self, **settings)
-        other._kernel = self.kernel
+        other.kernel = self.kernel
         return other
 
     @property
-    def regressors(self) -> int:
-        return self.input_units.shape[1] - self.channels
-
-    @property
     def has_targets(self) -> bool:
-        return self.output_units.shape[1] > self.channels
+        return self.output_scaling.shape[1] > self.channels
 
     @property
     def shown(self) -> slice:
@@ -118,13 +112,14 @@ class Network:
     def warmup_length(self) -> int:
         return max([block.warmup_length for block in self.blocks])
 
+    def needs_qr(self, rows: float) -> bool:
+        """Whether rounding in a Gram matrix of this many rows would rival the ridge."""
+        return self.ridge < GRAM_ROUNDING * max(rows, USUAL_ROWS) * (1 - 1e-9)
+
     def zero_states(self, count: int) -> Array:
         size = self.kernel.state_size
         check_size("the states of the sequences", count * size)
         return np.zeros((count, size))
-
-    def advance(self, inputs: Parts, states: Array, threads: int) -> Array:
-        return self.kernel.advance(inputs, states, threads)
 
     def learn(
         self,
@@ -132,52 +127,33 @@ class Network:
         inputs: Parts,
         outputs: Parts,
         states: Array,
-        position: int = 0,
+        rows_fed: int = 0,
         forgetting: float = 1,
         threads: int = 1,
-        report: Report = None,
+        on_progress: OnProgress = None,
     ) -> tuple[Moments, Array]:
-        """`moments` with rows that start `position` rows into their sequences, and the end states.
+        """`moments` with rows that start `rows_fed` rows into their sequences, and the end states.
 
-        With noise, those are the states of the noisy rows.
+        With noise, those are the states of the noisy rows. `rows_fed` seeds it.
         """
-        washout, seed = max(0, self.washout - position), (self.seed << 48) % 2**64 + position
+        settings = max(0, self.washout - rows_fed), forgetting, self.noise, rows_fed
         parts, states = self.kernel.learn(
-            moments.parts(),
-            inputs,
-            outputs,
-            states,
-            washout,
-            forgetting,
-            self.noise,
-            seed,
-            threads,
-            report,
+            moments, inputs, outputs, states, *settings, threads, on_progress
         )
         return Moments(*parts), states
 
-    def solve(self, moments: Moments, ridges: list[float], threads: int) -> list[Fit]:
-        return self.kernel.solve(moments.parts(), ridges, threads)
-
-    def predict(
-        self, fit: Fit, inputs: Parts, states: Array, threads: int, report: Report = None
-    ) -> tuple[Array, Array]:
-        """The shown outputs of all sequences in turn, and the end states."""
-        return self.kernel.predict(fit, inputs, states, threads, report)
-
     def generate(
         self,
-        fits: list[Fit],
+        weights: list[Affine],
         states: Array,
         rows: Array,
         exog: list[Any] | None,
         steps: int,
         threads: int,
-        fence: Array | None = None,
+        limits: Array | None = None,
     ) -> Array:
-        """Closed-loop outputs, (fits, origins, steps, outputs). Each origin feeds its row first."""
-        check_size("the forecast", len(fits) * len(rows) * steps * self.output_units.shape[1])
-        bounds = self.bounds if fence is None else np.clip(fence, *self.bounds)
-        return self.kernel.generate(
-            fits, bounds, states, rows, [exog] if exog else [], steps, threads
-        )
+        """Closed-loop outputs, (weights, origins, steps, outputs). Each feeds its row first."""
+        check_size("the forecast", len(weights) * len(rows) * steps * self.bounds.shape[1])
+        bounds = self.bounds if limits is None else np.clip(limits, *self.bounds)
+        exog = [exog] if exog else []
+        return self.kernel.generate(weights, bounds, states, rows, exog, steps, threads)

@@ -1,8 +1,20 @@
-"""Feature blocks. Each is a transformer alone, and a part of a `FeatureModel`."""
+"""Feature blocks: fixed maps from rows to features, with their weights drawn."""
+
+from typing import Any
 
 from .block import Block
-from .fourier import Fourier
-from .monomials import NGReservoir, Polynomial
-from .reservoir import Reservoir
+from .fourier import FourierBlock
+from .monomials import MonomialBlock
+from .reservoir import ReservoirBlock
 
-__all__ = ["Block", "Fourier", "NGReservoir", "Polynomial", "Reservoir"]
+BLOCKS: dict[str, type[Block]] = {
+    block.kind: block for block in (FourierBlock, MonomialBlock, ReservoirBlock)
+}
+"""By their names in a saved file."""
+
+
+def load_block(saved: dict[str, Any]) -> Block:
+    """The inverse of `Block.to_state`. The kernel checks every shape and index."""
+    block = BLOCKS[saved["kind"]](**saved["state"])
+    assert block.kernel
+    return block

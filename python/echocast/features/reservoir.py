@@ -1,158 +1,35 @@
-"""The random recurrent block of an echo state network."""
+"""The recurrent block of an echo state network."""
 
-from numbers import Integral
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from scipy import sparse
-from sklearn.utils import check_random_state
 
-from .. import _kernels
-from .._checks import Array, as_series, check_choice, check_int, check_real, check_size, is_auto
-from . import weights
+from .._checks import Array
+from .._kernels import features
 from .block import Block
 
-_NORMS = {"spectral": weights.spectral_radius, "infinity": weights.infinity_norm}
-_LINKS_A_UNIT = 10
-_MAX_UNITS = 1 << 20
 
+@dataclass
+class ReservoirBlock(Block):
+    """x[t] = (1 - leak) x[t-1] + leak tanh(links x[t-1] + input_weights u[t] + bias)."""
 
-class Reservoir(Block):
-    """x[t] = (1 - a) x[t-1] + a tanh(W x[t-1] + W_in u[t] + bias), after Jaeger (2001).
+    links: sparse.csr_array
+    input_weights: Array
+    bias: Array
+    leak: float
+    linear: bool = False
+    """Whether to leave the tanh out."""
 
-    Parameters
-    ----------
-    reservoir_size
-        The number of units. Given weights override it.
-    spectral_radius
-        What W is scaled to. "auto" is 0.9 for random weights, and leaves given ones as they are.
-    density
-        The share of links that exist, with at least one a unit. None gives ten a unit.
-    leaking_rate
-        a, in (0, 1].
-    input_scaling, bias_scaling
-        Random input weights and biases are uniform within plus or minus these.
-    normalization
-        "infinity" scales W's largest absolute row sum to `spectral_radius` instead. Below 1, that
-        proves the echo state property.
-    W, W_in, bias
-        Weights of your own: (units, units), dense or sparse; (units, channels); (units,).
+    kind = "reservoir"
 
-    Attributes
-    ----------
-    W_, W_in_, bias_
-        The weights in use. `W_` is sparse.
-    """
+    @property
+    def channels(self) -> int:
+        return self.input_weights.shape[1]
 
-    def __init__(
-        self,
-        reservoir_size: int = 500,
-        spectral_radius: float | str = "auto",
-        density: float | None = None,
-        leaking_rate: float = 1.0,
-        input_scaling: float = 0.5,
-        *,
-        bias_scaling: float = 1.0,
-        normalization: str = "spectral",
-        W: Any = None,
-        W_in: Any = None,
-        bias: Any = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.reservoir_size = reservoir_size
-        self.spectral_radius = spectral_radius
-        self.density = density
-        self.leaking_rate = leaking_rate
-        self.input_scaling = input_scaling
-        self.bias_scaling = bias_scaling
-        self.normalization = normalization
-        self.W = W
-        self.W_in = W_in
-        self.bias = bias
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    def _build_kernel(self) -> Any:
+        links = self.links.indptr, self.links.indices, self.links.data
+        return features.Reservoir(*links, self.input_weights, self.bias, self.leak, self.linear)
 
-    def _size(self, channels: int) -> int:
-        for given in (self.W, self.W_in, self.bias):
-            if given is not None and np.ndim(given):
-                return np.shape(given)[0]
-        return check_int("reservoir_size", self.reservoir_size, 1, _MAX_UNITS)
-
-    def _prepare(self, channels: int) -> None:
-        units = self._size(channels)
-        check_size("the input weights", 2 * units * channels)
-        self.leaking_rate_ = check_real("leaking_rate", self.leaking_rate, 0, 1, above=True)
-        gain = check_real("input_scaling", self.input_scaling, 0, 1e100)
-        offset = check_real("bias_scaling", self.bias_scaling, 0, 1e100)
-        random = np.random.default_rng(seed_of(self.random_state))
-        self.W_in_ = _given("W_in", self.W_in, gain * random.uniform(-1, 1, (units, channels)))
-        self.bias_ = _given("bias", self.bias, offset * random.uniform(-1, 1, units))
-        self.W_ = self._links(units, random)
-
-    def _links(self, units: int, random: np.random.Generator) -> sparse.csr_array:
-        norm = _NORMS[check_choice("normalization", self.normalization, _NORMS)]
-        automatic = is_auto(self.spectral_radius)
-        radius = 0.9 if automatic else check_real("spectral_radius", self.spectral_radius, 0, 1e6)
-        if self.W is None:
-            density = min(1, _LINKS_A_UNIT / units) if self.density is None else self.density
-            links = weights.draw_links(
-                units, check_real("density", density, 0, 1, above=True), random
-            )
-        else:
-            links = as_links("W", self.W, units)
-            if automatic:
-                return links
-        size = norm(links)
-        if size == 0 and radius > 0:
-            raise ValueError(f"W has a spectral radius of 0, so it cannot be scaled to {radius}")
-        links.data *= radius / size if radius else 0
-        return links
-
-    def _kernel(self) -> "_kernels.features.Block":
-        return reservoir_kernel(self.W_, self.W_in_, self.bias_, self.leaking_rate_)
-
-    def _names(self, inputs: list[str]) -> list[str]:
-        return [f"unit{i}" for i in range(len(self.bias_))]
-
-
-def reservoir_kernel(
-    links: sparse.csr_array, input_weights: Array, bias: Array, leak: float, linear: bool = False
-) -> "_kernels.features.Block":
-    return _kernels.features.Reservoir(
-        links.indptr, links.indices, links.data, input_weights, bias, leak, linear
-    )
-
-
-def seed_of(random_state: Any) -> int:
-    """An integer seed from an integer, a NumPy generator of either kind, or None."""
-    if random_state is None or isinstance(random_state, np.random.Generator):
-        return int(np.random.default_rng(random_state).integers(2**31))
-    if isinstance(random_state, (int, Integral)):
-        return check_int("random_state", random_state, 0, 2**64 - 1)
-    return int(check_random_state(random_state).randint(2**31))
-
-
-def as_links(name: str, matrix: Any, units: int) -> sparse.csr_array:
-    """A checked copy of a dense or sparse square matrix."""
-    if sparse.issparse(matrix):
-        if hasattr(matrix, "check_format"):
-            matrix.copy().check_format()
-        links = sparse.csr_array(matrix, copy=True)
-        links.data = as_series(f"the values of {name}", links.data, 0)[:, 0]
-        links.eliminate_zeros()
-    else:
-        links = sparse.csr_array(as_series(name, matrix))
-    if links.shape != (units, units):
-        raise ValueError(f"{name} must be square, got shape {links.shape}")
-    return links
-
-
-def _given(name: str, given: Any, drawn: Array) -> Array:
-    if given is None:
-        return drawn
-    given = given.toarray() if sparse.issparse(given) else given
-    values = as_series(name, np.full(drawn.shape, given) if np.ndim(given) == 0 else given)
-    if values.shape != drawn.reshape(len(drawn), -1).shape:
-        raise ValueError(f"{name} must have shape {drawn.shape}, got {np.shape(given)}")
-    return values.reshape(drawn.shape).copy()
+    def names(self, inputs: list[str]) -> list[str]:
+        return [f"unit{i}" for i in range(len(self.bias))]

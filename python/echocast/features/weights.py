@@ -1,15 +1,16 @@
 """Random recurrent weights, and their size."""
 
 import math
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from .. import _kernels
-from .._checks import check_size
+from .._checks import as_series, check_size
 
 _HEIGHT = 8  # rows that the kernels treat together
-_DENSE_LIMIT = 4096
+_DENSE_LIMIT = 4096  # units whose dense eigenvalues take under a minute
 
 
 def draw_links(units: int, density: float, random: np.random.Generator) -> sparse.csr_array:
@@ -64,3 +65,18 @@ def spectral_radius(links: sparse.csr_array) -> float:
 
 def infinity_norm(links: sparse.csr_array) -> float:
     return float(abs(links).sum(axis=1).max())
+
+
+def as_links(name: str, matrix: Any, units: int) -> sparse.csr_array:
+    """A checked copy of a dense or sparse square matrix."""
+    if sparse.issparse(matrix):
+        if hasattr(matrix, "check_format"):
+            matrix.copy().check_format()
+        links = sparse.csr_array(matrix, copy=True)
+        links.data = as_series(f"the values of {name}", links.data, 0)[:, 0]
+        links.eliminate_zeros()
+    else:
+        links = sparse.csr_array(as_series(name, matrix))
+    if links.shape != (units, units):
+        raise ValueError(f"{name} must be square, got shape {links.shape}")
+    return links

@@ -1,24 +1,23 @@
 """pandas, polars and Arrow data to plain arrays, and results back. See docs/everyday.md.
 
-panel = frames.read(data, exog)     # frames and arrays alike; sorted, evenly spaced, filled
-panel.values[panel.offsets[i] : panel.offsets[i + 1]]     # series i, (rows, channels)
-panel.layout.seasons                # the season lengths that the dates suggest
-panel.layout.write({"": forecasts}) # (series, horizon, channels) as a frame with future dates
+table = frames.read(data, exog)     # frames and arrays alike; sorted, evenly spaced, filled
+table.sequences                     # what a core takes
+table.layout.write({"": forecasts}) # (series, horizon, channels) as a frame with future dates
 """
 
 from .layout import Layout
-from .matching import in_training_order, read_following, read_future, split_exog
-from .panel import DataWarning, Panel, Report
+from .matching import read_following, read_future, read_history
 from .reading import read
+from .table import DataReport, DataWarning, Table, warn_of_unbounded
 
 __all__ = [
+    "DataReport",
     "DataWarning",
     "Layout",
-    "Panel",
-    "Report",
-    "in_training_order",
+    "Table",
     "read",
     "read_following",
     "read_future",
-    "split_exog",
+    "read_history",
+    "warn_of_unbounded",
 ]

@@ -1,7 +1,6 @@
 """Which columns of a frame are the ids, the times, the values and the regressors."""
 
 import re
-from dataclasses import dataclass
 from numbers import Number
 from typing import Any
 
@@ -11,30 +10,20 @@ import numpy as np
 from .._checks import Array, as_numbers
 from .._kinds import is_frame
 from .layout import ID, TARGET, TIME, Layout
-from .panel import warn
 from .stamps import Ints, Stamps, holds_dates, read_stamps, refuse_nulls
+from .table import Table, note, offsets_of, some
 from .timeline import Timeline, infer
 
 _LOCAL_DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}\b")
 
 
-@dataclass
-class Table:
-    """Rows in the order given."""
-
-    values: Array
-    layout: Layout
-    series: Ints
-    """For each row, the position of its id in `layout.ids`."""
-    exog: Array | None = None
-    ticks: Ints | None = None
-    stamps: Stamps | None = None
-
-
 def read_table(
     name: str, data: Any, *, regressors: bool = False, wanted: list[Any] | None = None
 ) -> Table:
-    """The columns of `data`. With `regressors` no column is `y`; `wanted` picks some by name."""
+    """The columns of `data`, sorted by series and time.
+
+    With `regressors` no column is `y`; `wanted` picks some by name.
+    """
     if not is_frame(data):
         return _read_array(name, data)
     frame, series_name = _as_frame(data)
@@ -46,7 +35,7 @@ def read_table(
         raise ValueError(f"a panel needs the columns unique_id, ds and y, got {frame.columns}")
 
     series = _read_ids(columns.pop(ID), layout) if ID in columns else np.zeros(len(frame), np.int64)
-    table = Table(np.empty(0), layout, series)
+    table = Table(np.empty(0), offsets_of(np.bincount(series)), None, layout)
     _read_times(frame, columns, table)
     if layout.time_name == TIME and not layout.time_in_index and TARGET in columns:
         if not regressors:
@@ -67,7 +56,31 @@ def read_table(
         raise ValueError(f"{name} has no column of values")
     layout.names = [_plain(key) for key in series_name or columns]
     table.values = _read_numbers(name, columns)
+    if table.ticks is not None and not isinstance(order := _time_order(table, series), slice):
+        ticks, table = table.ticks[order], table.take(order, np.diff(table.offsets))
+        table.ticks, table.order = ticks, order
     return table
+
+
+def _time_order(table: Table, series: Ints) -> Ints | slice:
+    """The rows by series and time. Duplicates are an error."""
+    assert table.ticks is not None and table.stamps
+    ticks = table.ticks
+    later = (series[1:] == series[:-1]) & (ticks[1:] > ticks[:-1])
+    if (later | (series[1:] > series[:-1])).all():
+        return slice(None)
+    order = np.lexsort([ticks, series])
+    series, ticks = series[order], ticks[order]
+    repeats = (series[1:] == series[:-1]) & (ticks[1:] == ticks[:-1])
+    if repeats.any():
+        rows, ids = np.flatnonzero(np.diff(repeats, prepend=False) & repeats), table.layout.ids
+        labels = (
+            table.stamps.label(ticks[row]) + ("" if ids is None else f" in {ids[series[row]]}")
+            for row in rows
+        )
+        advice = "; if a column names several series, call it unique_id" * (ids is None)
+        raise ValueError(f"duplicate timestamps: {some(labels, len(rows))}{advice}")
+    return order
 
 
 def _read_array(name: str, data: Any) -> Table:
@@ -76,7 +89,7 @@ def _read_array(name: str, data: Any) -> Table:
         raise ValueError(f"{name} must have shape (rows,) or (rows, channels), got {array.shape}")
     values = np.ascontiguousarray(array.reshape(len(array), -1), dtype=np.float64)
     layout = Layout("numpy", "series" if array.ndim == 1 else "wide", list(range(values.shape[1])))
-    return Table(values, layout, np.zeros(len(values), np.int64))
+    return Table(values, np.array([0, len(values)]), None, layout)
 
 
 def _as_frame(data: Any) -> tuple[nw.DataFrame[Any], list[Any]]:
@@ -139,7 +152,7 @@ def _read_times(frame: nw.DataFrame[Any], columns: dict[Any, nw.Series[Any]], ta
             table.ticks, table.stamps = read_stamps("the index", labels)
             return
         elif isinstance(first := index[0], str) and _LOCAL_DATE.match(first):
-            warn(
+            note(
                 f"the index holds text such as {first!r}, so the rows are taken in the order "
                 "given; convert it with pandas.to_datetime to use the dates"
             )

@@ -5,53 +5,53 @@ from dataclasses import replace
 import numpy as np
 
 from .._checks import Array, check_size
-from .panel import Panel, offsets_of
+from .table import Table, offsets_of
 from .timeline import Ints
 
 
-def fill(panel: Panel, hops: Ints) -> Panel:
+def fill(table: Table, hops: Ints) -> Table:
     """Adds a row for each absent date and fills every NaN. `hops` counts steps between rows.
 
     Rows before a series' first value are dropped. Each column of each series needs a value.
     """
-    starts, labels = panel.offsets[:-1], panel.labels
+    starts, labels = table.offsets[:-1], table.layout.labels
     lengths = np.add.reduceat(hops, starts)
-    given = panel.values if panel.exog is None else np.hstack([panel.values, panel.exog])
+    given = table.values if table.exog is None else np.hstack([table.values, table.exog])
     missing = np.add.reduceat(np.isnan(given).sum(axis=1), starts)
-    gaps = lengths - np.diff(panel.offsets)
+    gaps = lengths - np.diff(table.offsets)
     report = replace(
-        panel.report,
+        table.report,
         gaps={labels[i]: int(gaps[i]) for i in np.flatnonzero(gaps)},
         missing={labels[i]: int(missing[i]) for i in np.flatnonzero(missing)},
     )
 
-    offsets, channels = offsets_of(lengths), panel.values.shape[1]
+    offsets, channels = offsets_of(lengths), table.values.shape[1]
     check_size("filling the absent dates", int(offsets[-1]) * given.shape[1])
-    table = np.full((offsets[-1], given.shape[1]), np.nan)
-    table[np.cumsum(hops) - 1] = given
-    observed = ~np.isnan(table[:, :channels])
-    series = np.repeat(np.arange(len(panel)), lengths)
-    seasons = panel.layout.seasons
-    for number, column in enumerate(table.T):
+    grid = np.full((offsets[-1], given.shape[1]), np.nan)
+    grid[np.cumsum(hops) - 1] = given
+    observed = ~np.isnan(grid[:, :channels])
+    series = np.repeat(np.arange(len(table)), lengths)
+    seasons = table.layout.seasons
+    for number, column in enumerate(grid.T):
         if np.isnan(column).any():
             season = seasons[0] if seasons and number < channels else 0
             column[:] = _interpolate_seasonally(column, series, offsets, season)
 
     known = np.flatnonzero(observed.any(axis=1))
     first = known[np.searchsorted(known, offsets[:-1])]
-    exog = None if panel.exog is None else table[:, channels:]
-    whole = Panel(table[:, :channels], offsets, exog, panel.layout, report, observed)
-    return whole.take(np.arange(len(table)) >= first[series], offsets[1:] - first)
+    exog = None if table.exog is None else grid[:, channels:]
+    whole = Table(grid[:, :channels], offsets, exog, table.layout, report, observed)
+    return whole.take(np.arange(len(grid)) >= first[series], offsets[1:] - first)
 
 
-def refill(panel: Panel) -> Panel:
-    """Fills again a panel that was cut short, so that nothing of the rows cut off stays in it."""
-    if panel.observed is None:
-        return panel
-    values = panel.given
-    if not np.logical_or.reduceat(panel.observed, panel.offsets[:-1]).all():
+def refill(table: Table) -> Table:
+    """Fills again a table that was cut short, so that nothing of the rows cut off stays in it."""
+    if table.observed is None:
+        return table
+    values = table.given
+    if not np.logical_or.reduceat(table.observed, table.offsets[:-1]).all():
         raise ValueError("a column has no values before the first window")
-    return fill(replace(panel, values=values), np.ones(len(values), np.int64))
+    return fill(replace(table, values=values), np.ones(len(values), np.int64))
 
 
 def _interpolate(column: Array, series: Ints, offsets: Ints) -> Array:

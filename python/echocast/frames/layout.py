@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._checks import Array
+from .stamps import Stamps
 from .timeline import Flags, Ints, Timeline
 
 ID, TIME, TARGET, FORECAST = "unique_id", "ds", "y", "forecast"
@@ -33,6 +34,28 @@ class Layout:
     id_categories: NDArray[Any] | None = None
     """The categories of the ids' type, if it is categorical."""
     id_ordered: bool = False
+    list_length: int = 0
+    """For a list of series, whose ids are their positions: how many it held."""
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> "Layout":
+        if line := state["timeline"]:
+            line = Timeline(**line | {"stamps": Stamps(**line["stamps"])})
+        return cls(**state | {"timeline": line})
+
+    @property
+    def labels(self) -> list[str]:
+        """The series' names in messages."""
+        return ["y"] if self.ids is None else [str(name) for name in self.ids]
+
+    def numbers_in(self, fitted: Any) -> list[int]:
+        """For each of these series, the number of the fitted one that it continues."""
+        if fitted.count == 1:
+            return [0] * self.count
+        numbers = {label: i for i, label in enumerate(fitted.labels)}
+        if unknown := [label for label in self.labels if label not in numbers]:
+            raise ValueError(f"history holds series {unknown[0]}, which was not fitted")
+        return [numbers[label] for label in self.labels]
 
     @property
     def seasons(self) -> list[int]:
@@ -46,21 +69,21 @@ class Layout:
 
     def select(self, series: Ints | Flags) -> "Layout":
         """The layout of some of a panel's series."""
-        assert self.timeline and self.ids is not None
-        return replace(self, timeline=self.timeline.select(series), ids=self.ids[series])
+        assert self.ids is not None
+        timeline = self.timeline and self.timeline.select(series)
+        return replace(self, timeline=timeline, ids=self.ids[series])
 
     def write(self, parts: dict[str, Array], ahead: int = 0) -> Any:
         """Forecasts as the user's kind of data, starting `ahead` + 1 rows after the last.
 
         `parts` maps a suffix ("" for the forecast, "-lo-80" for a bound) to values of shape
-        (series, horizon, channels). Axes of length 1 may be left out.
+        (series, horizon, channels).
         """
+        if self.library == "numpy":
+            arrays = {FORECAST + suffix: self._array(part) for suffix, part in parts.items()}
+            return arrays if len(arrays) > 1 else arrays[FORECAST]
         series, channels = self.count, len(self.names)
         parts = {suffix: part.reshape(-1, channels) for suffix, part in parts.items()}
-        if self.library == "numpy":
-            flat = self.kind == "series"
-            arrays = {FORECAST + key: part[:, 0] if flat else part for key, part in parts.items()}
-            return arrays if len(arrays) > 1 else arrays[FORECAST]
         names = self.names if self.kind == "wide" else [FORECAST]
         columns = {
             f"{name}{suffix}" if suffix else name: part[:, channel]
@@ -86,6 +109,14 @@ class Layout:
 
         index = keys.pop(self.time_name).rename(self.time_name) if self.time_in_index else None
         return pd.DataFrame(keys | columns, index=index)
+
+    def _array(self, part: Array) -> Array:
+        """A list keeps its positions, with NaN for a series that was left out."""
+        whole = part[0]
+        if self.list_length:
+            whole = np.full((self.list_length, *whole.shape), np.nan)
+            whole[self.ids] = part
+        return whole[..., 0] if self.kind == "series" else whole
 
     def _id_column(self, series: Ints) -> Any:
         assert self.ids is not None

@@ -5,11 +5,12 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from .._checks import Array, check_finite
+from .._checks import Array, as_series, check_finite
 from .._kinds import column_names, is_frame
-from .columns import Table, read_table
+from .columns import read_table
 from .layout import TARGET, TIME, Layout
-from .reading import id_numbers, time_order
+from .reading import id_numbers, is_list, one_each, read
+from .table import Table
 from .timeline import Ints
 
 
@@ -18,6 +19,8 @@ def read_future(layout: Layout, exog: Any, horizon: int, ahead: int = 0) -> Arra
 
     Columns are matched by name and rows by id and date, where `exog` has them.
     """
+    if layout.list_length:
+        return _future_of_list(layout, exog, horizon)
     table = read_table("exog", exog, regressors=True, wanted=layout.exog_names)
     if layout.ids is not None and (table.layout.ids is None or table.ticks is None):
         raise ValueError("exog for a panel must be a frame with unique_id, ds and the regressors")
@@ -30,52 +33,69 @@ def read_future(layout: Layout, exog: Any, horizon: int, ahead: int = 0) -> Arra
     return values.reshape(layout.count, horizon, -1)
 
 
+def _future_of_list(layout: Layout, exog: Any, horizon: int) -> Array:
+    given = one_each(exog, layout.list_length)
+    future = [as_series(f"exog of series {i}", given[int(i)]) for i in layout.labels]
+    for i, each in zip(layout.labels, future, strict=True):
+        if each.shape != (wanted := (horizon, future[0].shape[1])):
+            raise ValueError(
+                f"exog of series {i} must have shape {wanted} for the horizon, got {each.shape}"
+            )
+    return np.array(future)
+
+
 def _rows_due(layout: Layout, table: Table, steps: Ints) -> Ints:
     """The rows of `table` that lie `steps` after the end of each series of `layout`."""
     assert layout.timeline and table.stamps and table.ticks is not None
     stamps, due = layout.timeline.stamps, layout.timeline.ticks(steps)
-    order = time_order(table)
-    ticks = stamps.convert(table.ticks[order], table.stamps)
+    ticks = stamps.convert(table.ticks, table.stamps)
     owners = np.zeros(len(due), np.int64)
     if layout.ids is not None and table.layout.ids is not None:
         owners = id_numbers(layout.ids, table.layout.ids)
     # Each due time seeks the first row of its series that is not too early.
     slack = int(layout.timeline.slack)
     times, ranks = np.unique(np.concatenate([ticks, due.ravel() - slack]), return_inverse=True)
-    series, owners = table.series[order], np.repeat(owners, len(steps))
+    series, owners = table.series, np.repeat(owners, len(steps))
     keys = series * len(times) + ranks[: len(ticks)]
     found = np.searchsorted(keys, owners * len(times) + ranks[len(ticks) :]).clip(0, len(keys) - 1)
     if (absent := (series[found] != owners) | (np.abs(ticks[found] - due.ravel()) > slack)).any():
         row = int(absent.argmax())
         owner = "" if layout.ids is None else f"series {layout.ids[row // len(steps)]} at "
         raise ValueError(f"exog has no row for {owner}{stamps.label(int(due.flat[row]))}")
-    return np.arange(len(ticks))[order][found]
+    return found
 
 
-def read_following(layout: Layout | None, rows: Any, ahead: int) -> tuple[Array, Array | None]:
-    """The values and regressors of a frame whose dates, if any, come next after `layout`."""
-    table = read_table("the rows", rows)
+def read_following(layout: Layout, rows: Any, ahead: int | None) -> tuple[Array, Array | None]:
+    """A frame's values and regressors. Given `ahead`, any dates must come next after that many."""
+    table = read_table("the rows", _in_training_order(layout, rows))
     if table.layout.ids is not None:
         raise ValueError("rows cannot be appended to a panel; pass them all as history")
-    order: Ints | slice = slice(None)
-    if table.ticks is not None and table.stamps:
-        order = time_order(table)
-        if layout and layout.timeline and layout.dated:
-            stamps = layout.timeline.stamps
-            given = stamps.convert(table.ticks[order], table.stamps)
-            due = layout.timeline.ticks(ahead + 1 + np.arange(len(given)))[0]
-            if (wrong := np.abs(given - due) > layout.timeline.slack).any():
-                row = int(wrong.argmax())
-                raise ValueError(
-                    f"the rows must follow those seen: {stamps.label(due[row])} is due, "
-                    f"but row {row} is dated {stamps.label(given[row])}"
-                )
-    values = table.values[order]
-    exog = None if table.exog is None else table.exog[order]
-    return values if table.layout.kind == "wide" else values[:, 0], exog
+    line = layout.timeline
+    if ahead is not None and line and layout.dated and table.ticks is not None and table.stamps:
+        given = line.stamps.convert(table.ticks, table.stamps)
+        due = line.ticks(ahead + 1 + np.arange(len(given)))[0]
+        if (wrong := np.abs(given - due) > line.slack).any():
+            row = int(wrong.argmax())
+            raise ValueError(
+                f"the rows must follow those seen: {line.stamps.label(due[row])} is due, "
+                f"but row {row} is dated {line.stamps.label(given[row])}"
+            )
+    return table.values if table.layout.kind == "wide" else table.values[:, 0], table.exog
 
 
-def in_training_order(layout: Layout | None, data: Any) -> Any:
+def read_history(
+    layout: Layout | None, history: Any, exog: Any, horizon: int, fill: bool
+) -> tuple[Table, Any]:
+    """`history` as `read` gives it, and the part of `exog` that is left for the horizon."""
+    history = _in_training_order(layout, history)
+    past, exog = (None, None) if exog is None else _split_exog(layout, history, exog, horizon)
+    table = read(history, past, fill=fill, lists=True, name="history")
+    if (line := table.layout.timeline) and layout and layout.timeline:
+        table.layout.timeline = line.on_timetable_of(layout.timeline)
+    return table, exog
+
+
+def _in_training_order(layout: Layout | None, data: Any) -> Any:
     """`data` with its columns in the order they had in training, if it has the same ones."""
     if not (layout and layout.library != "numpy" and hasattr(data, "columns")):
         return data
@@ -92,10 +112,11 @@ def in_training_order(layout: Layout | None, data: Any) -> Any:
     return frame[:, [given.index(name) for name in others + known]].to_native()
 
 
-def split_exog(layout: Layout | None, history: Any, exog: Any, horizon: int) -> tuple[Any, Any]:
+def _split_exog(layout: Layout | None, history: Any, exog: Any, horizon: int) -> tuple[Any, Any]:
     """The regressors for the rows of `history`, unless it holds its own, and for the horizon."""
-    if exog is None:
-        return None, None
+    if is_list(history):
+        pairs = list(zip(map(len, history), one_each(exog, len(history)), strict=True))
+        return [each[:rows] for rows, each in pairs], [each[rows:] for rows, each in pairs]
     columns = column_names(history) if is_frame(history) else []
     wanted = layout.exog_names if layout else []
     if TIME in columns and TARGET in columns and all(name in columns for name in wanted):
@@ -109,9 +130,7 @@ def split_exog(layout: Layout | None, history: Any, exog: Any, horizon: int) -> 
     if not is_frame(exog):
         return exog[:rows], exog[rows:]
     table = read_table("exog", exog, regressors=True, wanted=wanted)
-    frame = nw.from_native(exog, allow_series=True)
-    if table.ticks is not None:
-        frame = frame[np.arange(len(frame))[time_order(table)]]
+    frame = nw.from_native(exog, allow_series=True)[table.order]
     if isinstance(frame, nw.DataFrame) and set(wanted) <= set(frame.columns) and wanted:
         times = [table.layout.time_name] if table.layout.time_name in frame.columns else []
         frame = frame[:, [frame.columns.index(name) for name in times + wanted]]

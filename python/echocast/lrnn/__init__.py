@@ -1,5 +1,1 @@
-"""Linear recurrent networks, reduced to their smallest size."""
-
-from .model import LRNN
-
-__all__ = ["LRNN"]
+"""The core of `LRNN`: linear recurrent networks, reduced to a few states. See docs/lrnn.md."""

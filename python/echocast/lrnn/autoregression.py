@@ -6,7 +6,7 @@ import numpy as np
 
 from .._checks import Array
 from .._kernels import lrnn as kernels
-from .blocks import LEVEL, Block, cluster, count_states
+from .blocks import LEVEL, JordanBlock, cluster, count_states
 from .problem import Problem
 from .windows import window_factor
 
@@ -23,7 +23,7 @@ _NOISE_LEVELS = (1e-6, 1e-4, 1e-2, 0.1, 0.3, 1)
 class Autoregression(NamedTuple):
     """The state is set by as many past rows as there are states."""
 
-    blocks: list[Block]
+    blocks: list[JordanBlock]
     integrated: bool
     """Whether it was fitted to the differences, which makes the level its first block."""
     error: float

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .._checks import Array
 from .._kernels import lrnn as kernels
-from .blocks import Block, Spectrum, spectrum
+from .blocks import JordanBlock, Spectrum, spectrum
 
 _MOST_DIRECT_PRODUCTS = 1 << 20
 """Up to here, choosing a method would cost SciPy more than the sums do."""
@@ -32,8 +32,8 @@ class Modes:
     """1 if that block is a constant too small to count as a state, and else 0."""
 
     @property
-    def blocks(self) -> list[Block]:
-        return list(map(Block, self.values.tolist(), self.sizes.tolist()))
+    def blocks(self) -> list[JordanBlock]:
+        return list(map(JordanBlock, self.values.tolist(), self.sizes.tolist()))
 
     @property
     def states(self) -> int:
@@ -59,7 +59,7 @@ class Modes:
             seen = last + 1
         return np.vstack(parts)
 
-    def _filter(self, blocks: list[Block], length: int) -> Array:
+    def _filter(self, blocks: list[JordanBlock], length: int) -> Array:
         """The weight of each row of a window in the next step, the newest first."""
         if not length == self.window == self.states:
             return kernels.next_step_filter(blocks, length, self._ridge(length))[::-1]

@@ -5,17 +5,18 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from .. import _kernels
 from .._checks import Array
-from ..features.block import run_block
+from ..features import ReservoirBlock
 from .blocks import Spectrum
 
 _CHUNK_ROWS = 8192
 
 
 @dataclass
-class Network:
+class DenseNetwork:
     """x(t + 1) = weights @ x(t), where x = [channels; reservoir; 1 if there is an intercept]."""
 
     weights: Array
@@ -33,7 +34,7 @@ class Network:
 
 def train_network(
     sequences: list[Array], units: int, has_intercept: bool, random: np.random.Generator
-) -> Network:
+) -> DenseNetwork:
     channels = sequences[0].shape[1]
     inputs = random.standard_normal((units, channels)) / np.sqrt(channels)
     recurrent = random.standard_normal((units, units))
@@ -58,16 +59,16 @@ def train_network(
     weights = np.eye(size)
     weights[:channels] = outputs.T / peaks
     weights[channels : channels + units, : channels + units] = np.hstack([inputs, recurrent])
-    return Network(weights, full[-1].copy(), channels, has_intercept)
+    return DenseNetwork(weights, full[-1].copy(), channels, has_intercept)
 
 
 def _states(sequence: Array, inputs: Array, recurrent: Array) -> Iterator[tuple[int, Array]]:
     """The reservoir's state before each row, in chunks, each with its first row's number."""
     units = len(inputs)
-    reservoir = _kernels.features.Reservoir(*_links(recurrent), inputs, np.zeros(units), 1.0, True)
+    reservoir = ReservoirBlock(sparse.csr_array(recurrent), inputs, np.zeros(units), 1.0, True)
     state = np.full((1, units), units**-0.5)
     for first in range(0, len(sequence), _CHUNK_ROWS):
-        after, last = run_block(reservoir, [sequence[first : first + _CHUNK_ROWS]], state, 1)
+        after, last = reservoir.run([sequence[first : first + _CHUNK_ROWS]], state, 1)
         yield first, np.vstack([state, after[:-1]])
         state = last
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._checks import Array
 from .._kernels import lrnn as kernels
-from .blocks import LEVEL, Block, count_states
+from .blocks import LEVEL, JordanBlock, count_states
 
 _FIT_ROUNDING = 2e-13
 """What the fit's own arithmetic leaves of an exact series, whose spread is 1."""
@@ -18,7 +18,7 @@ _LARGEST_EXPONENT = 100
 
 
 class Fit(NamedTuple):
-    blocks: list[Block]
+    blocks: list[JordanBlock]
     error: float
     """The sum of squared errors with the best readout."""
 
@@ -44,36 +44,38 @@ class Problem:
         sequences = [each[:rows] for each in self.sequences]
         return Problem(sequences, self.has_level, self.resolution, self.most_states)
 
-    def fit(self, blocks: list[Block]) -> Fit:
+    def fit(self, blocks: list[JordanBlock]) -> Fit:
         return Fit(blocks, float(kernels.prefix_errors(blocks, self.sequences)[-1]))
 
-    def refine(self, blocks: list[Block], goal: float = 0, steps: int = 50) -> Fit:
+    def refine(self, blocks: list[JordanBlock], goal: float = 0, steps: int = 50) -> Fit:
         """Moves the eigenvalues to lower the error; with a `goal`, only as far as that."""
         values, error = kernels.refine(blocks, self.sequences, steps, self.rounding, goal)
-        moved = [Block(value, b.size, b.freedom) for value, b in zip(values, blocks, strict=True)]
+        moved = [
+            JordanBlock(value, b.size, b.freedom) for value, b in zip(values, blocks, strict=True)
+        ]
         return Fit(moved, error)
 
-    def residuals(self, blocks: list[Block]) -> list[Array]:
+    def residuals(self, blocks: list[JordanBlock]) -> list[Array]:
         return [each - project(blocks, each) for each in self.sequences]
 
-    def ranked(self, blocks: list[Block]) -> list[Block]:
+    def ranked(self, blocks: list[JordanBlock]) -> list[JordanBlock]:
         """By falling error on omission, the paper's order. The level stays in front."""
         losses = kernels.omission_losses(blocks, self.sequences, self._ridge(blocks))
         losses[: self.has_level] = np.inf
         return [blocks[i] for i in np.argsort(-losses, kind="stable")]
 
-    def eliminated(self, blocks: list[Block]) -> list[Block]:
+    def eliminated(self, blocks: list[JordanBlock]) -> list[JordanBlock]:
         """By how long each survives backward elimination. The level stays in front."""
         ridge = self._ridge(blocks)
         order = kernels.elimination_order(blocks, self.sequences, self.has_level, ridge)
         return [blocks[i] for i in order]
 
-    def prefixes(self, blocks: list[Block]) -> list[Fit]:
+    def prefixes(self, blocks: list[JordanBlock]) -> list[Fit]:
         """The fit of every leading part of `blocks`, shortest first."""
         errors = kernels.prefix_errors(blocks, self.sequences).tolist()
         return [Fit(blocks[:end], errors[end]) for end in range(self.has_level, len(blocks) + 1)]
 
-    def reach(self, blocks: list[Block], window: int) -> float:
+    def reach(self, blocks: list[JordanBlock], window: int) -> float:
         """How far the forecast gets in as many steps as there are rows, in ranges of the series."""
         ratios = []
         for each in self.sequences:
@@ -92,7 +94,7 @@ class Problem:
         local = own * self.columns * math.log(self.values / self.columns)
         return (local + (shared + 2 * searched) * math.log(self.values)) * self.values / spare
 
-    def block_penalty(self, blocks: list[Block]) -> float:
+    def block_penalty(self, blocks: list[JordanBlock]) -> float:
         states = count_states(blocks)
         if states - self.has_level > self.most_states:
             return math.inf
@@ -105,21 +107,21 @@ class Problem:
         """The information criterion that picks the order when no tolerance is given."""
         return self.misfit(fit.error) + self.block_penalty(fit.blocks)
 
-    def break_even(self, fit: Fit, blocks: list[Block]) -> float:
+    def break_even(self, fit: Fit, blocks: list[JordanBlock]) -> float:
         """The error at which `blocks` cost as much as `fit`."""
         saved = self.block_penalty(fit.blocks) - self.block_penalty(blocks)
         return max(fit.error, self.rounding) * math.exp(min(_LARGEST_EXPONENT, saved / self.values))
 
-    def _ridge(self, blocks: list[Block]) -> float:
+    def _ridge(self, blocks: list[JordanBlock]) -> float:
         return _REDUNDANT_RIDGE if count_states(blocks) > self.longest else _RANKING_RIDGE
 
 
-def project(blocks: list[Block], series: Array) -> Array:
+def project(blocks: list[JordanBlock], series: Array) -> Array:
     """The trajectory of `blocks` that is closest to `series`."""
     return trajectory(blocks, series, 0, len(series))
 
 
-def trajectory(blocks: list[Block], series: Array, first: int, steps: int) -> Array:
+def trajectory(blocks: list[JordanBlock], series: Array, first: int, steps: int) -> Array:
     """Some steps of that trajectory, from row `first` on. They may lie past the series."""
     readout = kernels.solve(blocks, series, kernels.rounding_ridge)
     return kernels.roll_out(blocks, len(series), readout, first, steps)

@@ -2,23 +2,23 @@
 
 from collections.abc import Callable, Iterator
 
-from .blocks import Block, count_states
+from .blocks import JordanBlock, count_states
 from .problem import Fit, Problem
 
-Moves = Callable[[Problem, Fit], Iterator[list[Block]]]
+Moves = Callable[[Problem, Fit], Iterator[list[JordanBlock]]]
 """Yields simpler sets of blocks to try, the most promising first."""
 
 TRIAL_STEPS = 20
 """A move that is any good shows it within this many steps of refinement."""
 
 
-def shortest_prefix(problem: Problem, ordered: list[Block], limit: float) -> Fit | None:
+def shortest_prefix(problem: Problem, ordered: list[JordanBlock], limit: float) -> Fit | None:
     """Every prefix is checked, which is what the paper's binary search and audit arrive at."""
     return next((fit for fit in problem.prefixes(ordered) if fit.error <= limit), None)
 
 
 def reduce_to(
-    problem: Problem, blocks: list[Block], limit: float, refine: bool, prune: bool
+    problem: Problem, blocks: list[JordanBlock], limit: float, refine: bool, prune: bool
 ) -> Fit:
     """The fewest blocks found with an error within `limit`, or else the best fit of them all."""
     fit = shortest_prefix(problem, problem.ranked(blocks), limit)
@@ -44,7 +44,7 @@ def descend(
     problem: Problem,
     fit: Fit,
     moves: Moves,
-    allowed: Callable[[Fit, list[Block]], float],
+    allowed: Callable[[Fit, list[JordanBlock]], float],
     refine: bool = True,
 ) -> Fit:
     """Takes the first move whose error, once refined, is `allowed`, until there is none."""
@@ -59,7 +59,7 @@ def descend(
             return fit
 
 
-def removals(problem: Problem, fit: Fit) -> Iterator[list[Block]]:
+def removals(problem: Problem, fit: Fit) -> Iterator[list[JordanBlock]]:
     """Without one of the two least important blocks, or with one chain a link shorter."""
     ranked = problem.ranked(fit.blocks)
     for i in reversed(range(problem.has_level, len(ranked))[-2:]):

@@ -8,9 +8,9 @@ import numpy as np
 
 from .._checks import Array
 from .autoregression import Autoregression
-from .blocks import Block, cluster
+from .blocks import JordanBlock, cluster
 from .modes import Modes
-from .network import Network, train_network
+from .network import DenseNetwork, train_network
 from .problem import Fit, Problem
 from .reduction import reduce_to
 from .selection import cheapest_prefix, select
@@ -37,7 +37,7 @@ class Search:
     refine: bool
     prune: bool
     random: np.random.Generator
-    network: Network | None = None
+    network: DenseNetwork | None = None
 
     def within(self, limit: float) -> Fit:
         lowest = math.inf
@@ -58,7 +58,7 @@ class Search:
         fit = cheapest_prefix(self.problem, start)
         return self.problem.refine(fit.blocks) if self.refine else fit
 
-    def _reservoir_starts(self) -> Iterator[list[Block]]:
+    def _reservoir_starts(self) -> Iterator[list[JordanBlock]]:
         assert self.units
         for _ in range(_MOST_DRAWS):
             self.network = train_network(
@@ -66,7 +66,7 @@ class Search:
             )
             yield self.problem.base + cluster(self.network.eigenvalues(), self.distance)
 
-    def _hankel_starts(self) -> Iterator[list[Block]]:
+    def _hankel_starts(self) -> Iterator[list[JordanBlock]]:
         """What the data suggest, then ever higher orders."""
         if self.refine and self.prune and isinstance(fit := self.unaided(), Fit):
             yield fit.blocks

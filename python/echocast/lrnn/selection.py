@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .autoregression import RUNAWAY, Autoregression, autoregression
-from .blocks import FIXED, FREE, LEVEL, UNDAMPED, Block, cluster, count_states, spectrum
+from .blocks import FIXED, FREE, LEVEL, UNDAMPED, JordanBlock, cluster, count_states, spectrum
 from .problem import Fit, Problem, trajectory
 from .reduction import TRIAL_STEPS, descend, removals
 from .windows import WIDEST, Hankel
@@ -36,7 +36,9 @@ _SAME_FORECAST = 1e-3
 """Forecasts that differ by less than this share do not hang on the block between them."""
 
 
-def select(problem: Problem, distance: float, start: list[Block] | None) -> Fit | Autoregression:
+def select(
+    problem: Problem, distance: float, start: list[JordanBlock] | None
+) -> Fit | Autoregression:
     """Blocks that explain the series up to white noise, or else an autoregression.
 
     A long series is searched on its first rows, then on eight times as many, and so on.
@@ -60,7 +62,7 @@ def select(problem: Problem, distance: float, start: list[Block] | None) -> Fit 
     return autoregression(problem) if _only_approximates(problem, fit) else fit
 
 
-def cheapest_prefix(problem: Problem, blocks: list[Block]) -> Fit:
+def cheapest_prefix(problem: Problem, blocks: list[JordanBlock]) -> Fit:
     return min(problem.prefixes(problem.eliminated(blocks)), key=problem.cost)
 
 
@@ -74,7 +76,7 @@ def simplify(problem: Problem, fit: Fit) -> Fit:
     return fit
 
 
-def _start(problem: Problem, distance: float, blocks: list[Block] | None) -> Fit:
+def _start(problem: Problem, distance: float, blocks: list[JordanBlock] | None) -> Fit:
     # Rounding scatters a polynomial's repeated root too widely for clustering to find it.
     sizes = range(1, min(_LONGEST_TREND, problem.longest))
     trends = [problem.fit([LEVEL._replace(size=size)]) for size in sizes]
@@ -113,7 +115,7 @@ def _grow(problem: Problem, fit: Fit) -> Fit:
     return fit
 
 
-def _additions(problem: Problem, fit: Fit) -> Iterator[list[Block]]:
+def _additions(problem: Problem, fit: Fit) -> Iterator[list[JordanBlock]]:
     from scipy import fft
 
     # More rows may show damping that fewer could not.
@@ -131,18 +133,18 @@ def _additions(problem: Problem, fit: Fit) -> Iterator[list[Block]]:
         yield [fit.blocks[0]._replace(size=fit.blocks[0].size + 1), *fit.blocks[1:]]
     if slow or peak >= size // 2 - _SLOW_BINS // 2:
         decay = 1 - 2 / problem.longest
-        yield [*fit.blocks, Block(complex(decay if slow else -decay))]
+        yield [*fit.blocks, JordanBlock(complex(decay if slow else -decay))]
     for freedom in (UNDAMPED, FREE):
-        yield [*fit.blocks, Block(cmath.exp(2j * math.pi * peak / size), 1, freedom)]
+        yield [*fit.blocks, JordanBlock(cmath.exp(2j * math.pi * peak / size), 1, freedom)]
 
 
-def _simplifications(problem: Problem, fit: Fit) -> Iterator[list[Block]]:
+def _simplifications(problem: Problem, fit: Fit) -> Iterator[list[JordanBlock]]:
     yield from _merges(problem, fit)
     yield from removals(problem, fit)
     yield from _pins(problem, fit)
 
 
-def _merges(problem: Problem, fit: Fit) -> Iterator[list[Block]]:
+def _merges(problem: Problem, fit: Fit) -> Iterator[list[JordanBlock]]:
     """Close eigenvalues as one chain, which is how a repeated root shows in rounded data."""
     values, seen = spectrum(fit.blocks), {len(fit.blocks)}
     for distance in _MERGE_DISTANCES:
@@ -158,7 +160,7 @@ def _merges(problem: Problem, fit: Fit) -> Iterator[list[Block]]:
             yield blocks
 
 
-def _pins(problem: Problem, fit: Fit) -> Iterator[list[Block]]:
+def _pins(problem: Problem, fit: Fit) -> Iterator[list[JordanBlock]]:
     """Barely damped modes on the unit circle: all at once, then each alone."""
     pinned = {}
     for i, block in enumerate(fit.blocks):
@@ -168,7 +170,7 @@ def _pins(problem: Problem, fit: Fit) -> Iterator[list[Block]]:
             growth = abs(math.log(abs(block.value))) * problem.longest
             if growth < _BARELY_DAMPED:
                 freedom = UNDAMPED if block.parts == 2 else FIXED
-                pinned[i] = growth, Block(block.value / abs(block.value), block.size, freedom)
+                pinned[i] = growth, JordanBlock(block.value / abs(block.value), block.size, freedom)
     order = sorted(pinned, key=lambda i: pinned[i][0])
     together = [order, order[: len(order) // 2]] if len(order) > _SINGLE_PINS else []
     for group in together + [[i] for i in order[:_SINGLE_PINS]]:

@@ -5,7 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from .._checks import Array
 from .._kernels import lrnn as kernels
-from .blocks import Block, cluster
+from .blocks import JordanBlock, cluster
 from .problem import Problem
 
 WIDEST = 256
@@ -64,7 +64,7 @@ class Hankel:
             self.order = min(max([above_noise, *cliffs]), _MOST_NOISY_STATES)
         self.order = min(self.order, self.highest_order)
 
-    def blocks(self, order: int, distance: float = 0) -> list[Block]:
+    def blocks(self, order: int, distance: float = 0) -> list[JordanBlock]:
         if order == 0:
             return []
         basis = self._vectors[:order].T

@@ -43,16 +43,17 @@ def lyapunov_spectrum(
     """
     if not hasattr(model, "_designs"):
         raise TypeError(f"a spectrum needs a fitted ESN, NGRC or FeatureModel, got {model!r}")
-    network, dt = model._fitted(), check_real("dt", dt, above=True)
-    if network.regressors:
+    engine, dt = model._engine, check_real("dt", dt, above=True)
+    network = engine.network
+    if model._schema.regressors:
         raise ValueError("a model with exog has no dynamics of its own to measure")
     dimension = network.kernel.state_size + network.channels
     count = min(dimension, max(3, network.channels)) if count is None else count
     check_size("the tangents", check_int("count", count, 1, dimension) * dimension)
     length = check_int("steps", steps, _BLOCKS) // _BLOCKS
 
-    fit = model._training.loop_fit(network, thread_count(model.n_jobs))
-    (state,), (row,) = model._training.origin(network)
+    fit = engine.weights("loop", thread_count(model.n_jobs))
+    (state,), (row,) = engine.states, engine.last_rows
     growth = network.kernel.tangent_growth(fit, state, row, count, _BLOCKS + 1, length)[1:] / dt
     if np.isnan(growth).any():
         raise DivergenceError("the model's closed loop diverges, so it has no spectrum")

@@ -1,0 +1,254 @@
+"""A trained network and where it stands."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Self, get_args
+
+import numpy as np
+
+from .. import _kernels
+from .._checks import Array, check_size, is_dask
+from .._progress import Progress
+from ..core import Core, Future, State
+from ..position import RECENT_ROWS
+from ..sequences import Sequences
+from . import stability
+from .network import Affine, Moments, Network, inputs_of
+from .readout import Readout, RidgeReadout, Role, load_readout
+from .training import feed, last_samples, preceded_by
+
+_FAR = 1e30  # standard deviations; products of larger inputs can overflow
+_WILD = 0.1  # widths of the data's range between the readout and its fallback
+
+
+@dataclass
+class Engine(Core):
+    """The last row seen is always still to be fed: its regressors and its successor come later."""
+
+    network: Network
+    readout: Readout
+    extent: Array
+    """The outputs' least and greatest values."""
+    states: Array
+    """Before the last row of each sequence."""
+    recent: list[Array]
+    rows_fed: int
+    """Of the current sequence."""
+    trials: list[dict[str, Any]] = field(default_factory=list)
+    """What tuning tried, best first."""
+
+    kind = "engine"
+
+    @classmethod
+    def fit(
+        cls,
+        network: Network,
+        data: Sequences,
+        threads: int,
+        forgetting: float = 1,
+        progress: bool = False,
+    ) -> Self:
+        moments = Moments(network.needs_qr(rows := sum(data.lengths)))
+        if is_dask(data.rows[0]):
+            from . import distributed
+
+            moments, states = distributed.train(network, data, moments)
+            data, fed, summary = data.last(RECENT_ROWS), rows - 1, data.summary
+        else:
+            job = [data], moments, network.zero_states(len(data)), 0, forgetting, threads
+            with Progress("fit", rows, progress) as on_progress:
+                moments, states, fed = feed(network, *job, on_progress)
+            summary = data.summary
+        readout = RidgeReadout({}, moments, last_samples(data, states), fed, forgetting)
+        extent, recent = summary[2:, : network.bounds.shape[1]], data.last(RECENT_ROWS).rows
+        return cls(network, readout, extent, states[-1:].copy(), recent, fed)
+
+    def learn(self, data: Sequences, forgetting: float, threads: int, progress: bool) -> Self:
+        network, before = self.network, self.readout
+        if not isinstance(before, RidgeReadout):
+            raise ValueError("this model was saved with training=False, so it cannot learn more")
+        self._check_near("the chunk", data.summary[:, : network.input_scaling.shape[1]])
+        samples = before.last_samples
+        if data.several:
+            check_lengths(data.lengths, network.washout + 2, network.washout)
+            pieces, states, fed = [data], network.zero_states(len(data)), 0
+        elif (target := self._last_y(before)) is None and network.has_targets:
+            pieces, states, fed = [data], self.states_after(None), self.rows_fed + 1
+        else:  # the last row has a successor now, so its sample joins the others
+            pieces, states = preceded_by(data, self.recent[0][-1], target), self.states
+            samples, fed = samples if target is None else samples[:-1], self.rows_fed
+        with Progress("fit", sum(data.lengths), progress) as on_progress:
+            job = pieces, before.moments, states, fed, forgetting, threads, on_progress
+            moments, states, fed = feed(network, *job)
+
+        if len(new := last_samples(data, states)):
+            samples = np.vstack([samples, new]) if len(samples) else new
+        seen = np.vstack([self.extent, data.summary[2:, : self.extent.shape[1]]])
+        return self.changed(
+            readout=RidgeReadout({}, moments, samples, fed, forgetting),
+            extent=np.array([seen.min(axis=0), seen.max(axis=0)]),
+            states=states[-1:].copy(),
+            recent=data.last(RECENT_ROWS).rows if data.several else self._recent_after(data),
+            rows_fed=fed,
+        )
+
+    def refit(self, data: Sequences, threads: int) -> "Engine":
+        washout = max(min(self.network.washout, min(data.lengths) // 2), self.network.warmup_length)
+        return self.fit(self.network.with_settings(washout=washout), data, threads)
+
+    def weights(self, role: Role, threads: int) -> Affine:
+        return self.readout.weights(role, self.network, threads)
+
+    def restart(self, history: Sequences, threads: int) -> Self:
+        network = self.network
+        if (shortest := min(history.lengths)) < (need := network.warmup_length + 1):
+            raise ValueError(f"history has {shortest} rows, but the delays need at least {need}")
+        start = network.zero_states(len(history))
+        states = network.kernel.advance(inputs_of(history), start, threads)
+        return self.changed(states=states, recent=[rows[-RECENT_ROWS:] for rows in history.rows])
+
+    def advance(self, data: Sequences, threads: int) -> Self:
+        self._check_near("a row", data.summary[:, : data.channels])
+        states = self.network.kernel.advance(inputs_of(data), self.states_after(data.exog), threads)
+        fed = self.rows_fed + len(data.rows[0])
+        return self.changed(states=states, recent=self._recent_after(data), rows_fed=fed)
+
+    def states_after(self, exog: list[Any] | None) -> Array:
+        """The states after the last rows, which are fed with the first of the regressors."""
+        inputs = [[rows[-1:] for rows in self.recent]]
+        if exog:
+            inputs.append([own[:1] for own in exog])
+        return self.network.kernel.advance(inputs, self.states, 1)
+
+    def predict(self, data: Sequences, fresh: bool, threads: int, progress: bool) -> Array:
+        network, rows = self.network, sum(data.lengths)
+        weights = self.weights("predict", threads)
+        check_size("the predictions", rows * len(weights[1][network.shown]))
+        states = network.zero_states(len(data)) if fresh else self.states_after(data.exog)
+        with Progress("predict", rows, progress) as on_progress:
+            inputs = inputs_of(data, with_last=True)
+            outputs, _ = network.kernel.predict(weights, inputs, states, threads, on_progress)
+        if fresh and self.trials and network.washout:
+            self._mend_washout(outputs, data, threads)
+        return outputs
+
+    def predict_chunks(self, rows: Any, opening: Sequences | None, threads: int) -> Any:
+        """`predict` for a Dask array. Given its `opening`, it starts afresh."""
+        from . import distributed
+
+        states = self.network.zero_states(1) if opening else self.states_after(None)
+        outputs = distributed.predict(self.network, self.weights("predict", threads), rows, states)
+        if opening:  # the washout gets the same care as in memory
+            outputs[: len(opening.rows[0])] = self.predict(opening, True, 1, False)
+        return outputs
+
+    def _mend_washout(self, outputs: Array, data: Sequences, threads: int) -> None:
+        """A tuned readout can be wild on the untrained rows of a fresh start.
+
+        Where it is far from the fallback readout there, that one's outputs replace it.
+        """
+        network, lengths = self.network, data.lengths
+        early = [[rows[: network.washout] for rows in part] for part in inputs_of(data, True)]
+        weights, states = self.weights("washout", threads), network.zero_states(len(data))
+        fallback, _ = network.kernel.predict(weights, early, states, threads, None)
+        ranks = np.arange(len(outputs)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+        own, (low, high) = outputs[ranks < network.washout], self.extent[:, network.shown]
+        is_wild = np.abs(own - fallback) > _WILD * (high - low)
+        outputs[ranks < network.washout] = np.where(is_wild, fallback, own)
+
+    def generate(self, steps: int, future: Future, threads: int) -> Array:
+        network, weights = self.network, self.weights("loop", threads)
+        job = self.states, self.last_rows, future, steps, threads, self.limits
+        (runs,) = network.generate([weights], *job)
+        if network.bounded or (
+            network.stationary and stability.leaves_range(runs, self.extent).any()
+        ):
+            stability.rescue(self, runs, threads)
+        return runs[..., network.shown]
+
+    @property
+    def last_rows(self) -> Array:
+        return np.array([rows[-1] for rows in self.recent], dtype=float)
+
+    @property
+    def limits(self) -> Array | None:
+        return stability.limits_of(self.extent) if self.network.bounded else None
+
+    def check(self, forecasts: Array) -> None:
+        if self.network.has_targets:
+            seen = self.extent[:, self.network.shown]
+        else:
+            seen = np.concatenate([self.extent, self.last_rows])
+        stability.check_range(forecasts, seen, self.limits)
+
+    def quantiles(
+        self, forecasts: Array, future: Future, probabilities: list[float], threads: int
+    ) -> Array:
+        quantiles = super().quantiles(forecasts, future, probabilities, threads)
+        return np.clip(quantiles, *self.network.bounds)
+
+    def stepper(self, scalar: bool) -> Callable[[Any], Any]:
+        """The kernel of `step`. It moves this core in place, and gives None for a bad row."""
+        weights = self.weights("predict", 1)
+        return self.network.kernel.stepper(weights, self.states[0], self.recent[0], scalar).step
+
+    def detached(self) -> Self:
+        return self.changed(states=self.states.copy(), recent=[self.recent[0].copy()])
+
+    def to_state(self, training: bool) -> State:
+        readout = self.readout
+        if not training:
+            readout = Readout({role: self.weights(role, 1) for role in self._roles()})
+        return {
+            "network": self.network.to_state(),
+            "readout": readout.to_state(),
+            "extent": self.extent,
+            "state": self.states[0],
+            "recent": self.recent[0] if training else self.recent[0][-1:],
+            "rows_fed": self.rows_fed,
+            "trials": self.trials,
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        network, readout = Network.from_state(state["network"]), load_readout(state["readout"])
+        position = state["state"][None], [state["recent"]], state["rows_fed"]
+        core = cls(network, readout, state["extent"], *position, state["trials"])
+        # Each array goes to a kernel, which checks its shape.
+        regressors = network.input_scaling.shape[1] - network.channels
+        exog = [np.zeros((1, regressors))] if regressors else None
+        core.states_after(exog)
+        for weights in readout.solved.values():
+            network.generate([weights], core.states, core.last_rows, exog, 1, 1)
+        if isinstance(readout, RidgeReadout):
+            _kernels.readout.uncentred(readout.moments)
+        return core
+
+    def _roles(self) -> list[Role]:
+        """Those that this model can come to need."""
+        return list(get_args(Role)) if self.trials or self.network.has_targets else ["predict"]
+
+    def _recent_after(self, data: Sequences) -> list[Array]:
+        pairs = zip(self.recent, data.rows, strict=True)
+        return [np.concatenate([old, new[-RECENT_ROWS:]])[-RECENT_ROWS:] for old, new in pairs]
+
+    def _last_y(self, readout: RidgeReadout) -> Array | None:
+        """The y that came with the last row, if one did."""
+        key, samples = np.concatenate([self.states[0], self.recent[0][-1]]), readout.last_samples
+        if len(samples) and np.array_equal(samples[-1, : len(key)], key):
+            return samples[-1, len(key) :]
+        return None
+
+    def _check_near(self, name: str, summary: Array) -> None:
+        centre, spread = self.network.input_scaling[:, : summary.shape[1]]
+        if not (np.abs(summary[2:] - centre) / _FAR < spread).all():
+            raise ValueError(
+                f"{name} lies over {_FAR:g} standard deviations from the training data"
+            )
+
+
+def check_lengths(lengths: list[int], need: int, washout: int) -> None:
+    if (shortest := min(lengths)) < need:
+        which = "X" if len(lengths) == 1 else f"sequence {lengths.index(shortest)} of X"
+        why = f" with a washout of {washout}" if washout > 1 else ""
+        raise ValueError(f"{which} has {shortest} sample rows, but at least {need} are needed{why}")

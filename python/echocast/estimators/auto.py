@@ -1,0 +1,153 @@
+"""Forecasts of raw series and panels with nothing to tune."""
+
+from collections import Counter
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from .._checks import check_choice, check_real, seed_of
+from .._kernels import auto as kernels
+from ..auto.chaos import with_closed_loops
+from ..auto.choice import Choice
+from ..auto.core import MAX_HORIZON, Blends, Settings, unusable
+from ..forecaster import Forecaster
+from ..panel import Failures
+from ..sequences import Sequences
+from .esn import ESN
+
+_EXPLAINED = 10  # series that fit on a screen
+
+
+@dataclass(eq=False, repr=False)
+class AutoForecaster(Forecaster):
+    """Forecasts raw series, choosing scale, seasons and methods from the training rows alone.
+
+    Each series is put in a class by cheap measures. Most get the interquartile mean of a theta
+    line (Assimakopoulos and Nikolopoulos, 2000), a damped trend and autoregressions on seasonal
+    lags, with and without Fourier features and eight reservoirs (Kovantsev and Vysotskiy, 2025).
+    A chaotic series gets a closed-loop `ESN`. `explain` says what was chosen and why.
+
+    `fit` takes an array or frame with a column a channel, a list of series, or a long frame with
+    `unique_id`, `ds` and `y`, whose other columns of numbers are regressors.
+
+    Parameters
+    ----------
+    season_length
+        Rows in a season, or up to four such lengths; 1 for none. None finds them from the dates
+        and the spectrum.
+    members
+        "all", or "reservoirs" or "no-reservoirs" to see what each part adds.
+    strategy
+        "recursive", or "hybrid" to add direct corrections at steps 1, 2, 4, ...
+    random_state
+        The seed of the reservoirs' weights. None draws new ones at each fit.
+    n_jobs
+        Threads; None uses the cores that the process may use. The result does not depend on it.
+
+    Attributes
+    ----------
+    choices_ : list of Choice
+        One for each channel of each series.
+    season_lengths_ : list of int
+        The seasons in use; in a panel, those of most series.
+    report_ : frames.DataReport
+        What was filled in, and which series were left out.
+    """
+
+    season_length: Any = None
+    _: KW_ONLY
+    members: str = "all"
+    strategy: str = "recursive"
+    random_state: int | None = 0
+    n_jobs: int | None = None
+
+    _core_type = Blends
+    _fills_gaps = True
+
+    @property
+    def choices_(self) -> list[Choice]:
+        return [choice for part in self._parts() for choice in part._choices(None)]
+
+    @property
+    def season_lengths_(self) -> list[int]:
+        periods = np.concatenate(
+            [part._position.core.summaries.ravel()["periods"] for part in self._parts()]
+        )
+        sets, counts = np.unique(periods, axis=0, return_counts=True)
+        return [period for period in sets[counts.argmax()].tolist() if period]
+
+    def explain(self, series: Any = None) -> str:
+        """What was chosen and why, for the `series` with this id or for the first ten."""
+        if series is not None:
+            found = [each for part in self._parts() for each in part._choices(str(series))]
+            if not found and str(series) not in self.report_.skipped:
+                raise ValueError(f"the model has no series {series!r}")
+            left_out = f"{series}: left out, as {self.report_.skipped.get(str(series))}"
+            return "\n".join(map(str, found)) or left_out
+        choices = self.choices_
+        lines = [str(choice) for choice in choices[:_EXPLAINED]]
+        if len(choices) > _EXPLAINED:
+            kinds = Counter(choice.kind for choice in choices).most_common()
+            counts = ", ".join(f"{count:,} {kind}" for kind, count in kinds)
+            lines.append(f"and {len(choices) - _EXPLAINED:,} more; in all {counts}")
+        return "\n".join(filter(None, [*lines, str(self.report_)]))
+
+    def _parts(self) -> list[Self]:
+        """The fitted models: this one, or one for each partition of a Dask frame."""
+        if not self._partitions:
+            self._fitted()
+        return self._partitions or [self]
+
+    def _choices(self, wanted: str | None) -> list[Choice]:
+        core, layout = self._position.core, self._schema.layout
+        assert layout
+        channels, rows = layout.names if len(layout.names) > 1 else [None], core.training.lengths
+        settings = core.settings.periods, not core.settings.detect
+        return [
+            Choice.of(summary, (label, name), rows[i], *settings, i in core.closed_loops)
+            for i, label in enumerate(layout.labels)
+            if wanted in (None, label)
+            for name, summary in zip(channels, core.summaries[i], strict=True)
+        ]
+
+    def _fit_core(self, data: Sequences, threads: int) -> Blends:
+        if data.targets or data.successors:
+            raise ValueError("AutoForecaster takes no y; call fit(series, exog=regressors)")
+        core, failures = self._fit_panel(data, threads)
+        if failures:
+            raise ValueError(f"the series cannot be used: {failures[min(failures)]}")
+        return core
+
+    def _fit_panel(self, data: Sequences, threads: int) -> tuple[Any, Failures]:
+        given, seed = _check_seasons(self.season_length), seed_of(self.random_state)
+        members = check_choice("members", self.members, ("all", "reservoirs", "no-reservoirs"))
+        settings = Settings(
+            periods=(data.timeline.seasons if data.timeline else []) if given is None else given,
+            detect=given is None,
+            reservoirs=members != "no-reservoirs",
+            others=members != "reservoirs",
+            hybrid=check_choice("strategy", self.strategy, ("recursive", "hybrid")) == "hybrid",
+            draws=np.random.default_rng(seed).uniform(-1, 1, kernels.draw_count),
+        )
+        if failures := unusable(data):
+            data = data.select(i for i in range(len(data)) if i not in failures)
+        if not data.rows:
+            return None, failures
+        core = Blends.fit(settings, data, threads)
+        if settings.reservoirs:
+            core = with_closed_loops(
+                core, ESN(random_state=seed, progress=False)._fit_core, threads
+            )
+        return core, failures
+
+
+def _check_seasons(lengths: Any) -> list[int] | None:
+    """Whole season lengths above 1, in rising order."""
+    if lengths is None:
+        return None
+    given = np.ravel(lengths).tolist()
+    periods = {round(check_real("season_length", each, 1, MAX_HORIZON)) for each in given} - {1}
+    if len(periods) > kernels.max_seasons:
+        raise ValueError(f"season_length takes at most {kernels.max_seasons} lengths, got {given}")
+    return sorted(periods)

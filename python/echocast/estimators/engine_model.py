@@ -1,0 +1,143 @@
+"""What ESN, ESN-F, NG-RC and `FeatureModel` share: their arguments become candidate networks."""
+
+from typing import Any
+
+import numpy as np
+
+from .._checks import Array, check_int, check_real, is_auto
+from .._runtime import thread_count
+from ..engine.core import Engine, check_lengths
+from ..engine.holdout import HELD_OUT
+from ..engine.network import Network
+from ..engine.scaling import bounds_of, scalings_of
+from ..engine.tuning import tune
+from ..forecaster import Forecaster
+from ..saving.archive import estimator_type
+from ..sequences import Sequences
+from .transformers import Transformer
+
+_MIN_ROWS = 10
+_LONGEST_WASHOUT = 1000  # a reservoir that forgets more slowly would waste too many rows
+_MAX_FEATURES = 1 << 14  # 2 GiB for each Gram matrix
+
+
+class EngineModel(Forecaster):
+    """A subclass names its blocks in `_designs`. `FeatureModel` documents the arguments."""
+
+    _core_type = Engine
+
+    ridge_alpha: float | str
+    noise: float | str = 0.0
+    washout: int | str = 0
+    output_bounds: Any = None
+    input_stats: Any
+
+    blocks_ = property(lambda self: _transformers(self._engine.network))
+    ridge_alpha_ = property(lambda self: self._engine.network.ridge)
+    noise_ = property(lambda self: self._engine.network.noise)
+    washout_ = property(lambda self: self._engine.network.washout)
+    fenced_ = property(lambda self: self._engine.network.bounded)
+    solver_ = property(lambda self: "qr" if self._engine.readout.moments.factored else "cholesky")
+    tuning_ = property(lambda self: self._engine.trials)
+
+    @property
+    def coef_(self) -> Array:
+        """The readout's weights, (outputs, features), from scaled inputs to scaled outputs."""
+        engine = self._engine
+        return engine.weights("predict", thread_count(self.n_jobs))[0][engine.network.shown]
+
+    @property
+    def intercept_(self) -> Array:
+        engine = self._engine
+        return engine.weights("predict", thread_count(self.n_jobs))[1][engine.network.shown]
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        """The names of the columns of `coef_`."""
+        blocks, inputs = self._engine.network.blocks, self._input_names(input_features)
+        return np.array([name for block in blocks for name in block.names(inputs)], object)
+
+    @property
+    def _engine(self) -> Engine:
+        return self._single().core
+
+    def _designs(self, data: Sequences) -> list[list[Transformer]]:
+        """Lists of blocks to choose from; just one if the ridge is fixed."""
+        raise NotImplementedError
+
+    def _options(self) -> dict[str, Any]:
+        """The fields of `Network` that this model sets."""
+        return {}
+
+    def _fit_core(self, data: Sequences, threads: int, forgetting: float | None = None) -> Engine:
+        """With `forgetting`, `data` is the first of several chunks."""
+        tuned, whole = is_auto(self.ridge_alpha), forgetting is None
+        networks = self._networks(data, whole or tuned, tuned)
+
+        def train(network: Network) -> Engine:
+            return Engine.fit(network, data, threads, forgetting or 1, self.progress)
+
+        if tuned:
+            engine = tune(networks, is_auto(self.noise), train, data, threads)
+        else:
+            engine = train(networks[0])
+        if whole:
+            engine.weights("predict", threads)
+        return engine
+
+    def _networks(self, data: Sequences, complete: bool, tuned: bool) -> list[Network]:
+        """One for each design. Unless the rows are `complete`, more may come in later chunks."""
+        options, lengths = self._options(), data.lengths
+        if data.targets:
+            options["increments"] = False
+        options["ridge"] = 0.0 if tuned else check_real("ridge_alpha", self.ridge_alpha)
+        options["noise"] = 0.0 if is_auto(self.noise) else check_real("noise", self.noise, 0, 10)
+        flags = options.get("standardize", True), options.get("intercept", True)
+        scalings = scalings_of(data, self.input_stats, *flags)
+        inputs, outputs = scalings[0].shape[1], scalings[1].shape[1]
+        bounds = bounds_of(self.output_bounds, data, outputs)
+
+        networks = []
+        for design in self._designs(data):
+            _check_features(design, inputs, outputs)
+            blocks = [each._build(inputs) for each in design]
+            network = Network(blocks, data.channels, *scalings, bounds, **options)
+            network.design = [(type(each).__name__, each._arguments()) for each in design]
+            network.washout = washout = self._washout(network, lengths, complete)
+            if complete or data.several:
+                need = (washout + 2) * HELD_OUT // (HELD_OUT - 1) + 1 if tuned else washout + 2
+                check_lengths(lengths, max(need, -(-_MIN_ROWS // len(data))), washout)
+            networks.append(network)
+        return networks
+
+    def _washout(self, network: Network, lengths: list[int], complete: bool) -> int:
+        if not is_auto(self.washout):
+            return max(check_int("washout", self.washout, 0), network.warmup_length)
+        washout = min(network.kernel.memory, _LONGEST_WASHOUT)
+        if complete:  # at most a fifth of the usual sequence, and half of the shortest
+            ordered = sorted(lengths)
+            washout = min(washout, ordered[len(ordered) // 2] // 5, ordered[0] // 2)
+        return max(washout, network.warmup_length)
+
+    def _input_names(self, given: Any) -> list[str]:
+        channels, schema = self._engine.network.channels, self._schema
+        if given is None:
+            given = schema.layout.names if schema.layout else getattr(self, "feature_names_in_", [])
+            if len(given) != channels or not all(isinstance(name, str) for name in given):
+                given = [f"x{i}" for i in range(channels)]
+        if len(given) != channels:
+            raise ValueError(f"input_features must hold {channels} names, got {len(given)}")
+        return [*map(str, given), *(f"exog{i}" for i in range(schema.regressors))]
+
+
+def _transformers(network: Network) -> list[Transformer]:
+    pairs = zip(network.design, network.blocks, strict=True)
+    return [estimator_type(name)(**own)._holding(block) for (name, own), block in pairs]
+
+
+def _check_features(design: list[Transformer], inputs: int, outputs: int) -> None:
+    size = sum([each._size(inputs) for each in design], outputs)
+    if size > _MAX_FEATURES:
+        raise ValueError(
+            f"{size - outputs:,} features would need {8 * size**2:,} bytes for their Gram matrix; "
+            f"the limit is {_MAX_FEATURES:,} features and outputs"
+        )

@@ -1,0 +1,87 @@
+"""The echo state network."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+from .._checks import is_auto, seed_of
+from ..sequences import Sequences
+from .engine_model import EngineModel
+from .reservoir import Reservoir
+from .transformers import Polynomial, Transformer
+
+# (spectral radius, leaking rate, input scaling)
+_USUAL = (0.9, 1.0, 0.5)
+_REGIMES = [
+    (0.1, 1.0, 0.3),  # hardly any memory: clean data that shows the whole state
+    (0.6, 0.5, 0.5),  # some: hidden variables and noise
+    (0.9, 0.4, 0.25),  # long and nearly linear: seasons
+    (0.8, 1.0, 0.6),  # quick and nonlinear: coarse sampling
+]
+_DRIVEN = (0.9, 1.0, 0.1)  # quick and nearly linear: responses to rough inputs
+
+
+@dataclass(eq=False, repr=False)
+class ESN(EngineModel):
+    """A `Reservoir` under a linear readout of [state, input, 1] (Jaeger 2001).
+
+    The arguments are those of `Reservoir` and of `FeatureModel`. While `ridge_alpha` is "auto",
+    so may `spectral_radius`, `leaking_rate` and `input_scaling` be: they are then chosen with it,
+    from a few regimes of short and long memory. With a fixed ridge, "auto" is 0.9, 1 and 0.5.
+
+    Attributes
+    ----------
+    W_, W_in_, bias_
+        The reservoir's weights. They act on standardised inputs.
+    """
+
+    reservoir_size: int = 500
+    spectral_radius: float | str = "auto"
+    density: float | None = None
+    leaking_rate: float | str = "auto"
+    input_scaling: float | str = "auto"
+    ridge_alpha: float | str = "auto"
+    washout: int | str = "auto"
+    output_bounds: Any = None
+    random_state: Any = 0
+    n_jobs: int | None = None
+    _: KW_ONLY
+    noise: float | str = "auto"
+    bias_scaling: float = 1.0
+    normalization: str = "spectral"
+    W: Any = None
+    W_in: Any = None
+    bias: Any = None
+    input_stats: Any = None
+    progress: bool = True
+
+    W_ = property(lambda self: self.blocks_[0].W_)
+    W_in_ = property(lambda self: self.blocks_[0].W_in_)
+    bias_ = property(lambda self: self.blocks_[0].bias_)
+
+    def _designs(self, data: Sequences) -> list[list[Transformer]]:
+        given = (self.spectral_radius, self.leaking_rate, self.input_scaling)
+        settings: list[list[Any]] = []
+        driven = data.targets or data.exog
+        regimes = [*_REGIMES, _DRIVEN] if driven else _REGIMES
+        for radius, *others in regimes if is_auto(self.ridge_alpha) else [_USUAL]:
+            regime = [radius if self.W is None else "auto", *others]
+            setting = [
+                usual if is_auto(own) else own for own, usual in zip(given, regime, strict=True)
+            ]
+            if not any(all(a is b for a, b in zip(setting, old, strict=True)) for old in settings):
+                settings.append(setting)
+        shared = {
+            "bias_scaling": self.bias_scaling,
+            "normalization": self.normalization,
+            "W": self.W,
+            "W_in": self.W_in,
+            "bias": self.bias,
+            "random_state": seed_of(self.random_state),
+        }
+        return [
+            [
+                Reservoir(self.reservoir_size, radius, self.density, leak, gain, **shared),
+                Polynomial(1),
+            ]
+            for radius, leak, gain in settings
+        ]

@@ -1,0 +1,165 @@
+"""The next-generation reservoir as a transformer, with resdag's interface."""
+
+import copy
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, Self, cast
+
+import numpy as np
+
+from .._checks import Array, as_numbers, check_int, check_size, warn
+from .._runtime import thread_count
+from ..core import State
+from ..features.monomials import MAX_DEGREE, MonomialBlock, monomials
+from ..sequences import Sequences
+from .transformers import Transformer
+
+_MANY_FEATURES = 10_000  # where resdag warns
+
+
+@dataclass(eq=False, repr=False)
+class NGReservoir(Transformer):
+    """[1, k taps spaced s rows apart (newest first), their monomials of degree p].
+
+    Calling it on (batch, time, input_dim) carries a delay buffer from call to call. `transform`
+    always starts from an empty one. Empty taps are zero.
+
+    Parameters
+    ----------
+    input_dim
+        The number of channels. None takes it from the data.
+    cumulative
+        Include every degree up to p, not p alone.
+    include_constant, include_linear
+        Include the 1 and the taps. Monomials of degree 1 are never there twice.
+    """
+
+    input_dim: int | None = None
+    k: int = 2
+    s: int = 1
+    p: int = 2
+    cumulative: bool = False
+    include_constant: bool = True
+    include_linear: bool = True
+    n_jobs: int | None = field(default=None, kw_only=True)
+
+    _buffer = cast(Any, None)
+    _buffer_was_set = False
+
+    def __post_init__(self) -> None:
+        if self.input_dim is not None:
+            with suppress(ValueError):  # bad arguments are reported on first use
+                _warn_if_many(self.feature_dim)
+
+    @property
+    def feature_dim(self) -> int:
+        return self._size(self._channels())
+
+    @property
+    def warmup_length(self) -> int:
+        return (check_int("k", self.k, 1, 1 << 20) - 1) * check_int("s", self.s, 1, 1 << 22)
+
+    def __call__(self, x: Any) -> Array:
+        """(batch, time, input_dim) to (batch, time, feature_dim), continuing the last call."""
+        return self._run(as_numbers("x", x), thread_count(self.n_jobs))[0]
+
+    def _run(self, x: Any, threads: int) -> tuple[Array, Array, Any]:
+        """The features, the buffer that they started from, and the kernel."""
+        if x.ndim != 3:
+            raise ValueError(f"x must have shape (batch, time, input_dim), got {x.shape}")
+        block = self._build(x.shape[2])
+        kernel, buffer = block.kernel, self._buffer_for(len(x), block)
+        if x.size == 0:
+            return np.empty((*x.shape[:2], block.size)), buffer, kernel
+        rows = Sequences.read("x", x, threads)
+        features, states = block.run(rows.rows, buffer.reshape(len(x), -1), threads)
+        self._buffer, self._buffer_was_set = states.reshape(buffer.shape), False
+        return rows.split(features), buffer, kernel
+
+    def get_state(self) -> Array | None:
+        """A copy of the delay buffer, (batch, warmup_length, input_dim), oldest row first."""
+        return None if self._buffer is None else self._buffer.copy()
+
+    def set_state(self, state: Any) -> None:
+        buffer = as_numbers("state", state).astype(np.float64)
+        self._check_state(buffer.shape)
+        if not np.isfinite(buffer).all():
+            raise ValueError("state contains NaN or infinity")
+        self._buffer, self._buffer_was_set = buffer, True
+
+    def reset_state(self, batch_size: int | None = None) -> None:
+        """Empties the delay buffer. With `batch_size`, `get_state` then gives its zeros."""
+        self._buffer, self._buffer_was_set = None, False
+        if batch_size is not None:
+            block = self._build(self._channels())
+            self._buffer = self._buffer_for(check_int("batch_size", batch_size), block)
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        super().fit(X)
+        if self.input_dim is None:
+            _warn_if_many(self.feature_dim)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        return Transformer.transform(self._ready(), X)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        return Transformer.get_feature_names_out(self._ready(), input_features)
+
+    def _ready(self) -> "NGReservoir":
+        """With `input_dim` given there is nothing to fit."""
+        if self.input_dim is None:
+            return self
+        return copy.copy(self)._holding(self._build(self.input_dim))
+
+    def _channels(self) -> int:
+        if self.input_dim is not None:
+            return self.input_dim
+        return self.n_features_in_ if self._buffer is None else self._buffer.shape[2]
+
+    def _build(self, channels: int) -> MonomialBlock:
+        if self.input_dim is not None and check_int("input_dim", self.input_dim) != channels:
+            raise ValueError(f"the data has {channels} channels, but input_dim is {self.input_dim}")
+        return monomials(
+            int(channels),
+            check_int("k", self.k),
+            check_int("s", self.s),
+            check_int("p", self.p, 1, MAX_DEGREE),
+            bool(self.cumulative),
+            bool(self.include_constant),
+            bool(self.include_linear),
+        )
+
+    def _to_state(self, training: bool) -> State:
+        return super()._to_state(training) | {
+            "buffer": self._buffer,
+            "buffer_was_set": self._buffer_was_set,
+        }
+
+    def _from_state(self, state: State) -> Self:
+        self._buffer, self._buffer_was_set = state["buffer"], state["buffer_was_set"]
+        return super()._from_state(state)
+
+    def _check_state(self, shape: tuple[int, ...]) -> None:
+        depth, channels = self.warmup_length, self.input_dim
+        if len(shape) != 3 or shape[1] != depth or channels not in (None, shape[2]):
+            raise ValueError(f"state must have shape (batch, {depth}, {channels}), got {shape}")
+
+    def _buffer_for(self, batch: int, block: MonomialBlock) -> Any:
+        """The buffer to continue from. Another batch size starts afresh, unless it was set."""
+        shape = (batch, block.warmup_length, block.channels)
+        if self._buffer is not None and self._buffer.shape == shape:
+            return self._buffer
+        if self._buffer_was_set:
+            raise ValueError(
+                f"the state that was set has shape {tuple(self._buffer.shape)}, but this call "
+                f"needs {shape}; set another or call reset_state()"
+            )
+        check_size("the delay buffer", batch * block.warmup_length * block.channels)
+        return np.zeros(shape)
+
+
+def _warn_if_many(features: int) -> None:
+    if features > _MANY_FEATURES:
+        message = f"feature_dim={features} exceeds 10,000; reduce k, p or the input dimension"
+        warn(message, UserWarning)

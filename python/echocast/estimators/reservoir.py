@@ -1,0 +1,117 @@
+"""The random reservoir as a transformer."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._checks import (
+    Array,
+    as_series,
+    check_choice,
+    check_int,
+    check_real,
+    check_size,
+    is_auto,
+    seed_of,
+)
+from ..features import ReservoirBlock, weights
+from .transformers import Transformer
+
+_NORMS = {"spectral": weights.spectral_radius, "infinity": weights.infinity_norm}
+_LINKS_A_UNIT = 10  # more cost time and add no accuracy
+_MAX_UNITS = 1 << 20
+
+
+@dataclass(eq=False, repr=False)
+class Reservoir(Transformer):
+    """x[t] = (1 - a) x[t-1] + a tanh(W x[t-1] + W_in u[t] + bias), after Jaeger (2001).
+
+    Parameters
+    ----------
+    reservoir_size
+        The number of units. Given weights override it.
+    spectral_radius
+        What W is scaled to. "auto" is 0.9 for random weights, and leaves given ones as they are.
+    density
+        The share of links that exist, with at least one a unit. None gives ten a unit.
+    leaking_rate
+        a, in (0, 1].
+    input_scaling, bias_scaling
+        Random input weights and biases are uniform within plus or minus these.
+    normalization
+        "infinity" scales W's largest absolute row sum to `spectral_radius` instead. Below 1, that
+        proves the echo state property.
+    W, W_in, bias
+        Weights of your own: (units, units), dense or sparse; (units, channels); (units,).
+
+    Attributes
+    ----------
+    W_, W_in_, bias_
+        The weights in use. `W_` is sparse.
+    """
+
+    reservoir_size: int = 500
+    spectral_radius: float | str = "auto"
+    density: float | None = None
+    leaking_rate: float = 1.0
+    input_scaling: float = 0.5
+    _: KW_ONLY
+    bias_scaling: float = 1.0
+    normalization: str = "spectral"
+    W: Any = None
+    W_in: Any = None
+    bias: Any = None
+    random_state: Any = 0
+    n_jobs: int | None = None
+
+    W_ = property(lambda self: self._block.links)
+    W_in_ = property(lambda self: self._block.input_weights)
+    bias_ = property(lambda self: self._block.bias)
+
+    def _size(self, channels: int) -> int:
+        for given in (self.W, self.W_in, self.bias):
+            if given is not None and np.ndim(given):
+                return np.shape(given)[0]
+        return check_int("reservoir_size", self.reservoir_size, 1, _MAX_UNITS)
+
+    def _build(self, channels: int) -> ReservoirBlock:
+        units = self._size(channels)
+        check_size("the input weights", 2 * units * channels)
+        leak = check_real("leaking_rate", self.leaking_rate, 0, 1, above=True)
+        gain = check_real("input_scaling", self.input_scaling, 0, 1e100)
+        offset = check_real("bias_scaling", self.bias_scaling, 0, 1e100)
+        random = np.random.default_rng(seed_of(self.random_state))
+        input_weights = _given("W_in", self.W_in, gain * random.uniform(-1, 1, (units, channels)))
+        bias = _given("bias", self.bias, offset * random.uniform(-1, 1, units))
+        return ReservoirBlock(self._links(units, random), input_weights, bias, leak)
+
+    def _links(self, units: int, random: np.random.Generator) -> sparse.csr_array:
+        norm = _NORMS[check_choice("normalization", self.normalization, _NORMS)]
+        automatic = is_auto(self.spectral_radius)
+        radius = 0.9 if automatic else check_real("spectral_radius", self.spectral_radius, 0, 1e6)
+        if self.W is None:
+            density = min(1, _LINKS_A_UNIT / units) if self.density is None else self.density
+            links = weights.draw_links(
+                units, check_real("density", density, 0, 1, above=True), random
+            )
+        else:
+            links = weights.as_links("W", self.W, units)
+            if automatic:
+                return links
+        size = norm(links)
+        if size == 0 and radius > 0:
+            raise ValueError(f"W has a spectral radius of 0, so it cannot be scaled to {radius}")
+        links.data *= radius / size if radius else 0
+        return links
+
+
+def _given(name: str, given: Any, drawn: Array) -> Array:
+    if given is None:
+        return drawn
+    given = given.toarray() if sparse.issparse(given) else given
+    values = as_series(name, np.full(drawn.shape, given) if np.ndim(given) == 0 else given)
+    if values.shape != drawn.reshape(len(drawn), -1).shape:
+        raise ValueError(f"{name} must have shape {drawn.shape}, got {np.shape(given)}")
+    return values.reshape(drawn.shape).copy()

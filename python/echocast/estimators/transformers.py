@@ -1,0 +1,103 @@
+"""Feature blocks as transformers, which are also how a `FeatureModel` is told its blocks."""
+
+import os
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import _check_feature_names_in
+
+from .._checks import check_channels, check_int
+from .._runtime import thread_count
+from ..core import State
+from ..features import Block, FourierBlock, load_block
+from ..features.monomials import MAX_DEGREE, polynomial
+from ..forecaster import check_columns
+from ..saving import archive
+from ..sequences import Sequences
+
+MAX_HARMONICS = 1 << 16
+
+
+class Transformer(TransformerMixin, BaseEstimator):
+    """A subclass stores its arguments and writes `_build`."""
+
+    n_jobs: int | None
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        archive.register(cls)
+        super().__init_subclass__(**options)
+
+    def _build(self, channels: int) -> Any:
+        """Checks the arguments, draws any weights, and gives the block."""
+        raise NotImplementedError
+
+    def _size(self, channels: int) -> int:
+        """The number of features, without drawing or allocating anything."""
+        return self._build(channels).size
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Sets the block up for the channels of X. Its values do not matter."""
+        self._holding(self._build(Sequences.read("X", X, thread_count(self.n_jobs)).channels))
+        self.__dict__.pop("feature_names_in_", None)
+        check_columns(self, X, reset=True)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """The features of each row of X as given, from a zero state."""
+        if "_block" not in vars(self):
+            raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
+        check_columns(self, X)
+        threads, name = thread_count(self.n_jobs), type(self).__name__
+        data = Sequences.read("X", X, threads)
+        check_channels("X", data.channels, self.n_features_in_, name, data.form == "flat")
+        return data.split(self._block.run(data.rows, None, threads)[0])
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        inputs = list(_check_feature_names_in(self, input_features))
+        return np.array(self._block.names(inputs), object)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the transformer to exactly `path`."""
+        archive.write(self, path, training=True)
+
+    def _arguments(self) -> dict[str, Any]:
+        """As `get_params`, which is slow."""
+        return {name: value for name, value in vars(self).items() if "_" not in (name[0], name[-1])}
+
+    def _holding(self, block: Block) -> Self:
+        self._block, self.n_features_in_ = block, block.channels
+        return self
+
+    def _to_state(self, training: bool) -> State:
+        block = self._block.to_state() if "_block" in vars(self) else None
+        return {"block": block, "feature_names": vars(self).get("feature_names_in_")}
+
+    def _from_state(self, state: State) -> Self:
+        if state["feature_names"] is not None:
+            self.feature_names_in_ = state["feature_names"]
+        return self._holding(load_block(state["block"])) if state["block"] else self
+
+
+@dataclass(eq=False, repr=False)
+class Polynomial(Transformer):
+    """Every monomial of the current row from degree 1 to `degree`. Degree 1 is the row itself."""
+
+    degree: int = 2
+    n_jobs: int | None = field(default=None, kw_only=True)
+
+    def _build(self, channels: int) -> Block:
+        return polynomial(channels, check_int("degree", self.degree, 1, MAX_DEGREE))
+
+
+@dataclass(eq=False, repr=False)
+class Fourier(Transformer):
+    """sin(2 pi k u) and cos(2 pi k u) for k = 1..`terms`, for each channel u."""
+
+    terms: int = 5
+    n_jobs: int | None = field(default=None, kw_only=True)
+
+    def _build(self, channels: int) -> Block:
+        return FourierBlock(channels, check_int("terms", self.terms, 1, MAX_HARMONICS))

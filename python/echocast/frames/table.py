@@ -1,0 +1,152 @@
+"""The rows of a frame in one array, and the record of what was done to them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import islice, pairwise
+from typing import Any
+
+import numpy as np
+
+from .._checks import Array, warn
+from ..sequences import Sequences
+from .layout import Layout
+from .stamps import Stamps
+from .timeline import Flags, Ints
+
+
+class DataWarning(UserWarning):
+    """Values were filled in, series of a panel were left out, or dates were not read."""
+
+
+@dataclass
+class DataReport:
+    """What was done to the data. Keys are `unique_id` values as text, or "y" for one series."""
+
+    gaps: dict[str, int] = field(default_factory=dict)
+    """Rows added for absent dates."""
+    missing: dict[str, int] = field(default_factory=dict)
+    """Missing values in the rows given."""
+    skipped: dict[str, str] = field(default_factory=dict)
+    """Series left out, each with the reason."""
+
+    def __str__(self) -> str:
+        notes = []
+        for noun, counts in (("absent date", self.gaps), ("missing value", self.missing)):
+            if total := sum(counts.values()):
+                where = "" if list(counts) == ["y"] else f" in series {some(counts, len(counts))}"
+                notes.append(f"{total:,} {noun}{'s' * (total > 1)}{where}")
+        lines = [f"filled {' and '.join(notes)} by interpolation"] if notes else []
+        if self.skipped:
+            reasons = (f"{name} ({reason})" for name, reason in self.skipped.items())
+            lines.append(f"left out series {some(reasons, len(self.skipped))}")
+        return "; ".join(lines)
+
+    def warn(self) -> None:
+        """Gives one `DataWarning`, if there is anything to say."""
+        if text := str(self):
+            note(text)
+
+
+def note(text: str) -> None:
+    warn(text, DataWarning)
+
+
+def warn_of_unbounded(layout: Layout, parts: dict[str, Array]) -> None:
+    """Names the series of a panel whose bounds are NaN."""
+    if len(parts) > 1 and (lacking := np.isnan(list(parts.values())[-1][:, 0, 0])).any():
+        names = some(np.array(layout.labels)[lacking], int(lacking.sum()))
+        note(f"the bounds are NaN for series {names}, too short to calibrate")
+
+
+class UnusableError(ValueError):
+    """No series of a panel can be used."""
+
+    def __init__(self, report: DataReport) -> None:
+        super().__init__(report)
+        self.report = report
+
+    def __str__(self) -> str:
+        return f"no series can be used: {str(self.report) or 'there are no rows'}"
+
+
+@dataclass
+class Table:
+    """Series laid end to end, each in time order. After `read`, evenly spaced and finite."""
+
+    values: Array
+    """(rows, channels), C-ordered. It may be the caller's own memory: copy it to keep it."""
+    offsets: Ints
+    """Series i has rows `offsets[i]` to `offsets[i + 1]`; each has at least one."""
+    exog: Array | None
+    """(rows, regressors), row for row with `values`."""
+    layout: Layout
+    report: DataReport = field(default_factory=DataReport)
+    observed: Flags | None = None
+    """Which of `values` were given and not filled in; None if all were."""
+    ticks: Ints | None = None
+    stamps: Stamps | None = None
+    """Before `read`: each row's time, and the type of those times."""
+    order: Ints | slice = field(default_factory=lambda: slice(None))
+    """Before `read`: where each row stood in the frame."""
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def series(self) -> Ints:
+        """The number of each row's series."""
+        return np.repeat(np.arange(len(self)), np.diff(self.offsets))
+
+    @cached_property
+    def sequences(self) -> Sequences:
+        exog = None if self.exog is None else self.split(self.exog)
+        timeline = self.layout.timeline if self.layout.dated else None
+        return Sequences(self.split(self.values), exog, timeline=timeline)
+
+    @property
+    def given(self) -> Array:
+        """`values` with NaN where they were filled in."""
+        return (
+            self.values if self.observed is None else np.where(self.observed, self.values, np.nan)
+        )
+
+    def split(self, rows: Array) -> list[Array]:
+        """`values` or `exog` as one view a series."""
+        return [rows[start:end] for start, end in pairwise(self.offsets.tolist())]
+
+    def without(self, reasons: dict[int, str]) -> "Table":
+        """Leaves out the series with these numbers and notes why; ValueError if none is left."""
+        if not reasons:
+            return self
+        if self.layout.ids is None:
+            raise ValueError(f"the series cannot be used: {reasons[0]}")
+        labels = self.layout.labels
+        skipped = self.report.skipped | {labels[i]: reason for i, reason in reasons.items()}
+        if len(reasons) == len(self):
+            raise UnusableError(DataReport(skipped=skipped))
+        keep = np.ones(len(self), bool)
+        keep[list(reasons)] = False
+        lengths = np.diff(self.offsets)
+        kept = self.take(np.repeat(keep, lengths), lengths[keep])
+        report = replace(self.report, skipped=skipped)
+        return replace(kept, layout=self.layout.select(keep), report=report)
+
+    def take(self, rows: Ints | Flags, lengths: Ints) -> "Table":
+        """These rows, as series of these lengths. The layout stays as it is."""
+        return replace(
+            self,
+            values=self.values[rows],
+            offsets=offsets_of(lengths),
+            exog=None if self.exog is None else self.exog[rows],
+            observed=None if self.observed is None else self.observed[rows],
+        )
+
+
+def offsets_of(lengths: Ints) -> Ints:
+    return np.concatenate([[0], np.cumsum(lengths)])
+
+
+def some(items: Iterable[Any], count: int) -> str:
+    """The first five of `count` items, for a message."""
+    return ", ".join(map(str, islice(items, 5))) + f" and {count - 5:,} more" * (count > 5)

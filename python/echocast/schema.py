@@ -1,0 +1,195 @@
+"""What kind of data a model was fitted on. Later data is matched to it, and results follow it."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from . import _kernels, frames
+from ._checks import Array, as_numbers, check_channels, is_dask
+from ._kinds import is_frame
+from .core import Future, State
+from .frames import Layout, Table
+from .sequences import Sequences
+
+
+def read_examples(
+    X: Any, y: Any, exog: Any, threads: int, separate: bool | None = False
+) -> tuple[Sequences, bool]:
+    """Training data that is no frame of a series, and whether the outputs are 1-D.
+
+    With `separate`, y is a target of its own even if it is X's next row. With None, so it is if X
+    is at rest, which cannot show what y is.
+    """
+    if y is not None and exog is not None:
+        raise ValueError("exog is for a series without y; with y, put regressors in X")
+    check_time_order(X)
+    if is_dask(X) and separate is False:
+        from . import chunks
+
+        return chunks.read(X, y, exog), np.ndim(X if y is None else y) == 1
+    data = Sequences.read("X", X, threads)
+    if y is None and exog is None:
+        return data, data.form == "flat"
+    if y is None:
+        beside, flat = data.read_beside("exog", exog, threads), data.form == "flat"
+        data.exog = beside.rows
+    else:
+        beside = data.read_beside("y", y, threads)
+        flat = np.ndim(y[0]) == 1 if data.several else beside.form == "flat"
+        separate = not data.summary[1].any() if separate is None else separate
+        if not separate and all(map(_kernels.rows.is_next, data.rows, beside.rows)):
+            data.successors = [np.array(own[-1], float) for own in beside.rows]
+            return data, flat
+        data.targets = beside.rows
+    data.known_summary = np.hstack([data.summary, beside.summary])
+    return data, flat
+
+
+@dataclass
+class Schema:
+    estimator: str
+    """Its name, for messages."""
+    channels: int
+    regressors: int
+    targets: int | None
+    """The columns of y: 0 if it was the next row, and None if there was no y."""
+    flat: bool
+    """Whether y, or the series if there was no y, was 1-D."""
+    y_names: list[str]
+    exog_names: list[str]
+    layout: Layout | None = None
+    """The names, ids and dates of data that was read as a table."""
+
+    @classmethod
+    def of(
+        cls, estimator: str, data: Sequences, flat: bool, y: Any, exog: Any, layout: Any = None
+    ) -> "Schema":
+        targets = None if y is None else data.targets[0].shape[1] if data.targets else 0
+        names = _names(y), _text(layout.exog_names) if layout else _names(exog)
+        return cls(estimator, data.channels, data.regressors, targets, flat, *names, layout)
+
+    @property
+    def is_panel(self) -> bool:
+        return self.layout is not None and self.layout.ids is not None
+
+    def read(
+        self, name: str, rows: Any, exog: Any, extra: Any, threads: int, ahead: int | None = None
+    ) -> Sequences:
+        """Later rows, with regressors that run `extra` rows further.
+
+        Given `ahead`, the rows seen since `fit`, any dates must be the next ones.
+        """
+        rows, exog = self.plain(rows, exog, ahead)
+        return self.with_exog(self.read_rows(name, rows, threads), exog, extra, threads)
+
+    def read_rows(self, name: str, rows: Any, threads: int) -> Sequences:
+        data = Sequences.read(name, rows, threads)
+        check_channels(name, data.channels, self.channels, self.estimator, data.form == "flat")
+        return data
+
+    def with_exog(self, data: Sequences, exog: Any, extra: Any, threads: int) -> Sequences:
+        if exog is not None and self.regressors:
+            data.exog = data.read_beside("exog", exog, threads, extra).rows
+        self._check_regressors(exog is not None, data.regressors)
+        return data
+
+    def read_examples(self, X: Any, y: Any, exog: Any, threads: int, ahead: int) -> Sequences:
+        """More training data, of the same kind as the first."""
+        X, exog = self.plain(X, exog, ahead)
+        X = as_numbers("X", X) if is_dask(X) else X
+        data, _ = read_examples(X, self.plain_y(y), exog, threads, bool(self.targets))
+        check_channels("X", data.channels, self.channels, self.estimator)
+        self._check_regressors(exog is not None, data.regressors)
+        if (data.targets[0].shape[1] if data.targets else 0) != (self.targets or 0):
+            wanted = f"have {self.targets} columns" if self.targets else "be the next row of X"
+            raise ValueError(f"y must {wanted}, as in the first chunk")
+        return data
+
+    def plain(self, rows: Any, exog: Any, ahead: int | None = None) -> tuple[Any, Any]:
+        """A frame's values in the training order, and its own regressors followed by `exog`."""
+        exog = exog if exog is None else _by_name("exog", exog, self.exog_names)
+        if not is_frame(rows):
+            return rows, exog
+        if not self.layout:
+            check_time_order(rows)
+            return rows, exog
+        values, own = frames.read_following(self.layout, rows, ahead)
+        if own is None or exog is None:
+            return values, exog if own is None else own
+        return values, np.vstack([own, as_numbers("exog", exog).reshape(-1, own.shape[1])])
+
+    def plain_y(self, y: Any) -> Any:
+        return _by_name("y", y, self.y_names)
+
+    def read_future(self, exog: Any, horizon: int, layout: Layout | None, ahead: int) -> Future:
+        """The regressors of the `horizon` rows that come `ahead` rows after those of `layout`."""
+        if exog is None or not self.regressors:
+            self._check_regressors(exog is not None, 0)
+            return None
+        if not layout:
+            return self.with_exog(_NO_ROWS.cut(0, 0), self.plain(None, exog)[1], horizon, 1).exog
+        future = frames.read_future(layout, exog, horizon, ahead)
+        self._check_regressors(True, future.shape[2])
+        return list(future)
+
+    def read_history(
+        self, history: Any, exog: Any, horizon: int, fill: bool
+    ) -> tuple[Table, Future]:
+        """A history with dates or ids, and the regressors that follow it."""
+        table, exog = frames.read_history(self.layout, history, exog, horizon, fill)
+        check_channels("history", table.values.shape[1], self.channels, self.estimator)
+        future = self.read_future(exog, horizon, table.layout, 0)
+        self._check_regressors(table.exog is not None, table.sequences.regressors)
+        return table, future
+
+    def shaped(self, forecasts: Array, given: Sequences | None) -> Array:
+        """(sequences, steps, outputs) with the axes that the data had."""
+        if given is not None and given.several:
+            return forecasts
+        return forecasts[0, :, 0] if self.is_flat(given) else forecasts[0]
+
+    def is_flat(self, given: Sequences | None) -> bool:
+        return self.flat if given is None or self.targets is not None else given.form == "flat"
+
+    def _check_regressors(self, given: bool, count: int) -> None:
+        if given and not self.regressors:
+            raise ValueError("the model was fitted without exog")
+        if not given and self.regressors:
+            raise ValueError("the model was fitted with exog, so it needs exog here too")
+        check_channels("exog", count, self.regressors, self.estimator)
+
+    def to_state(self) -> State:
+        return asdict(self)
+
+    @classmethod
+    def from_state(cls, state: State) -> "Schema":
+        state["layout"] = state["layout"] and Layout.from_state(state["layout"])
+        return cls(**state)
+
+
+_NO_ROWS = Sequences([np.empty((0, 1))])
+
+
+def check_time_order(rows: Any) -> None:
+    """With y, rows are taken as they come, so a pandas index of dates must be in order."""
+    index: Any = getattr(rows, "index", None)
+    if hasattr(index, "to_period") and not index.is_monotonic_increasing:
+        raise ValueError("the rows of X are not in time order; sort X and y by their dates")
+
+
+def _by_name(name: str, data: Any, known: list[str]) -> Any:
+    """A frame given as y or exog, with the columns that it had in training."""
+    if not known or not (given := _names(data)):
+        return data
+    if not set(known) <= set(given):
+        raise ValueError(f"{name} had the columns {known} in training, but has {given}")
+    return data[known]
+
+
+def _names(data: Any) -> list[str]:
+    return _text(list(data.columns)) if is_frame(data) and len(data.shape) == 2 else []
+
+
+def _text(names: list[Any]) -> list[str]:
+    return names if all(isinstance(name, str) for name in names) else []
