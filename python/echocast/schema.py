@@ -81,7 +81,14 @@ class Schema:
         Given `ahead`, the rows seen since `fit`, any dates must be the next ones.
         """
         rows, exog = self.plain(rows, exog, ahead)
-        return self.with_exog(self.read_rows(name, rows, threads), exog, extra, threads)
+        data = self.with_exog(self.read_rows(name, rows, threads), exog, extra, threads)
+        return data if ahead is None else self._dated(data, ahead)
+
+    def _dated(self, data: Sequences, ahead: int) -> Sequences:
+        """Rows that follow a dated series are dated too."""
+        if self.layout and self.layout.dated and self.layout.timeline and not data.several:
+            data.timeline = self.layout.timeline.moved(ahead + len(data.rows[0]))
+        return data
 
     def read_rows(self, name: str, rows: Any, threads: int) -> Sequences:
         data = Sequences.read(name, rows, threads)
@@ -104,7 +111,7 @@ class Schema:
         if (data.targets[0].shape[1] if data.targets else 0) != (self.targets or 0):
             wanted = f"have {self.targets} columns" if self.targets else "be the next row of X"
             raise ValueError(f"y must {wanted}, as in the first chunk")
-        return data
+        return self._dated(data, ahead)
 
     def plain(self, rows: Any, exog: Any, ahead: int | None = None) -> tuple[Any, Any]:
         """A frame's values in the training order, and its own regressors followed by `exog`."""

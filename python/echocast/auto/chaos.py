@@ -10,14 +10,14 @@ from ..core import Core
 from ..intervals import rolling_errors
 from ..panel import Fit
 from ..sequences import Sequences
-from .core import Blends
+from .blends import Blends
 
 _JUDGED_ROWS, _FITTED_ROWS, _ORIGINS = 5_000, 50_000, 8  # these bound the cost
 _NONLINEAR = 1.3  # the kernel's measure; noisy linear series stay below it
 _NOISE_FREE = 1e-5  # of the variance; a finely sampled flow looks linear one step ahead
 
 
-def with_closed_loops(blends: Blends, fit_esn: Fit, threads: int) -> Blends:
+def closed_loops(blends: Blends, fit_esn: Fit, threads: int) -> dict[int, Core]:
     """Only series that the kernel found nonlinear, or all but free of noise, take the tests."""
     summaries, data, loops = blends.summaries, blends.training, {}
     suspect = (summaries["nonlinearity"] > _NONLINEAR) | (summaries["noise"] < _NOISE_FREE)
@@ -28,7 +28,7 @@ def with_closed_loops(blends: Blends, fit_esn: Fit, threads: int) -> Blends:
         with suppress(ValueError):  # a series that cannot be measured keeps its blend
             if _esn_wins(blends, i, series.cut(-_JUDGED_ROWS, None), fit_esn, threads):
                 loops[i] = fit_esn(series, threads).keep_tail(series)
-    return blends.changed(closed_loops=loops)
+    return loops
 
 
 def _esn_wins(blends: Blends, number: int, series: Sequences, fit_esn: Fit, threads: int) -> bool:

@@ -1,148 +1,60 @@
-"""The blends of all the series of a panel, fitted and run by one call of the kernel."""
+"""The automatic model of a panel: a blend for each series, or a core of its own."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Self
 
-import numpy as np
-
-from .._checks import Array, check_int, check_size
-from .._kernels import auto as kernels
+from .._checks import Array
 from ..core import Core, Future, State, load_core, save_core
-from ..panel import Failures
-from ..sequences import LARGEST, Sequences
-
-MAX_HORIZON = 100_000
-_MAX_REGRESSORS = 256  # each adds up to five features to every autoregression
+from ..sequences import Sequences
 
 
 @dataclass
-class Settings:
-    """The checked arguments of `AutoForecaster`."""
+class Automatic(Core):
+    blends: Any
+    specialists: dict[int, Any]
+    """The cores that replace the blends of some series, by the series' numbers."""
 
-    periods: list[int]
-    detect: bool
-    """Whether `periods` are only what the dates suggest."""
-    reservoirs: bool
-    others: bool
-    hybrid: bool
-    draws: Array
-    """The reservoirs' weights, which all series share."""
-
-
-@dataclass
-class Blends(Core):
-    settings: Settings
-    models: dict[str, Any]
-    summaries: Any
-    """What was chosen, as (series, channels) records."""
-    training: Sequences
-    owners: Any
-    """The numbers of the fitted series that it stands for."""
-    closed_loops: dict[int, Any]
-    """The cores that replace the blends of chaotic series, by their places in `owners`."""
-    history: Sequences | None = None
-
-    kind = "blends"
-
-    @classmethod
-    def fit(cls, settings: Settings, data: Sequences, threads: int) -> Self:
-        """`data` must hold no series that `unusable` names."""
-        if data.regressors > _MAX_REGRESSORS:
-            raise ValueError(f"exog has {data.regressors} columns; the limit is {_MAX_REGRESSORS}")
-        data = data.map(lambda arrays: [np.array(own, float, order="C") for own in arrays])
-        choices = settings.periods, settings.detect, settings.reservoirs, settings.others
-        models, summaries = kernels.fit(data.rows, data.exog, *choices, settings.draws, threads)
-        return cls(settings, models, summaries, data, np.arange(len(data)), {})
+    kind = "automatic"
 
     def keep_tail(self, data: Sequences) -> Self:
-        return self  # the kernel measures errors on `training`
+        return self  # the parts keep what they need
 
     def select(self, numbers: Iterable[int]) -> Self:
-        numbers, loops = list(numbers), self.closed_loops
-        loops = {place: loops[i] for place, i in enumerate(numbers) if i in loops}
-        return self.changed(owners=self.owners[numbers], closed_loops=loops)
+        numbers, own = list(numbers), self.specialists
+        chosen = {place: own[i] for place, i in enumerate(numbers) if i in own}
+        return self.changed(blends=self.blends.select(numbers), specialists=chosen)
 
     def restart(self, history: Sequences, threads: int) -> Self:
-        own = self.select([0] * len(history)) if len(self.owners) == 1 else self
-        for i, why in unusable(history, self.summaries["rows_needed"].max(1)[own.owners]).items():
-            raise ValueError(f"history {i} cannot be used: {why}")
-        cores = own.closed_loops.items()
-        loops = {i: core.restart(history.select([i]), threads) for i, core in cores}
-        return own.changed(history=history, closed_loops=loops)
+        own = self.select([0] * len(history)) if len(self.blends.owners) == 1 else self
+        blends, cores = own.blends.restart(history, threads), own.specialists.items()
+        moved = {i: core.restart(history.select([i]), threads) for i, core in cores}
+        return own.changed(blends=blends, specialists=moved)
 
     def generate(self, steps: int, future: Future, threads: int) -> Array:
-        (forecasts,) = self._run(steps, future, [], threads)
-        for i, core in self.closed_loops.items():
+        forecasts = self.blends.generate(steps, future, threads)
+        for i, core in self.specialists.items():
             forecasts[i] = core.generate(steps, future and [future[i]], threads)[0]
         return forecasts
 
     def quantiles(
         self, forecasts: Array, future: Future, probabilities: list[float], threads: int
     ) -> Array:
-        quantiles = self._run(forecasts.shape[1], future, probabilities, threads)[1:]
-        for i, core in self.closed_loops.items():
+        quantiles = self.blends.quantiles(forecasts, future, probabilities, threads)
+        for i, core in self.specialists.items():
             job = forecasts[i : i + 1], future and [future[i]], probabilities, threads
             quantiles[:, i : i + 1] = core.quantiles(*job)
         return quantiles
 
     def check(self, forecasts: Array) -> None:
-        for i, core in self.closed_loops.items():
+        for i, core in self.specialists.items():
             core.check(forecasts[i : i + 1])
 
     def to_state(self, training: bool) -> State:
-        rows, exog = self.training.rows, self.training.exog
-        return {
-            "settings": asdict(self.settings),
-            "models": self.models,
-            "summaries": {name: self.summaries[name] for name in self.summaries.dtype.names},
-            "lengths": np.array(self.training.lengths),
-            "rows": np.concatenate(rows),
-            "exog": exog and np.concatenate(exog),
-            "closed_loops": [[i, save_core(own, training)] for i, own in self.closed_loops.items()],
-        }
+        specialists = [[i, save_core(own, training)] for i, own in self.specialists.items()]
+        return {"blends": save_core(self.blends, training), "specialists": specialists}
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        columns, cuts = state["summaries"], np.cumsum(state["lengths"])[:-1]
-        fields = [(name, own.dtype, own.shape[2:]) for name, own in columns.items()]
-        summaries = np.rec.fromarrays(list(columns.values()), fields).view(np.ndarray)
-        exog = None if state["exog"] is None else np.split(state["exog"], cuts)
-        data = Sequences(np.split(state["rows"], cuts), exog)
-        loops = {i: load_core(own) for i, own in state["closed_loops"]}
-        settings = Settings(**state["settings"])
-        return cls(settings, state["models"], summaries, data, np.arange(len(data)), loops)
-
-    def _run(self, steps: int, future: Future, probabilities: list[float], threads: int) -> Array:
-        count, history = len(self.owners), self.history
-        check_int("horizon", steps, maximum=MAX_HORIZON)
-        check_size(
-            "the forecast", count * self.training.channels * steps * (1 + len(probabilities))
-        )
-        return kernels.forecast(
-            self.models,
-            self.training.rows,
-            self.training.exog,
-            self.owners,
-            history.rows if history else None,
-            history.exog if history else None,
-            np.array(future) if future else np.empty((count, steps, 0)),
-            probabilities,
-            self.settings.hybrid,
-            self.settings.draws,
-            threads,
-        )
-
-
-def unusable(data: Sequences, needed: Any = kernels.min_rows) -> Failures:
-    """The series that are too short or hold too large values."""
-    lengths, failures = np.array(data.lengths), Failures()
-    for arrays in filter(None, [data.rows, data.exog]):
-        is_huge = (np.abs(np.concatenate(arrays)) > LARGEST).any(axis=1)
-        owners = np.searchsorted(np.cumsum(lengths), np.flatnonzero(is_huge), "right")
-        failures |= dict.fromkeys(owners.tolist(), f"it has values beyond {LARGEST:g}")
-    needed = np.broadcast_to(needed, len(data))
-    for i in np.flatnonzero(lengths < needed).tolist():
-        rows = f"{lengths[i]} row{'s' * int(lengths[i] > 1)}"
-        failures[i] = f"it has {rows}, but at least {needed[i]} are needed"
-    return failures
+        specialists = {i: load_core(own) for i, own in state["specialists"]}
+        return cls(load_core(state["blends"]), specialists)

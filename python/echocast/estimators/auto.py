@@ -8,9 +8,10 @@ import numpy as np
 
 from .._checks import check_choice, check_real, seed_of
 from .._kernels import auto as kernels
-from ..auto.chaos import with_closed_loops
+from ..auto.blends import MAX_HORIZON, Blends, Settings, unusable
+from ..auto.chaos import closed_loops
 from ..auto.choice import Choice
-from ..auto.core import MAX_HORIZON, Blends, Settings, unusable
+from ..auto.core import Automatic
 from ..forecaster import Forecaster
 from ..panel import Failures
 from ..sequences import Sequences
@@ -62,7 +63,7 @@ class AutoForecaster(Forecaster):
     random_state: int | None = 0
     n_jobs: int | None = None
 
-    _core_type = Blends
+    _core_type = Automatic
     _fills_gaps = True
 
     @property
@@ -72,7 +73,7 @@ class AutoForecaster(Forecaster):
     @property
     def season_lengths_(self) -> list[int]:
         periods = np.concatenate(
-            [part._position.core.summaries.ravel()["periods"] for part in self._parts()]
+            [part._position.core.blends.summaries.ravel()["periods"] for part in self._parts()]
         )
         sets, counts = np.unique(periods, axis=0, return_counts=True)
         return [period for period in sets[counts.argmax()].tolist() if period]
@@ -100,18 +101,20 @@ class AutoForecaster(Forecaster):
         return self._partitions or [self]
 
     def _choices(self, wanted: str | None) -> list[Choice]:
-        core, layout = self._position.core, self._schema.layout
+        core, layout = self._position.core.blends, self._schema.layout
         assert layout
         channels, rows = layout.names if len(layout.names) > 1 else [None], core.training.lengths
         settings = core.settings.periods, not core.settings.detect
         return [
-            Choice.of(summary, (label, name), rows[i], *settings, i in core.closed_loops)
+            Choice.of(
+                summary, (label, name), rows[i], *settings, i in self._position.core.specialists
+            )
             for i, label in enumerate(layout.labels)
             if wanted in (None, label)
             for name, summary in zip(channels, core.summaries[i], strict=True)
         ]
 
-    def _fit_core(self, data: Sequences, threads: int) -> Blends:
+    def _fit_core(self, data: Sequences, threads: int) -> Automatic:
         if data.targets or data.successors:
             raise ValueError("AutoForecaster takes no y; call fit(series, exog=regressors)")
         core, failures = self._fit_panel(data, threads)
@@ -134,12 +137,9 @@ class AutoForecaster(Forecaster):
             data = data.select(i for i in range(len(data)) if i not in failures)
         if not data.rows:
             return None, failures
-        core = Blends.fit(settings, data, threads)
-        if settings.reservoirs:
-            core = with_closed_loops(
-                core, ESN(random_state=seed, progress=False)._fit_core, threads
-            )
-        return core, failures
+        blends, esn = Blends.fit(settings, data, threads), ESN(random_state=seed, progress=False)
+        loops = closed_loops(blends, esn._fit_core, threads) if settings.reservoirs else {}
+        return Automatic(blends, loops), failures
 
 
 def _check_seasons(lengths: Any) -> list[int] | None:

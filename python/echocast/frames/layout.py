@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._checks import Array
-from .stamps import Stamps
 from .timeline import Flags, Ints, Timeline
 
 ID, TIME, TARGET, FORECAST = "unique_id", "ds", "y", "forecast"
@@ -39,9 +38,8 @@ class Layout:
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Layout":
-        if line := state["timeline"]:
-            line = Timeline(**line | {"stamps": Stamps(**line["stamps"])})
-        return cls(**state | {"timeline": line})
+        state["timeline"] = state["timeline"] and Timeline.from_state(state["timeline"])
+        return cls(**state)
 
     @property
     def labels(self) -> list[str]:

@@ -1,6 +1,7 @@
 """The frequency of dated series, found from the dates, and the dates that follow."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -82,9 +83,31 @@ class Timeline:
         is_open = np.isin(slots, other.week).all()
         return replace(self, last=last, wall=True, week=other.week) if is_open else self
 
-    def moved(self, steps: int) -> "Timeline":
-        """The timeline of series that end this many rows later."""
-        return replace(self, last=self._local_ticks(np.array([steps]))[:, 0])
+    def to_state(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> "Timeline":
+        return cls(Stamps(**state.pop("stamps")), **state)
+
+    def moved(self, steps: int | Ints) -> "Timeline":
+        """The timeline of series that end this many rows later: all alike, or each its own."""
+        return replace(self, last=self._local_ticks(np.reshape(steps, (-1, 1)))[:, 0])
+
+    @property
+    def has_calendar(self) -> bool:
+        """Whether the times are dates, and not durations or plain numbers."""
+        return self.stamps.dtype.startswith("datetime")
+
+    def local_days(self, steps: Ints) -> NDArray[np.float64]:
+        """What local clocks show `steps` rows after each series' last, in days since 1970.
+
+        `steps` may be negative. The shape is (series, steps).
+        """
+        ticks = self._local_ticks(steps)
+        if not self.wall:
+            ticks = self.stamps.to_wall(ticks.ravel()).reshape(ticks.shape)
+        return ticks / self.stamps.per_day
 
     def ticks(self, steps: Ints) -> Ints:
         """The times `steps` rows after each series' last, as (series, steps)."""
