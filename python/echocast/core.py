@@ -34,6 +34,7 @@ class Core:
     """That of its saved state."""
     tail: Sequences | None = None
     """The last training rows, on which `quantiles` measures errors."""
+    calibration: intervals.Calibration | None = None
 
     def __init_subclass__(cls) -> None:
         if "kind" in vars(cls):
@@ -69,9 +70,8 @@ class Core:
                 "intervals need the training rows, which a model lacks if it was fitted with y "
                 "or saved with training=False"
             )
-        horizon = forecasts.shape[1]
-        errors = intervals.error_quantiles(self.refit, self.tail, horizon, probabilities, threads)
-        return forecasts + errors[:, None]
+        job = self.refit, self.tail, forecasts.shape[1], probabilities, threads
+        return forecasts + (self.calibration or intervals.Calibration()).quantiles(*job)[:, None]
 
     def check(self, forecasts: Array) -> None:
         """Raises or warns if a forecast has run away."""
@@ -80,6 +80,7 @@ class Core:
     def keep_tail(self, data: Sequences) -> Self:
         """Sets `tail` on a core that has just been fitted on `data`."""
         self.tail = None if data.targets else data.last(intervals.tail_length(data.channels))
+        self.calibration = intervals.Calibration()
         return self
 
     def changed(self, **attributes: Any) -> Self:
@@ -103,4 +104,4 @@ def load_core(saved: State) -> Core:
             f"its {kind.kind} has version {saved['version']}; a newer echocast may open it"
         )
     core = kind.from_state(saved["state"])
-    return core.changed(tail=Sequences(**saved["tail"])) if "tail" in saved else core
+    return core.keep_tail(Sequences(**saved["tail"])) if "tail" in saved else core

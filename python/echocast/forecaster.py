@@ -11,7 +11,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import RegressorTags
 from sklearn.utils.validation import validate_data
 
-from . import frames, partitions
+from . import frames, partitions, updating
 from ._checks import Array, as_numbers, check_int, check_real, check_size, is_dask
 from ._kinds import is_frame, is_panel
 from ._runtime import thread_count
@@ -106,7 +106,13 @@ class Forecaster(BaseEstimator):
         return self
 
     def forecast(
-        self, horizon: int, *, history: Any = None, exog: Any = None, level: Any = None
+        self,
+        horizon: int,
+        *,
+        history: Any = None,
+        exog: Any = None,
+        level: Any = None,
+        quantiles: Any = None,
     ) -> Any:
         """The next `horizon` rows, as the kind of data that the model was given.
 
@@ -122,11 +128,15 @@ class Forecaster(BaseEstimator):
             A percentage or several, such as `[80, 95]`. A frame gains columns such as
             `forecast-lo-80` and `forecast-hi-80`; in place of an array comes a dict with those
             keys and `forecast`.
+        quantiles
+            Probabilities, such as `[0.1, 0.5, 0.9]`. They add `forecast-q-10` and so on.
         """
-        horizon, bounds = check_int("horizon", horizon), bounds_of(level)
+        horizon, bounds = check_int("horizon", horizon), bounds_of(level, quantiles)
         check_size("the forecast", horizon * (1 + len(bounds)))
         if self._partitions:
-            return partitions.forecast(self._partitions, horizon, history, exog, level)
+            return partitions.forecast(
+                self._partitions, horizon, history, exog, level=level, quantiles=quantiles
+            )
         core: Any = self._fitted().core
         schema, threads = self._schema, thread_count(self.n_jobs)
         layout, ahead, given = None, 0, None
@@ -145,9 +155,9 @@ class Forecaster(BaseEstimator):
             core, future = core.restart(given, threads), given.future
 
         # A separate y belongs to the row that is fed, and the first row fed is an old one.
-        skip = int(bool(schema.targets))
-        parts = forecast_with_bounds(core, horizon + skip, future, bounds, threads)
-        parts[""] = parts[""][:, skip:]
+        parts = forecast_with_bounds(core, horizon + bool(schema.targets), future, bounds, threads)
+        if schema.targets:
+            parts[""] = parts[""][:, 1:]
         if layout:
             frames.warn_of_unbounded(layout, parts)
             return layout.write(parts, ahead)
@@ -211,7 +221,19 @@ class Forecaster(BaseEstimator):
         return float(r2_score(np.concatenate(truth), outputs, sample_weight=sample_weight))
 
     def update(self, rows: Any, exog: Any = None) -> Self:
-        """Moves the model past new rows, without learning from them."""
+        """Moves the model past new rows, without learning from them.
+
+        For a panel they are the new rows of any of its series. Where `fit` fills holes, so does
+        this, along the model's own forecast.
+        """
+        if self._partitions:
+            raise ValueError("a model fitted on a Dask frame takes no update; fit it again")
+        if (core := self._fitted().core) and (self._fills_gaps or self._schema.is_panel):
+            core, self._schema = updating.update(
+                core, self._schema, rows, exog, thread_count(self.n_jobs)
+            )
+            self._position = Position(core)
+            return self
         position, threads = self._single(rows), thread_count(self.n_jobs)
         data = self._schema.read("rows", rows, exog, 0, threads, self._appended)
         if data.several:
@@ -295,7 +317,7 @@ class Forecaster(BaseEstimator):
     def _single(self, rows: Any = None) -> Position:
         """The position of a model of one series. Checks the column names of `rows`."""
         if self._partitions or ("_position" in vars(self) and self._schema.is_panel):
-            raise NotFittedError("a model that was fitted on a panel can only forecast")
+            raise NotFittedError("a model that was fitted on a panel can only forecast and update")
         if "feature_names_in_" in vars(self):
             check_columns(self, rows)
         return self._fitted()
@@ -327,10 +349,8 @@ class Forecaster(BaseEstimator):
         if "partitions" in state:
             self._partitions = [copy.copy(self)._from_state(own) for own in state["partitions"]]
             return self
-        self._schema, self._position = (
-            Schema.from_state(state["schema"]),
-            Position.from_state(state),
-        )
+        self._schema = Schema.from_state(state["schema"])
+        self._position = Position.from_state(state)
         self._appended, self.n_features_in_ = state["rows_appended"], self._schema.channels
         if state["feature_names"] is not None:
             self.feature_names_in_ = state["feature_names"]

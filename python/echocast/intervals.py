@@ -26,10 +26,16 @@ def check_levels(level: Any) -> list[float]:
     return levels
 
 
-def bounds_of(level: Any) -> dict[str, float]:
-    """The probability of each bound, by the suffix of its column: "-lo-80" is 0.1."""
+def bounds_of(level: Any, quantiles: Any) -> dict[str, float]:
+    """The probability of each bound, by the suffix of its column: "-lo-80" and "-q-10" are 0.1."""
+    if level is None and quantiles is None:
+        return {}
+    shares = [] if quantiles is None else np.ravel(quantiles).tolist()
+    if not all(isinstance(share, float) and 0 < share < 1 for share in shares):
+        raise ValueError(f"quantiles must lie between 0 and 1, such as 0.9; got {quantiles}")
     levels, sides = check_levels(level), (("lo", -1), ("hi", 1))
-    return {f"-{side}-{x:.10g}": 0.5 + sign * x / 200 for x in levels for side, sign in sides}
+    bounds = {f"-{side}-{x:.10g}": 0.5 + sign * x / 200 for x in levels for side, sign in sides}
+    return bounds | {f"-q-{100 * share:.10g}": share for share in sorted(shares)}
 
 
 def tail_length(channels: int) -> int:
@@ -37,33 +43,46 @@ def tail_length(channels: int) -> int:
     return min(_TAIL_ROWS, max(_MIN_TAIL_ROWS, _TAIL_VALUES // channels))
 
 
-def error_quantiles(
-    fit: Callable[[Sequences, int], Any],
-    series: Sequences,
-    horizon: int,
-    probabilities: list[float],
-    threads: int,
-) -> Array:
-    """Quantiles of truth minus forecast, as (probabilities, horizon, channels).
+class Calibration:
+    """The errors of a model that is fitted on two thirds of a series, from origins in the rest.
 
-    `fit` gives a core of the first two thirds of the series. It forecasts from origins in the rest.
+    The second fit and the errors are kept for later calls, but are not copied or saved.
     """
-    (rows,) = series.lengths
-    if rows < MIN_ROWS:
-        raise ValueError(f"intervals need at least {MIN_ROWS} training rows, got {rows}")
-    split = rows - rows // 3
-    origins = np.unique(np.linspace(split, rows - 1, _ORIGINS).astype(int))
-    try:
-        core = fit(series.cut(None, split), threads)
-        errors = rolling_errors(core, series, origins, min(horizon, rows // 4), _CONTEXT, threads)
-    except ValueError as error:
-        raise ValueError(
-            f"intervals need a second fit on {split} of the last {rows} training rows, "
-            f"which failed: {error}"
-        ) from error
-    if np.isnan(errors[:, 0, 0]).mean() > 0.5:
-        raise ValueError("intervals cannot be measured: the model diverges from most origins")
-    return _kernels.intervals.error_quantiles(errors, probabilities, horizon, rows - split)
+
+    core: Any = None
+    measured: tuple[int, Array] | None = None
+    """The steps that were asked for last, and the errors."""
+
+    def __getstate__(self) -> None:
+        return None
+
+    def quantiles(
+        self,
+        fit: Callable[[Sequences, int], Any],
+        series: Sequences,
+        horizon: int,
+        probabilities: list[float],
+        threads: int,
+    ) -> Array:
+        """Quantiles of truth minus forecast, as (probabilities, horizon, channels)."""
+        (rows,) = series.lengths
+        if rows < MIN_ROWS:
+            raise ValueError(f"intervals need at least {MIN_ROWS} training rows, got {rows}")
+        split, steps, measured = rows - rows // 3, min(horizon, rows // 4), self.measured
+        if not measured or measured[0] != steps:
+            origins = np.unique(np.linspace(split, rows - 1, _ORIGINS).astype(int))
+            try:
+                self.core = self.core or fit(series.cut(None, split), threads)
+                errors = rolling_errors(self.core, series, origins, steps, _CONTEXT, threads)
+            except ValueError as error:
+                raise ValueError(
+                    f"intervals need a second fit on {split} of the last {rows} training rows, "
+                    f"which failed: {error}"
+                ) from error
+            self.measured = measured = steps, errors
+        if np.isnan(measured[1][:, 0, 0]).mean() > 0.5:
+            raise ValueError("intervals cannot be measured: the model diverges from most origins")
+        return _kernels.intervals.error_quantiles(measured[1], probabilities, horizon, rows - split)
 
 
 def rolling_errors(

@@ -69,9 +69,15 @@ def percentage_errors(truth: Array, forecast: Array) -> Array:
     return 200 * np.abs(truth - forecast) / np.where(size > 0, size, 1)
 
 
+def seasonal_changes(rows: Array, lag: int) -> Array:
+    """The errors of the seasonal naive forecast; of persistence if there is no whole season."""
+    lag = lag if len(rows) > lag else 1
+    return rows[lag:] - rows[:-lag]
+
+
 def naive_error(rows: Array, lag: int) -> Array:
     """What `mase` divides by, for each channel."""
-    return np.abs(rows[lag:] - rows[:-lag]).mean(axis=0)
+    return np.abs(seasonal_changes(rows, lag)).mean(axis=0)
 
 
 def _pair(y_true: Any, y_pred: Any) -> tuple[Array, Array]:

@@ -47,6 +47,15 @@ class Panel(Core):
 
         return self.changed(members=_each(restart_one, len(history), threads))
 
+    def advance(self, data: Sequences, threads: int) -> Self:
+        """A series with no new rows stays where it is."""
+        members: list[Any] = self.members
+
+        def advance_one(i: int) -> Core:
+            return members[i].advance(data.select([i]), 1) if len(data.rows[i]) else members[i]
+
+        return self.changed(members=_each(advance_one, len(data), threads))
+
     def generate(self, steps: int, future: Future, threads: int) -> Array:
         def generate_one(i: int) -> Array:
             return self.members[i].generate(steps, future and [future[i]], 1)

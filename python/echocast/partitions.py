@@ -26,14 +26,14 @@ def fit(model: Any, data: Any, exog: Any) -> tuple[list[Any], DataReport]:
     return models, joint
 
 
-def forecast(models: list[Any], horizon: int, history: Any, exog: Any, level: Any) -> Any:
+def forecast(models: list[Any], horizon: int, history: Any, exog: Any, **bounds: Any) -> Any:
     """A lazy Dask frame with a partition for each model."""
     import dask.dataframe as dd
 
     if history is not None:
         raise ValueError("a model fitted on a Dask frame takes no history; fit it again")
     exog = exog.compute() if hasattr(exog, "compute") else exog
-    return dd.from_map(lambda model: model.forecast(horizon, exog=exog, level=level), models)
+    return dd.from_map(lambda model: model.forecast(horizon, exog=exog, **bounds), models)
 
 
 def _fit_one(model: Any, part: Any) -> tuple[Any, DataReport]:

@@ -15,6 +15,7 @@ from . import frames
 from ._checks import Array, as_series, check_int
 from .frames.columns import read_table
 from .frames.layout import FORECAST, TARGET
+from .measures import embedding_delay
 
 try:
     from matplotlib import dates, pyplot
@@ -24,7 +25,7 @@ except ModuleNotFoundError as error:
         "plots need matplotlib; run: pip install 'echocast[plot]'", name="matplotlib"
     ) from error
 
-_BOUND = re.compile(r"(.*)-(lo|hi)-([\d.]+)")
+_BOUND = re.compile(r"(.*)-(lo|hi|q)-([\d.]+)")
 _TICKS = "ticks"
 _Curve = dict[str, Any]
 """Values under "", bounds under "lo-80" and so on, and any dates under `_TICKS`."""
@@ -88,18 +89,16 @@ def forecast(
 
 
 def error_by_horizon(backtest: Any, *, ax: Any = None) -> Any:
-    """The mean absolute error of the model and the baselines at each step ahead."""
+    """The mean absolute error of the models and the baselines at each step ahead."""
     figure, (pane,) = _panes(ax, 1)
-    styles: list[dict[str, Any]] = [
-        {"color": _AHEAD, "lw": 2},
-        {"color": "0.5", "ls": ":"},
-        {"color": "C1", "ls": "--"},
-    ]
-    for (name, errors), style in zip(backtest.error_by_horizon().items(), styles, strict=True):
-        marker = "." if len(errors) <= 30 else None
-        pane.plot(
-            np.arange(len(errors)) + 1, errors, label=name.replace("_", " "), marker=marker, **style
+    for name, errors in backtest.error_by_horizon().items():
+        is_baseline = name == "persistence" or name.startswith("seasonal_naive")
+        style: dict[str, Any] = {"ls": "--", "lw": 1} if is_baseline else {"lw": 2}
+        label, marker = (
+            name.replace("_", " ").replace("$", r"\$"),
+            "." if len(errors) <= 30 else None,
         )
+        pane.plot(np.arange(len(errors)) + 1, errors, label=label, marker=marker, **style)
     pane.set(xlabel="steps ahead", ylabel="mean absolute error", ylim=(0, None))
     pane.xaxis.set_major_locator(MaxNLocator(integer=True))
     pane.legend(frameon=False)
@@ -110,7 +109,7 @@ def attractor(series: Any, forecast: Any = None, *, lag: int | None = None, ax: 
     """The path through the first three channels, with that of `forecast` over it.
 
     A single channel is drawn against itself `lag` and 2 `lag` rows earlier. The default lag is half
-    that at which the autocorrelation first falls below 1 - 1/e. The last 20,000 rows are drawn.
+    that of `measures.embedding_delay`. The last 20,000 rows are drawn.
     """
     panel = frames.read(series)
     if len(panel) > 1:
@@ -146,9 +145,10 @@ def attractor(series: Any, forecast: Any = None, *, lag: int | None = None, ax: 
 
 
 def _lag(series: Array) -> int:
-    centred = (series - series.mean()) / (np.ptp(series) or 1)
-    acf = np.fft.irfft(np.abs(np.fft.rfft(centred, 2 * len(series))) ** 2)[: len(series) // 4 + 1]
-    return max(1, int(np.argmax(acf < (1 - 1 / math.e) * acf[0])) // 2)
+    try:
+        return max(1, min(int(embedding_delay(series).value), len(series) // 4) // 2)
+    except ValueError:  # too short or constant
+        return 1
 
 
 def _curves(result: Any, history: frames.Layout) -> dict[str, _Curve]:
@@ -237,6 +237,13 @@ def _draw_forecast(pane: Any, times: Any, past: Array, curve: _Curve, true: Arra
     pane.plot(ahead, joined(curve[""]), color=_AHEAD, lw=1.5, label="forecast", zorder=3)
     if true is not None:
         pane.plot(ahead[: len(true) + 1], joined(true), color="C1", lw=1, label="actual", zorder=4)
+    for key in [key for key in curve if key.startswith("q-")]:  # those that pair up make a band
+        share, other = float(key[2:]), f"q-{100 - float(key[2:]):.10g}"
+        if share < 50 and other in curve:
+            level = f"{100 - 2 * share:.10g}"
+            curve = curve | {f"lo-{level}": curve[key], f"hi-{level}": curve[other]}
+        elif other not in curve:
+            pane.plot(ahead, joined(curve[key]), color=_AHEAD, lw=1, ls=":", label=f"{share:g}%")
     levels = sorted((key[3:] for key in curve if key.startswith("lo-")), key=float)
     for rank, level in enumerate(levels):
         low, high = joined(curve[f"lo-{level}"]), joined(curve[f"hi-{level}"])

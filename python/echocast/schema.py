@@ -98,7 +98,7 @@ class Schema:
     def with_exog(self, data: Sequences, exog: Any, extra: Any, threads: int) -> Sequences:
         if exog is not None and self.regressors:
             data.exog = data.read_beside("exog", exog, threads, extra).rows
-        self._check_regressors(exog is not None, data.regressors)
+        self.check_regressors(exog is not None, data.regressors)
         return data
 
     def read_examples(self, X: Any, y: Any, exog: Any, threads: int, ahead: int) -> Sequences:
@@ -107,7 +107,7 @@ class Schema:
         X = as_numbers("X", X) if is_dask(X) else X
         data, _ = read_examples(X, self.plain_y(y), exog, threads, bool(self.targets))
         check_channels("X", data.channels, self.channels, self.estimator)
-        self._check_regressors(exog is not None, data.regressors)
+        self.check_regressors(exog is not None, data.regressors)
         if (data.targets[0].shape[1] if data.targets else 0) != (self.targets or 0):
             wanted = f"have {self.targets} columns" if self.targets else "be the next row of X"
             raise ValueError(f"y must {wanted}, as in the first chunk")
@@ -131,13 +131,14 @@ class Schema:
 
     def read_future(self, exog: Any, horizon: int, layout: Layout | None, ahead: int) -> Future:
         """The regressors of the `horizon` rows that come `ahead` rows after those of `layout`."""
-        if exog is None or not self.regressors:
-            self._check_regressors(exog is not None, 0)
+        if exog is None and not self.regressors:
             return None
+        if exog is None or not self.regressors:
+            self.check_regressors(exog is not None, 0)
         if not layout:
             return self.with_exog(_NO_ROWS.cut(0, 0), self.plain(None, exog)[1], horizon, 1).exog
         future = frames.read_future(layout, exog, horizon, ahead)
-        self._check_regressors(True, future.shape[2])
+        self.check_regressors(True, future.shape[2])
         return list(future)
 
     def read_history(
@@ -147,7 +148,7 @@ class Schema:
         table, exog = frames.read_history(self.layout, history, exog, horizon, fill)
         check_channels("history", table.values.shape[1], self.channels, self.estimator)
         future = self.read_future(exog, horizon, table.layout, 0)
-        self._check_regressors(table.exog is not None, table.sequences.regressors)
+        self.check_regressors(table.exog is not None, table.sequences.regressors)
         return table, future
 
     def shaped(self, forecasts: Array, given: Sequences | None) -> Array:
@@ -159,7 +160,7 @@ class Schema:
     def is_flat(self, given: Sequences | None) -> bool:
         return self.flat if given is None or self.targets is not None else given.form == "flat"
 
-    def _check_regressors(self, given: bool, count: int) -> None:
+    def check_regressors(self, given: bool, count: int) -> None:
         if given and not self.regressors:
             raise ValueError("the model was fitted without exog")
         if not given and self.regressors:
@@ -195,7 +196,8 @@ def _by_name(name: str, data: Any, known: list[str]) -> Any:
 
 
 def _names(data: Any) -> list[str]:
-    return _text(list(data.columns)) if is_frame(data) and len(data.shape) == 2 else []
+    is_table = data is not None and is_frame(data) and len(data.shape) == 2
+    return _text(list(data.columns)) if is_table else []
 
 
 def _text(names: list[Any]) -> list[str]:

@@ -121,9 +121,10 @@ class Sequences:
 
     def last(self, count: int) -> "Sequences":
         """A copy, in memory and in float64, of the last rows of the last sequence."""
-        last = self.map(lambda arrays: [np.array(arrays[-1][-count:], np.float64, order="C")])
-        last.successors = self.successors and self.successors[-1:]
-        return last
+        exog = self.exog and [last_rows(self.exog[-1], count)]
+        targets = self.targets and [last_rows(self.targets[-1], count)]
+        successors = self.successors and self.successors[-1:]
+        return Sequences([last_rows(self.rows[-1], count)], exog, targets, successors)
 
     def split(self, rows: Array) -> Any:
         """Rows for all the sequences in turn, in the container that the sequences came in."""
@@ -133,6 +134,10 @@ class Sequences:
             ends = np.cumsum(self.lengths).tolist()
             return [rows[start:end] for start, end in zip([0, *ends], ends, strict=False)]
         return rows
+
+
+def last_rows(rows: Any, count: int) -> Array:
+    return np.array(rows[-count:], np.float64, order="C")
 
 
 def summarise(name: str, arrays: list[Any], threads: int, first_row: int = 0) -> Array:

@@ -122,3 +122,37 @@ def test_a_column_of_values_may_be_called_ds(run):
 def test_a_heading_keeps_joiners_and_loses_controls(run):
     SALES.rename("a\u200cb\x1bc").to_csv("named.csv", index_label="month")
     assert run("analyze named.csv")[1].startswith("Series a\u200cb c\n")
+
+
+PRICE = np.random.default_rng(1).uniform(4, 6, 72)
+DRIVEN = pd.DataFrame({"month": MONTHS, "sales": SALES.array - 10 * PRICE, "price": PRICE})
+
+
+@pytest.mark.parametrize("dated", [True, False])
+@pytest.mark.parametrize("future", ["", "--future next.csv"])
+def test_regressors_and_their_future_values(run, future, dated):
+    table = DRIVEN if dated else DRIVEN.drop(columns="month")
+    table.assign(sales=table.sales[:69])[: 69 if future else 72].to_csv("d.csv", index=False)
+    table[69:].drop(columns="sales").to_csv("next.csv", index=False)
+    status, out, err = run(f"forecast d.csv --horizon 3 --regressor price {future}")
+    assert (status, err) == (0, "")
+    series = table.set_index("month") if dated else table
+    model = ec.AutoForecaster().fit(series.sales[:69], exog=series.price[:69])
+    expected = model.forecast(3, exog=series.price[69:])
+    np.testing.assert_allclose(pd.read_csv(io.StringIO(out)).forecast, expected)
+    status, _, err = run(f"forecast d.csv --horizon 4 --regressor price {future}")
+    assert status == 1 and "--future" in err
+
+
+def test_regressors_of_a_panel_and_of_several_columns(run):
+    DRIVEN.assign(sales=DRIVEN.sales[:69], twice=2 * DRIVEN.sales[:69]).to_csv("w.csv", index=False)
+    wide = pd.read_csv(io.StringIO(run("forecast w.csv --horizon 3 --regressor price")[1]))
+    np.testing.assert_allclose(wide.twice, 2 * wide.sales)
+    shops = pd.concat([DRIVEN.assign(shop="n"), DRIVEN.assign(shop="s")]).assign(offer=1)
+    shops[shops.index < 69].to_csv("p.csv", index=False)
+    shops[shops.index >= 69].drop(columns="sales")[::-1].to_csv("next.csv", index=False)
+    line = "p.csv --id shop --regressor price offer --quantiles 0.9"
+    result = pd.read_csv(io.StringIO(run(f"forecast {line} --horizon 3 --future next.csv")[1]))
+    np.testing.assert_allclose(result.forecast, [*wide.sales] * 2, rtol=0.02)
+    assert (result["forecast-q-90"] > result.forecast).all()
+    assert "pinball" in run(f"backtest {line} --no-refit")[1]

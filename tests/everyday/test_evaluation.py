@@ -81,3 +81,49 @@ def test_a_short_series_is_left_out_for_every_model(rows, why):
 def test_too_many_windows():
     with pytest.raises(ValueError, match="it has 80 rows, and 9 windows of 10 need 92"):
         ec.backtest(Drift(), VALUES[0], 10, 9)
+
+
+def test_several_models_share_the_windows_and_the_series():
+    models = {"flat": Drift(), "rising": Drift(1, min_rows=30)}
+    with pytest.warns(DataWarning, match="30 rows are needed"):
+        result = ec.backtest(models, PANEL[:100], 4, 2)
+    assert list(result.scores) == ["flat", "rising", "persistence", "seasonal_naive"]
+    np.testing.assert_allclose(
+        result.forecasts["rising"][0] - result.forecasts["flat"][0], [[1, 2, 3, 4]] * 2
+    )
+    for bad in {}, {"persistence": Drift()}, {"a": "Drift"}:
+        with pytest.raises(ValueError, match="name"):
+            ec.backtest(bad, VALUES[0], 4)
+
+
+def test_without_refit_the_first_model_sees_the_later_rows():
+    model = ec.NGRC(k=3, p=1, ridge_alpha=1)
+    result = ec.backtest(model, VALUES[0], 5, 3, refit=False).forecasts["NGRC"]
+    fitted = model.fit(VALUES[0, :65])
+    expected = [fitted.forecast(5, history=VALUES[0, :end]) for end in (65, 70, 75)]
+    np.testing.assert_allclose(result, expected)
+
+
+def test_pinball_loss_and_bounds_agree_with_utilsforecast():
+    result = ec.backtest(Drift(), PANEL, 6, 2, level=80, quantiles=[0.25])
+    table, shares = result.to_frame(), {"lo-80": 0.1, "hi-80": 0.9, "q-25": 0.25}
+    each = [
+        losses.quantile_loss(table, {"m": f"Drift-{key}"}, q).m.mean() for key, q in shares.items()
+    ]
+    assert result.scores["Drift"]["pinball"] == pytest.approx(np.mean(each))
+    inside = table.y.between(table["Drift-lo-80"], table["Drift-hi-80"]).mean()
+    assert result.coverage[80] == result.scores["Drift"]["in-80"] == pytest.approx(100 * inside)
+
+
+def test_the_baselines_intervals_hold_on_a_random_walk():
+    walks = np.random.default_rng(0).normal(size=(300, 100)).cumsum(axis=0)
+    scores = ec.backtest(Drift(), walks, 8, 5, level=80, season_length=1).scores
+    assert scores["persistence"]["in-80"] == pytest.approx(80, abs=3)
+
+
+def test_each_season_has_a_baseline():
+    hours = pd.date_range("2024-01-01", periods=24 * 35, freq="h")
+    load = pd.Series(10.0 + hours.hour * (hours.dayofweek < 5), hours)
+    for series in load, load.to_numpy():
+        scores = ec.backtest(Drift(), series, 168, 1).scores
+        assert scores["seasonal_naive_168"]["mae"] == 0 < scores["seasonal_naive"]["mae"]

@@ -70,3 +70,21 @@ def test_too_few_rows():
         Drift().fit(np.arange(10)).forecast(1, level=80)
     with pytest.raises(ValueError, match=r"second fit on 20 of the last 30 .* failed"):
         ec.NGRC(k=22, p=1, ridge_alpha=1).fit(np.sin(np.arange(30))).forecast(1, level=80)
+
+
+def test_quantiles_stand_beside_levels():
+    walk = np.random.default_rng(4).normal(size=300).cumsum()
+    result = Drift().fit(walk).forecast(3, level=80, quantiles=[0.9, 0.025, 0.1])
+    assert list(result)[3:] == ["forecast-q-2.5", "forecast-q-10", "forecast-q-90"]
+    np.testing.assert_allclose(result["forecast-q-10"], result["forecast-lo-80"])
+    for bad in 0, 1, 90, [0.5, np.nan], "0.5":
+        with pytest.raises(ValueError, match="quantiles must lie between"):
+            Drift().fit(walk).forecast(3, quantiles=bad)
+
+
+def test_errors_are_measured_once(monkeypatch):
+    model = Drift().fit(np.random.default_rng(5).normal(size=300).cumsum())
+    first = half_width(model, 5, 80)
+    monkeypatch.setattr(Line, "refit", None)
+    half_width(model, 9, 50)
+    np.testing.assert_allclose(half_width(model.update([1.0]), 5, 80), first)

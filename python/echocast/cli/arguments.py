@@ -27,14 +27,19 @@ def parser() -> argparse.ArgumentParser:
 
     forecast = command("forecast", "print the next rows as CSV")
     forecast.add_argument("--horizon", type=_count, required=True, help="rows to forecast")
+    forecast.add_argument("--future", metavar="FILE", help="the regressors of the rows to come")
     backtest = command("backtest", "score past forecasts beside persistence and seasonal naive")
     backtest.add_argument("--horizon", type=_count, help="rows a forecast (default: one season)")
     backtest.add_argument("--windows", type=_count, help="forecasts to score (default: up to 3)")
+    backtest.add_argument("--no-refit", action="store_true", help="fit once, before the first")
     analyze = command("analyze", "print the predictability report")
+    root.set_defaults(regressor=None, future=None)
 
     for sub in (forecast, backtest):
         add_list = partial(sub.add_argument, action="extend", nargs="+")
         add_list("--level", type=_level, help="intervals, such as 80 95")
+        add_list("--quantiles", type=_quantile, help="such as 0.1 0.5 0.9")
+        add_list("--regressor", metavar="COLUMN", help="columns that are known in advance")
         add_list("--season-length", type=_count, metavar="ROWS", help="default: from the data")
     for sub, picture in ((forecast, "forecast"), (backtest, "errors"), (analyze, "attractor")):
         sub.add_argument("--plot", metavar="FILE", help=f"draw the {picture} as PNG, SVG or PDF")
@@ -72,6 +77,13 @@ def _level(text: str) -> float:
         if 1 <= (level := float(text.removesuffix("%"))) < 100:
             return level
     raise argparse.ArgumentTypeError(f"must be a percentage, such as 80, got {text!r}")
+
+
+def _quantile(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < (share := float(text)) < 1:
+            return share
+    raise argparse.ArgumentTypeError(f"must lie between 0 and 1, such as 0.9, got {text!r}")
 
 
 def _delimiter(text: str) -> str:

@@ -16,7 +16,7 @@ _PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 
 def check_targets(options: Namespace) -> None:
     """Refuses, before any work is done, to write where it would fail or destroy the input."""
-    taken = [options.file]
+    taken = [options.file, *filter(None, [options.future])]
     for option, target in (("--output", options.output), ("--plot", options.plot)):
         if target in (None, "-"):
             continue

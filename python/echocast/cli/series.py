@@ -16,7 +16,10 @@ from .times import BY_ORDER, counts_rows, read_times, time_columns
 
 
 def read_file(options: Namespace) -> pd.DataFrame:
-    """The columns of values under their own names. The index is `ds`, after any `unique_id`."""
+    """The columns of values under their own names. The index is `ds`, after any `unique_id`.
+
+    The regressors come last. `attrs` names them, and says whether the file had times.
+    """
     table = read_cells(options)
     if not len(table):
         raise ValueError("it has no rows of data")
@@ -24,21 +27,26 @@ def read_file(options: Namespace) -> pd.DataFrame:
     id_column = find(table, options.id) if options.id else named(table, ID)
     rest = table.drop(columns=id_column or [])
     asked = list(dict.fromkeys(find(table, name) for name in options.column or ()))
+    regressors = list(dict.fromkeys(find(table, name) for name in options.regressor or ()))
+    if both := set(asked) & set(regressors):
+        raise ValueError(f"column {both.pop()!r} cannot be both forecast and a regressor")
     time_keys = [find(table, name) for name in options.time or () if options.time != ["none"]]
     if not options.time and table.shape[1] > 1:
-        time_keys = time_columns(rest.drop(columns=asked, errors="ignore"))
+        time_keys = time_columns(rest.drop(columns=asked + regressors, errors="ignore"))
 
     rest = rest.drop(columns=time_keys, errors="ignore")
     if time_keys and rest.shape[1] > 1:
-        rest = rest.drop(columns=[key for key in rest if counts_rows(rest[key])])
+        rest = rest.drop(
+            columns=[key for key in rest if key not in regressors and counts_rows(rest[key])]
+        )
     target = named(rest, TARGET) if id_column or named(table, TIME) else None
-    columns = asked or ([target] if target else _columns_of_numbers(rest))
+    columns = asked or ([target] if target else _columns_of_numbers(rest.drop(columns=regressors)))
     if not columns:
         advice = "pass --column or --delimiter"
         raise ValueError(f"it has no column of numbers among {listed(table)}; {advice}")
     if not (time_keys or options.time):
         _check_undated(rest, columns)
-    if id_column and len(columns) > 1:
+    if id_column and len(columns) > 1 and options.file != options.future:
         advice = f"pass --column, one of {listed(rest)}"
         raise ValueError(f"a panel takes one column of values; {advice}")
 
@@ -53,8 +61,10 @@ def read_file(options: Namespace) -> pd.DataFrame:
         why = f"is a duplicate of the timestamp in row {earlier}; {cure}, or {BY_ORDER}"
         refuse(table[time_keys[0]], repeats, why)
     mark = options.decimal or decimal_mark(rest)
-    values = {name: read_values(table[name], options, mark) for name in columns}
-    return pd.DataFrame(values, keys.set_index([ID, TIME] if id_column else TIME).index)
+    values = {name: read_values(table[name], options, mark) for name in columns + regressors}
+    frame = pd.DataFrame(values, keys.set_index([ID, TIME] if id_column else TIME).index)
+    frame.attrs = {"regressors": regressors, "dated": bool(time_keys)}
+    return frame
 
 
 def _columns_of_numbers(table: pd.DataFrame) -> list[str]:

@@ -11,7 +11,7 @@ from .._checks import Array, check_size, is_dask
 from .._progress import Progress
 from ..core import Core, Future, State
 from ..position import RECENT_ROWS
-from ..sequences import Sequences
+from ..sequences import Sequences, last_rows
 from . import stability
 from .network import Affine, Moments, Network, inputs_of
 from .readout import Readout, RidgeReadout, Role, load_readout
@@ -60,8 +60,13 @@ class Engine(Core):
                 moments, states, fed = feed(network, *job, on_progress)
             summary = data.summary
         readout = RidgeReadout({}, moments, last_samples(data, states), fed, forgetting)
-        extent, recent = summary[2:, : network.bounds.shape[1]], data.last(RECENT_ROWS).rows
-        return cls(network, readout, extent, states[-1:].copy(), recent, fed)
+        extent, recent = (
+            summary[2:, : network.bounds.shape[1]],
+            [last_rows(data.rows[-1], RECENT_ROWS)],
+        )
+        return cls(
+            network, readout, extent, states if len(data) == 1 else states[-1:].copy(), recent, fed
+        )
 
     def learn(self, data: Sequences, forgetting: float, threads: int, progress: bool) -> Self:
         network, before = self.network, self.readout
@@ -164,11 +169,12 @@ class Engine(Core):
             network.stationary and stability.leaves_range(runs, self.extent).any()
         ):
             stability.rescue(self, runs, threads)
-        return runs[..., network.shown]
+        return runs[..., network.shown] if network.has_targets else runs
 
     @property
     def last_rows(self) -> Array:
-        return np.array([rows[-1] for rows in self.recent], dtype=float)
+        recent = self.recent
+        return recent[0][-1:] if len(recent) == 1 else np.array([own[-1] for own in recent], float)
 
     @property
     def limits(self) -> Array | None:

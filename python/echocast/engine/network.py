@@ -96,7 +96,7 @@ class Network(HasKernel):
     def with_settings(self, **settings: Any) -> "Network":
         """A copy with other fit settings, which shares the kernel."""
         other = replace(self, **settings)
-        other.kernel = self.kernel
+        other._kernel = self.kernel
         return other
 
     @property

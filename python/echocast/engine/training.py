@@ -6,6 +6,7 @@ from .._checks import Array
 from ..sequences import Sequences
 from .network import Moments, Network, OnProgress, inputs_of, outputs_of
 
+_NO_SAMPLES = np.empty((0, 0))
 _COPIED_ROWS = 4096  # enough that a short chunk stays in one piece
 
 
@@ -42,7 +43,6 @@ def preceded_by(data: Sequences, row: Array, target: Array | None) -> list[Seque
 
 def last_samples(data: Sequences, states: Array) -> Array:
     """With y: each sequence's [state, last row, y]."""
-    targets = data.successors or [own[-1] for own in data.targets or []]
-    if not targets:
-        return np.empty((0, 0))
+    if not (targets := data.successors or (data.targets and [own[-1] for own in data.targets])):
+        return _NO_SAMPLES
     return np.concatenate([states, [rows[-1] for rows in data.rows], targets], axis=1)

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
@@ -24,6 +24,7 @@ MAX_HARMONICS = 1 << 16
 class Transformer(TransformerMixin, BaseEstimator):
     """A subclass stores its arguments and writes `_build`."""
 
+    __dataclass_fields__: ClassVar[dict[str, Any]]
     n_jobs: int | None
 
     def __init_subclass__(cls, **options: Any) -> None:
@@ -65,7 +66,7 @@ class Transformer(TransformerMixin, BaseEstimator):
 
     def _arguments(self) -> dict[str, Any]:
         """As `get_params`, which is slow."""
-        return {name: value for name, value in vars(self).items() if "_" not in (name[0], name[-1])}
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
     def _holding(self, block: Block) -> Self:
         self._block, self.n_features_in_ = block, block.channels

@@ -1,7 +1,6 @@
 """What every feature block shares."""
 
 from dataclasses import fields
-from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -15,9 +14,12 @@ class HasKernel:
 
     __dataclass_fields__: ClassVar[dict[str, Any]]
 
-    @cached_property
+    _kernel: Any = None
+
+    @property
     def kernel(self) -> Any:
-        return self._build_kernel()
+        self._kernel = self._kernel or self._build_kernel()
+        return self._kernel
 
     def _build_kernel(self) -> Any:
         raise NotImplementedError

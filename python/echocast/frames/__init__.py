@@ -7,6 +7,7 @@ table.layout.write({"": forecasts}) # (series, horizon, channels) as a frame wit
 
 from .layout import Layout
 from .matching import read_following, read_future, read_history
+from .new_rows import read_new_rows
 from .reading import read
 from .table import DataReport, DataWarning, Table, warn_of_unbounded
 
@@ -19,5 +20,6 @@ __all__ = [
     "read_following",
     "read_future",
     "read_history",
+    "read_new_rows",
     "warn_of_unbounded",
 ]

@@ -54,7 +54,7 @@ def refill(table: Table) -> Table:
     return fill(replace(table, values=values), np.ones(len(values), np.int64))
 
 
-def _interpolate(column: Array, series: Ints, offsets: Ints) -> Array:
+def interpolate(column: Array, series: Ints, offsets: Ints) -> Array:
     """A straight line between the nearest values of the same series; level at its ends."""
     known = np.flatnonzero(~np.isnan(column))
     first = known[np.searchsorted(known, offsets[:-1])]
@@ -65,7 +65,7 @@ def _interpolate(column: Array, series: Ints, offsets: Ints) -> Array:
 
 def _interpolate_seasonally(column: Array, series: Ints, offsets: Ints, season: int) -> Array:
     """Interpolates with the mean seasonal shape taken out, where three seasons show one."""
-    line = _interpolate(column, series, offsets)
+    line = interpolate(column, series, offsets)
     if not season or season * (len(offsets) - 1) > len(column) or np.abs(line).max() > 1e300:
         return line
     rows, half = np.arange(len(column)), season // 2
@@ -84,7 +84,7 @@ def _interpolate_seasonally(column: Array, series: Ints, offsets: Ints, season: 
     totals = np.bincount(cell[at], centred[at] - window / season, minlength=cells)
     enough = (counts.reshape(-1, season).min(axis=1) >= 2)[series]
     shape = (totals / np.maximum(counts, 1))[cell] * scale * enough
-    filled = _interpolate(column - shape, series, offsets) + shape
+    filled = interpolate(column - shape, series, offsets) + shape
     # A series of counts must not gain negative values, nor a positive one zeros.
     floor = np.fmin.reduceat(column, offsets[:-1])[series]
     filled = np.where((floor >= 0) & (filled <= 0), floor, filled)

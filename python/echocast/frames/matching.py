@@ -67,9 +67,9 @@ def _rows_due(layout: Layout, table: Table, steps: Ints) -> Ints:
 
 def read_following(layout: Layout, rows: Any, ahead: int | None) -> tuple[Array, Array | None]:
     """A frame's values and regressors. Given `ahead`, any dates must come next after that many."""
-    table = read_table("the rows", _in_training_order(layout, rows))
+    table = read_table("the rows", in_training_order(layout, rows))
     if table.layout.ids is not None:
-        raise ValueError("rows cannot be appended to a panel; pass them all as history")
+        raise ValueError("the rows are a panel, but the model was fitted on one series")
     line = layout.timeline
     if ahead is not None and line and layout.dated and table.ticks is not None and table.stamps:
         given = line.stamps.convert(table.ticks, table.stamps)
@@ -87,7 +87,7 @@ def read_history(
     layout: Layout | None, history: Any, exog: Any, horizon: int, fill: bool
 ) -> tuple[Table, Any]:
     """`history` as `read` gives it, and the part of `exog` that is left for the horizon."""
-    history = _in_training_order(layout, history)
+    history = in_training_order(layout, history)
     past, exog = (None, None) if exog is None else _split_exog(layout, history, exog, horizon)
     table = read(history, past, fill=fill, lists=True, name="history")
     if (line := table.layout.timeline) and layout and layout.timeline:
@@ -95,7 +95,7 @@ def read_history(
     return table, exog
 
 
-def _in_training_order(layout: Layout | None, data: Any) -> Any:
+def in_training_order(layout: Layout | None, data: Any) -> Any:
     """`data` with its columns in the order they had in training, if it has the same ones."""
     if not (layout and layout.library != "numpy" and hasattr(data, "columns")):
         return data

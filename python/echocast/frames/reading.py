@@ -37,7 +37,7 @@ def read(
         return _read_list(name, data, exog)
     table = read_table(name, data)
     if exog is not None:
-        table = _with_exog(table, exog)
+        table = with_exog(table, exog)
     fill = fill or table.layout.ids is not None
     if not fill:
         check_finite(name, table.values)
@@ -106,9 +106,9 @@ def _read_list(name: str, data: Any, exog: Any) -> Table:
     )
 
 
-def _with_exog(table: Table, regressors: Any) -> Table:
+def with_exog(table: Table, regressors: Any, wanted: list[Any] | None = None) -> Table:
     """`table` with more regressors, matched by date if both have dates and by position if not."""
-    exog = read_table("exog", regressors, regressors=True)
+    exog = read_table("exog", regressors, regressors=True, wanted=wanted)
     if len(exog.values) != len(table.values):
         raise ValueError(
             f"exog has {len(exog.values)} rows, but the series has {len(table.values)}"

@@ -94,6 +94,18 @@ class Timeline:
         """The timeline of series that end this many rows later: all alike, or each its own."""
         return replace(self, last=self._local_ticks(np.reshape(steps, (-1, 1)))[:, 0])
 
+    def steps_to(self, ticks: Ints) -> Ints:
+        """About how many rows after each series' last its time in `ticks` lies."""
+        times, day = self.stamps.to_wall(ticks) if self.wall else ticks, self.stamps.per_day
+        if self.days is not None:
+            return (_months(times // day) - _months(self.last // day)) // self.step
+        if self.halves is not None:
+            return _half_rank(times // day, self.halves) - _half_rank(self.last // day, self.halves)
+        if self.week is not None:
+            centred = times + self.step // 2 - self.last % self.step
+            return self._week_rank(centred) - self._week_rank(self.last)
+        return (times - self.last + self.step // 2) // self.step
+
     @property
     def has_calendar(self) -> bool:
         """Whether the times are dates, and not durations or plain numbers."""

@@ -169,7 +169,7 @@ class LinearNetwork(Core):
         blocks = self.modes.blocks
         check_size("the forecast", len(self.windows) * steps * len(self.mean))
         paths = [kernels.roll_out(blocks, used, own, used, steps) for used, own in self.solutions]
-        return self.unscaled(np.array(paths))
+        return self.unscaled(paths[0][None] if len(paths) == 1 else np.array(paths))
 
     def check(self, forecasts: Array) -> None:
         advice = "the network has a growing mode: ask for fewer steps, or leave it out with keep()"
