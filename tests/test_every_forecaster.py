@@ -28,6 +28,7 @@ REAL = [
     ec.NGRC(k=12, p=1),
     ec.FeatureModel([ec.NGReservoir(k=12, p=1), ec.Reservoir(8)]),
     ec.LRNN(),
+    ec.DirectForecaster(24),
 ]
 
 

@@ -1,5 +1,9 @@
 #include "common.hpp"
 
+namespace echocast::bindings {
+void register_direct(py::module_ module);
+}
+
 PYBIND11_MODULE(ECHOCAST_MODULE, module) {
   using namespace echocast::bindings;
   module.attr("compiler") = __VERSION__;
@@ -14,4 +18,5 @@ PYBIND11_MODULE(ECHOCAST_MODULE, module) {
   register_datasets(module.def_submodule("datasets"));
   register_lrnn(module.def_submodule("lrnn"));
   register_measures(module.def_submodule("measures"));
+  register_direct(module.def_submodule("direct"));
 }

@@ -18,6 +18,7 @@ compiler, eigen = _extension.compiler, _extension.eigen
 default_threads = _extension.default_threads
 auto = _extension.auto
 datasets = _extension.datasets
+direct = _extension.direct
 engine = _extension.engine
 features = _extension.features
 intervals = _extension.intervals

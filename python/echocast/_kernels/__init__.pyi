@@ -1,5 +1,6 @@
 from . import auto as auto
 from . import datasets as datasets
+from . import direct as direct
 from . import engine as engine
 from . import features as features
 from . import intervals as intervals

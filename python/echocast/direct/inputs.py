@@ -1,0 +1,157 @@
+"""Regressors and dates as the inputs of a network, and the groups of features made of them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from .. import _kernels
+from .._checks import Array, check_int
+from ..features import ReservoirBlock, weights
+from ..sequences import summarise
+from .lags import scales_of
+from .stretch import Stretch
+
+WARM_UP = 200
+"""Rows after which the reservoir has forgotten its start, for every practical purpose."""
+
+# The columns: two harmonics of the day and of the year, ones, weekdays, and then the regressors.
+_DAY, _YEAR, _ONE, _MONDAY, _SATURDAY, _SUNDAY, _CLOCK = (
+    [0, 1, 2, 3],
+    [4, 5, 6, 7],
+    8,
+    9,
+    14,
+    15,
+    16,
+)
+_FRIDAY = _SATURDAY - 1
+_DAYS_A_YEAR, _FIRST_MONDAY = 365.2425, 4
+_REPEATS = 1.9  # a cycle must show about twice, or it cannot be told from a drift
+_DAILY_HARMONICS, _SLOW_HARMONICS = 12, 4  # of the profile, and of its change over the year
+_MOST_FLAGS = 4  # with a daily profile of their own, which costs 25 features each
+_MARGIN = 0.25  # of its training range: how far outside it a regressor still counts
+_MOST_UNITS, _ROWS_A_UNIT, _LINKS_A_UNIT = 200, 10, 10
+_RADIUS, _LEAK, _INPUT_GAIN = 0.9, 0.3, 0.5
+
+
+@dataclass
+class Inputs:
+    scaling: Array
+    """The centre, spread, least and greatest value of each regressor."""
+    flags: list[int]
+    """The regressors that take two values, such as holidays."""
+    harmonics: int
+    """Of the day; 0 if rows are a day or more apart."""
+    weekly: bool
+    yearly: bool
+    reservoir: ReservoirBlock | None = None
+
+    @classmethod
+    def of(cls, stretches: list[Stretch]) -> Self:
+        longest, scaling, flags = max(stretches, key=len), np.empty((4, 0)), []
+        step = span = 0.0
+        if longest.days is not None and len(longest) > 1:
+            step, span = np.median(np.diff(longest.days[:WARM_UP])), np.ptp(longest.days)
+        if longest.exog is not None:
+            exog = np.vstack([own.exog for own in stretches])
+            (mean, _, low, high), (spread,) = summarise("exog", [exog], 1), scales_of([exog])
+            is_flag = ((exog == low) | (exog == high)).all(axis=0) & (high > low)
+            flags, margin = np.flatnonzero(is_flag).tolist(), _MARGIN * (high - low)
+            centre, spread = np.where(is_flag, [low, high - low], [mean, spread])
+            scaling = np.array([centre, spread, low - margin, high + margin])
+        daily = span >= _REPEATS and step > 0
+        inputs = cls(
+            scaling,
+            flags,
+            min(_DAILY_HARMONICS, round(1 / step) // 2) if daily else 0,
+            bool(span >= 7 * _REPEATS and step < 7),
+            bool(span >= _DAYS_A_YEAR * _REPEATS and step < _DAYS_A_YEAR / 2),
+        )
+        if inputs.regressors:
+            inputs.reservoir = inputs._draw_reservoir(sum(map(len, stretches)))
+        return inputs
+
+    @property
+    def regressors(self) -> int:
+        return self.scaling.shape[1]
+
+    @property
+    def width(self) -> int:
+        return _CLOCK + self.regressors
+
+    @property
+    def dated(self) -> bool:
+        return bool(self.harmonics or self.weekly or self.yearly)
+
+    def columns(self, stretch: Stretch) -> Any:
+        """The network's input rows. Single precision is enough for them, and quicker."""
+        exog, days = stretch.exog, stretch.days
+        columns = np.zeros((self.width, len(days if exog is None else exog)), np.float32)
+        columns[_ONE] = 1
+        cycles = (self.harmonics, _DAY, 1), (self.yearly, _YEAR, _DAYS_A_YEAR)
+        for first, period in [(places[0], period) for used, places, period in cycles if used]:
+            turns = days / period
+            angles = (2 * np.pi * (turns - np.floor(turns))).astype(np.float32)
+            columns[first : first + 4] = [f(k * angles) for k in (1, 2) for f in (np.cos, np.sin)]
+        if self.weekly:
+            weekdays = (np.floor(days).astype(int) - _FIRST_MONDAY) % 7
+            columns[_MONDAY:_CLOCK] = weekdays == np.arange(7)[:, None]
+        if self.regressors:
+            centre, spread, low, high = self.scaling
+            columns[_CLOCK:] = ((np.clip(exog, low, high) - centre) / spread).T
+        return columns.T
+
+    @cached_property
+    def groups(self) -> dict[str, list[Any]]:
+        """The kernels of each group of features. A group has one penalty, or is left out."""
+
+        def profiles(factors: Any, harmonics: int = 0) -> Any:
+            return _kernels.direct.Profiles(self.width, list(factors), harmonics)
+
+        groups = {}
+        if self.harmonics or self.weekly:
+            days = (
+                [_ONE, _MONDAY, _FRIDAY, _SATURDAY, _SUNDAY]
+                if self.regressors
+                else [_ONE, _SATURDAY, _SUNDAY]
+            )
+            groups["week"] = [profiles(days if self.weekly else [_ONE], self.harmonics)]
+            if self.weekly:
+                groups["week"].append(profiles(range(_MONDAY, _SATURDAY)))
+        if self.yearly:
+            groups["year"] = [profiles(_YEAR, min(self.harmonics, _SLOW_HARMONICS))]
+        if self.regressors:
+            groups["regressors"] = [profiles(range(_CLOCK, self.width))]
+        if self.flags and self.harmonics:
+            flags = [_CLOCK + flag for flag in self.flags[:_MOST_FLAGS]]
+            groups["flags"] = [profiles(flags, self.harmonics)]
+        if self.reservoir:
+            groups["reservoir"] = [self.reservoir.kernel]
+        return groups
+
+    def to_state(self) -> dict[str, Any]:
+        state = {name: getattr(self, name) for name in self.__dataclass_fields__}
+        return state | {"reservoir": self.reservoir and self.reservoir.__getstate__()}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        check_int("harmonics", state["harmonics"], 0, _DAILY_HARMONICS)
+        state["reservoir"] = state["reservoir"] and ReservoirBlock(**state["reservoir"])
+        return cls(**state)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "groups"}
+
+    def _draw_reservoir(self, rows: int) -> ReservoirBlock | None:
+        units, random = min(_MOST_UNITS, rows // _ROWS_A_UNIT), np.random.default_rng(0)
+        if units < _LINKS_A_UNIT:
+            return None
+        gains = np.zeros(self.width)
+        gains[[*_DAY, *_YEAR[:2], _SATURDAY, _SUNDAY]] = _INPUT_GAIN
+        gains[_CLOCK:] = _INPUT_GAIN
+        links = weights.draw_links(units, _LINKS_A_UNIT / units, random)
+        links.data *= _RADIUS / weights.spectral_radius(links)
+        input_weights = gains * random.uniform(-1, 1, (units, self.width))
+        return ReservoirBlock(links, input_weights, random.uniform(-1, 1, units), _LEAK)
