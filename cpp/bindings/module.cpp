@@ -2,7 +2,8 @@
 
 namespace echocast::bindings {
 void register_direct(py::module_ module);
-}
+void register_calendar(py::module_ module);
+}  // namespace echocast::bindings
 
 PYBIND11_MODULE(ECHOCAST_MODULE, module) {
   using namespace echocast::bindings;
@@ -14,6 +15,7 @@ PYBIND11_MODULE(ECHOCAST_MODULE, module) {
   register_readout(module.def_submodule("readout"));
   register_engine(module.def_submodule("engine"));
   register_auto(module.def_submodule("auto"));
+  register_calendar(module.def_submodule("calendar"));
   register_intervals(module.def_submodule("intervals"));
   register_datasets(module.def_submodule("datasets"));
   register_lrnn(module.def_submodule("lrnn"));

@@ -17,6 +17,7 @@ _extension = import_module(f"._{isa}", __name__)
 compiler, eigen = _extension.compiler, _extension.eigen
 default_threads = _extension.default_threads
 auto = _extension.auto
+calendar = _extension.calendar
 datasets = _extension.datasets
 direct = _extension.direct
 engine = _extension.engine

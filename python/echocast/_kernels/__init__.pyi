@@ -1,4 +1,5 @@
 from . import auto as auto
+from . import calendar as calendar
 from . import datasets as datasets
 from . import direct as direct
 from . import engine as engine

@@ -1,0 +1,1 @@
+"""The calendar and the local clock, as cores that wrap another core."""
