@@ -99,42 +99,83 @@ py::tuple fit(const Arrays& rows, const std::optional<Arrays>& exog,
   return py::make_tuple(to_arrays(batches), summaries);
 }
 
+// The fitted blends, and where each of `owners` stands.
+struct Fitted {
+  Column blends = columns::schema<Blend>();
+  std::vector<py::array> attached;
+  std::vector<Position> positions;
+  Index count, channels, regressors;
+
+  Fitted(const py::dict& models, const Arrays& rows, const std::optional<Arrays>& exog,
+         const Array<Index>& owners, const std::optional<Arrays>& history,
+         const std::optional<Arrays>& history_exog) {
+    const std::vector<Channels> training = as_panel(rows, exog);
+    const auto given = history ? as_panel(*history, history_exog) : std::vector<Channels>();
+    count = owners.size();
+    channels = training[0].values.cols(), regressors = training[0].exog.cols();
+    require(count > 0, "there must be at least one owner");
+    require(!history || (std::ssize(given) == count && given[0].values.cols() == channels),
+            "history must have an array for each owner, with the channels given to fit");
+    require(!history || given[0].exog.cols() == regressors,
+            "exog must have the columns given to fit");
+    attached = attach(blends, models);
+    columns::require_intact(blends.size() == std::ssize(training) * channels);
+    positions.reserve(count);
+    for (Index i = 0; i < count; ++i) {
+      const Index owner = owners.data()[i];
+      require(0 <= owner && owner < std::ssize(training), "an owner is not a fitted series");
+      positions.push_back({owner, training[owner], history ? given[i] : training[owner]});
+    }
+  }
+};
+
+Array<Index> find_starts(const py::dict& models, const Arrays& rows,
+                         const std::optional<Arrays>& exog, const Array<Index>& owners,
+                         const Arrays& history, const std::optional<Arrays>& history_exog,
+                         int threads) {
+  const Fitted fitted(models, rows, exog, owners, history, history_exog);
+  Array<Index> starts({fitted.count, fitted.channels});
+  Index* const out = starts.mutable_data();
+  run(threads, [&](Team& team) {
+    for_each_channel(fitted.blends, fitted.positions, team,
+                     [&](Index i, Index c, const Blend& blend, Series training, Series past) {
+                       out[i * fitted.channels + c] = find_start(blend, training, past);
+                     });
+  });
+  return starts;
+}
+
 Array<> forecast(const py::dict& models, const Arrays& rows, const std::optional<Arrays>& exog,
                  const Array<Index>& owners, const std::optional<Arrays>& history,
-                 const std::optional<Arrays>& history_exog, const Array<>& future,
-                 const Array<>& probability_array, bool hybrid, const Array<>& draw_array,
-                 int threads) {
-  const std::vector<Channels> training = as_panel(rows, exog);
-  const auto given = history ? as_panel(*history, history_exog) : std::vector<Channels>();
-  const Index count = owners.size(), channels = training[0].values.cols();
-  const Index width = training[0].exog.cols();
-  require(!history || (std::ssize(given) == count && given[0].values.cols() == channels),
-          "history must have an array for each owner, with the channels given to fit");
+                 const std::optional<Arrays>& history_exog, const Array<Index>& starts,
+                 const Array<>& future, const Array<>& probability_array, bool hybrid,
+                 const Array<>& draw_array, int threads) {
+  const Fitted fitted(models, rows, exog, owners, history, history_exog);
+  const Index count = fitted.count, channels = fitted.channels, width = fitted.regressors;
   require(future.ndim() == 3 && future.shape(0) == count && future.shape(1) > 0 &&
-              future.shape(2) == width && (!history || given[0].exog.cols() == width),
+              future.shape(2) == width,
           "exog must have the columns given to fit, and one row a step");
-  Column blends = columns::schema<Blend>();
-  const auto attached = attach(blends, models);
-  columns::require_intact(blends.size() == std::ssize(training) * channels);
-
+  constexpr Index max_start = Index{1} << 62;  // adding rows to it cannot overflow
+  columns::require_intact(starts.size() == count * channels &&
+                          std::all_of(starts.data(), starts.data() + starts.size(),
+                                      [](Index start) { return start < max_start; }));
   const Index horizon = future.shape(1);
-  std::vector<Request> requests;
-  requests.reserve(count);
-  for (Index i = 0; i < count; ++i) {
-    const Index owner = owners.data()[i];
-    require(0 <= owner && owner < std::ssize(training), "an owner is not a fitted series");
-    requests.push_back(
-        {owner,
-         training[owner],
-         history ? given[i] : training[owner],
-         {future.data() + i * horizon * width, horizon, width, Eigen::OuterStride<>(width)}});
-  }
   const Vector probabilities = vector_of(probability_array);
   const Draws draws = as_draws(draw_array);
   Array<> result({1 + probabilities.size(), count, horizon, channels});
   double* const out = result.mutable_data();
   run(threads, [&](Team& team) {
-    forecast_panel(blends, requests, channels, probabilities, hybrid, draws, out, team);
+    const auto write = [&](Index i, Index c, const Blend& blend, Series training, Series past) {
+      past.start = starts.data()[i * channels + c];
+      const ConstView ahead(future.data() + i * horizon * width, horizon, width,
+                            Eigen::OuterStride<>(width));
+      const Matrix lines =
+          forecast_with_quantiles(blend, training, past, ahead, probabilities, hybrid, draws, team);
+      for (Index line = 0; line < lines.rows(); ++line)
+        for (Index h = 0; h < horizon; ++h)
+          out[((line * count + i) * horizon + h) * channels + c] = lines(line, h);
+    };
+    for_each_channel(fitted.blends, fitted.positions, team, write);
   });
   return result;
 }
@@ -161,7 +202,10 @@ void register_auto(py::module_ module) {
   module.def("fit", binding::fit, "rows"_a, "exog"_a, "periods"_a, "detect"_a, "reservoirs"_a,
              "others"_a, "draws"_a, "threads"_a);
   module.def("forecast", binding::forecast, "models"_a, "rows"_a, "exog"_a, "owners"_a, "history"_a,
-             "history_exog"_a, "future"_a, "probabilities"_a, "hybrid"_a, "draws"_a, "threads"_a);
+             "history_exog"_a, "starts"_a, "future"_a, "probabilities"_a, "hybrid"_a, "draws"_a,
+             "threads"_a);
+  module.def("find_starts", binding::find_starts, "models"_a, "rows"_a, "exog"_a, "owners"_a,
+             "history"_a, "history_exog"_a, "threads"_a);
   module.def("find_seasons", binding::seasons_of, "series"_a, "suggested"_a);
 }
 

@@ -20,7 +20,10 @@ def fit(rows=ROWS, exog=EXOG, periods=(4,), threads=1):
 
 def forecast(models, rows=ROWS, exog=EXOG, owners=(0, 1, 2), history=(None, None), at=(0.1, 0.9)):
     future = np.ones((len(owners), 3, 1))
-    return kernel.forecast(models, rows, exog, owners, *history, future, at, False, DRAWS, 1)
+    starts = np.zeros((len(owners), rows[0].shape[1]), int)
+    return kernel.forecast(
+        models, rows, exog, owners, *history, starts, future, at, False, DRAWS, 1
+    )
 
 
 def test_each_channel_is_forecast_as_if_alone():

@@ -38,9 +38,9 @@ def forecast(series, horizon, periods=(), exog=None, at=(), history=None, **memb
     future = np.empty((len(series), horizon, 0)) if exog is None else exog[:, -horizon:]
     models, _ = fit(series, periods, past, **members)
     rows, owners = [x[:, None] for x in series], np.arange(len(series))
-    return kernel.forecast(models, rows, past, owners, history, None, future, at, False, DRAWS, 1)[
-        ..., 0
-    ]
+    return kernel.forecast(
+        models, rows, past, owners, history, None, 0 * owners, future, at, False, DRAWS, 1
+    )[..., 0]
 
 
 def error(signal, disturbance, horizon, periods=(), **settings):

@@ -32,6 +32,7 @@ def forecast(
     owners: NDArray[np.int64],
     history: list[Array] | None,
     history_exog: list[Array] | None,
+    starts: NDArray[np.int64],
     future: Array,
     probabilities: Array | list[float],
     hybrid: bool,
@@ -41,7 +42,22 @@ def forecast(
     """The forecast, then its quantiles, as (1 + probabilities, owners, horizon, channels).
 
     `rows` and `exog` are those of `fit`, and `owners` numbers the series to forecast. `history` has
-    an array for each owner, and `future` is (owners, horizon, regressors).
+    an array for each owner, and `future` is (owners, horizon, regressors). `starts` is as
+    `find_starts` gives it.
+    """
+
+def find_starts(
+    models: dict[str, NDArray[Any]],
+    rows: list[Array],
+    exog: list[Array] | None,
+    owners: NDArray[np.int64],
+    history: list[Array],
+    history_exog: list[Array] | None,
+    threads: int,
+) -> NDArray[np.int64]:
+    """Where each history opens in the seasons, in rows after the first training row.
+
+    The shape is (owners, channels).
     """
 
 def find_seasons(series: Array, suggested: list[int]) -> list[int]:

@@ -39,7 +39,10 @@ class Blends(Core):
     training: Sequences
     owners: Any
     """The numbers of the fitted series that it stands for."""
+    starts: Any
+    """Where the rows that it follows open, in rows after the first training row, by channel."""
     history: Sequences | None = None
+    """The rows that it follows, unless they are the training rows."""
 
     kind = "blends"
 
@@ -51,19 +54,47 @@ class Blends(Core):
         data = data.map(lambda arrays: [np.array(own, float, order="C") for own in arrays])
         choices = settings.periods, settings.detect, settings.reservoirs, settings.others
         models, summaries = kernels.fit(data.rows, data.exog, *choices, settings.draws, threads)
-        return cls(settings, models, summaries, data, np.arange(len(data)))
+        starts = np.zeros(summaries.shape, np.int64)
+        return cls(settings, models, summaries, data, np.arange(len(data)), starts)
 
     def keep_tail(self, data: Sequences) -> Self:
         return self  # the kernel measures errors on `training`
 
     def select(self, numbers: Iterable[int]) -> Self:
-        return self.changed(owners=self.owners[list(numbers)])
+        numbers = list(numbers)
+        history = self.history and self.history.select(numbers)
+        return self.changed(
+            owners=self.owners[numbers], starts=self.starts[numbers], history=history
+        )
 
     def restart(self, history: Sequences, threads: int) -> Self:
         own = self.select([0] * len(history)) if len(self.owners) == 1 else self
         for i, why in unusable(history, self.summaries["rows_needed"].max(1)[own.owners]).items():
             raise ValueError(f"history {i} cannot be used: {why}")
-        return own.changed(history=history)
+        exog = history.exog and [x[:n] for x, n in zip(history.exog, history.lengths, strict=True)]
+        starts = kernels.find_starts(*own._fitted(), history.rows, exog, threads)
+        return own.changed(history=Sequences(history.rows, exog), starts=starts)
+
+    def advance(self, data: Sequences, threads: int) -> Self:
+        """Moves each series past its new rows, of which there may be none."""
+        if len(data) != len(self.owners):
+            raise ValueError(f"rows are needed for {len(self.owners)} series, got {len(data)}")
+        for i, why in unusable(data, 0).items():
+            raise ValueError(f"the new rows of series {i} cannot be used: {why}")
+        past, added = self.history or self.training.select(self.owners.tolist()), data.lengths
+        windows = self.models["window"].reshape(self.summaries.shape).max(axis=1)[self.owners]
+        dropped = np.maximum(np.add(past.lengths, added) - windows, 0)
+
+        def extended(old: list[Array], new: list[Array]) -> list[Array]:
+            pieces = zip(old, new, added, dropped.tolist(), strict=True)
+            return [
+                np.concatenate([a[skip:], b[max(skip - len(a), 0) : count]], dtype=float)
+                for a, b, count, skip in pieces
+            ]
+
+        exog = past.exog and extended(past.exog, data.exog or [])
+        history = Sequences(extended(past.rows, data.rows), exog)
+        return self.changed(history=history, starts=self.starts + dropped[:, None])
 
     def generate(self, steps: int, future: Future, threads: int) -> Array:
         return self._run(steps, future, [], threads)[0]
@@ -74,25 +105,27 @@ class Blends(Core):
         return self._run(forecasts.shape[1], future, probabilities, threads)[1:]
 
     def to_state(self, training: bool) -> State:
-        rows, exog = self.training.rows, self.training.exog
         return {
             "settings": asdict(self.settings),
             "models": self.models,
             "summaries": {name: self.summaries[name] for name in self.summaries.dtype.names},
-            "lengths": np.array(self.training.lengths),
-            "rows": np.concatenate(rows),
-            "exog": exog and np.concatenate(exog),
+            "training": _packed(self.training),
+            "owners": self.owners,
+            "starts": self.starts,
+            "history": self.history and _packed(self.history),
         }
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        columns, cuts = state["summaries"], np.cumsum(state["lengths"])[:-1]
+        columns = state["summaries"]
         fields = [(name, own.dtype, own.shape[2:]) for name, own in columns.items()]
         summaries = np.rec.fromarrays(list(columns.values()), fields).view(np.ndarray)
-        exog = None if state["exog"] is None else np.split(state["exog"], cuts)
-        data = Sequences(np.split(state["rows"], cuts), exog)
-        settings = Settings(**state["settings"])
-        return cls(settings, state["models"], summaries, data, np.arange(len(data)))
+        fitted = Settings(**state["settings"]), state["models"], summaries
+        history = state["history"] and _unpacked(state["history"])
+        return cls(*fitted, _unpacked(state["training"]), state["owners"], state["starts"], history)
+
+    def _fitted(self) -> tuple[dict[str, Any], list[Array], list[Array] | None, Any]:
+        return self.models, self.training.rows, self.training.exog, self.owners
 
     def _run(self, steps: int, future: Future, probabilities: list[float], threads: int) -> Array:
         count, history = len(self.owners), self.history
@@ -101,18 +134,28 @@ class Blends(Core):
             "the forecast", count * self.training.channels * steps * (1 + len(probabilities))
         )
         return kernels.forecast(
-            self.models,
-            self.training.rows,
-            self.training.exog,
-            self.owners,
+            *self._fitted(),
             history.rows if history else None,
             history.exog if history else None,
+            self.starts,
             np.array(future) if future else np.empty((count, steps, 0)),
             probabilities,
             self.settings.hybrid,
             self.settings.draws,
             threads,
         )
+
+
+def _packed(data: Sequences) -> State:
+    """A few large arrays are saved far more quickly than one for each series."""
+    exog = data.exog and np.concatenate(data.exog)
+    return {"lengths": np.array(data.lengths), "rows": np.concatenate(data.rows), "exog": exog}
+
+
+def _unpacked(state: State) -> Sequences:
+    cuts = np.cumsum(state["lengths"])[:-1]
+    exog = None if state["exog"] is None else np.split(state["exog"], cuts)
+    return Sequences(np.split(state["rows"], cuts), exog)
 
 
 def unusable(data: Sequences, needed: Any = kernels.min_rows) -> Failures:

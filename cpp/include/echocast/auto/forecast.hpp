@@ -2,7 +2,6 @@
 #pragma once
 
 #include "echocast/auto/hybrid.hpp"
-#include "echocast/auto/phase.hpp"
 #include "echocast/intervals.hpp"
 
 namespace echocast::automatic {
@@ -11,9 +10,6 @@ namespace echocast::automatic {
 inline Matrix forecast_with_quantiles(const Blend& blend, Series training, Series history,
                                       ConstView future, const Vector& probabilities, bool hybrid,
                                       const Draws& draws, Team& team) {
-  require(history.size() >= blend.rows_needed(), "history has too few rows");
-  history.start = find_start(blend, training, history);
-
   const Index horizon = future.rows();
   const Series past = history.tail(blend.window);
   Matrix exog(past.size() + horizon, future.cols()), out(1 + probabilities.size(), horizon);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "echocast/auto/forecast.hpp"
+#include "echocast/auto/phase.hpp"
 #include "echocast/auto/summary.hpp"
 #include "echocast/support/columns.hpp"
 
@@ -42,32 +43,26 @@ inline std::vector<columns::Column> fit_panel(const std::vector<Channels>& panel
   return batches;
 }
 
-// One series to forecast.
-struct Request {
+// A fitted series, and the rows at whose end it stands.
+struct Position {
   Index owner;  // the number of the fitted series
   Channels training, history;
-  ConstView future;  // the regressors over the horizon
 };
 
-// Fills `out`, of shape (1 + probabilities, requests, horizon, channels).
-inline void forecast_panel(const columns::Column& blends, const std::vector<Request>& requests,
-                           Index channels, const Vector& probabilities, bool hybrid,
-                           const Draws& draws, double* out, Team& team) {
-  const Index count = std::ssize(requests);
-  team.for_each(count * channels, [&](Index job) {
+// Calls `visit(i, c, blend, training, history)` for channel c of each position i.
+inline void for_each_channel(const columns::Column& blends, const std::vector<Position>& positions,
+                             Team& team, const auto& visit) {
+  const Index channels = positions[0].training.values.cols();
+  team.for_each(std::ssize(positions) * channels, [&](Index job) {
     const Index i = job / channels, c = job % channels;
-    const auto& [owner, training, history, future] = requests[i];
+    const auto& [owner, training, history] = positions[i];
     Blend blend;
     columns::read(blends, owner * channels + c, blend);
-    columns::require_intact(blend.is_sound(future.cols()) &&
+    columns::require_intact(blend.is_sound(training.exog.cols()) &&
                             training.values.rows() >= blend.rows_needed());
+    require(history.values.rows() >= blend.rows_needed(), "history has too few rows");
     Vector storage[2];
-    const Matrix lines = forecast_with_quantiles(blend, training.channel(c, storage[0]),
-                                                 history.channel(c, storage[1]), future,
-                                                 probabilities, hybrid, draws, team);
-    for (Index line = 0; line < lines.rows(); ++line)
-      for (Index h = 0; h < lines.cols(); ++h)
-        out[((line * count + i) * lines.cols() + h) * channels + c] = lines(line, h);
+    visit(i, c, blend, training.channel(c, storage[0]), history.channel(c, storage[1]));
   });
 }
 

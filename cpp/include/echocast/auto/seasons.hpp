@@ -102,6 +102,7 @@ struct Season {
 
   void fields(auto& visit) { visit("profile", profile); }
   Index period() const { return profile.size(); }
+  Index phase_of(Index row) const { return (row % period() + period()) % period(); }
 
   // Needs two whole cycles.
   static Season fit(Values x, Index period) {
@@ -137,7 +138,7 @@ struct Season {
 
   // Adds `factor` times the profile to x, whose first row is row `start` of the training series.
   void add_to(Vector& x, Index start, double factor = 1) const {
-    for (Index t = 0, phase = start % period(); t < x.size(); ++t) {
+    for (Index t = 0, phase = phase_of(start); t < x.size(); ++t) {
       x[t] += factor * profile[phase];
       if (++phase == period()) phase = 0;
     }
