@@ -25,6 +25,14 @@ PANEL = pd.DataFrame(
 EXOG = pd.DataFrame({"price": np.cos(np.arange(155) / 2), "offer": np.arange(155) % 4 // 3})
 DRIVEN = SERIES + EXOG[:150].to_numpy()
 FILTERED = np.convolve(SERIES[:, 0], [0.5, -0.3, 0.2])[:150]
+_hours = np.arange(305)
+HOURLY = pd.DataFrame(
+    {
+        "ds": pd.date_range("2020-01-01", periods=305, freq="h", tz="Europe/Berlin"),
+        "y": 9 + np.sin(_hours * np.pi / 12) + np.tanh(3 * np.sin(_hours**2)),
+        "heat": np.sin(_hours**2),
+    }
+)
 # So coarse that a small network cannot follow it for long without bounds.
 COARSE = np.round(ec.datasets.lorenz63(150, 0.1)[:, 2] * 6)
 
@@ -67,6 +75,9 @@ def models():
         "auto-exog": ec.AutoForecaster().fit(DRIVEN, exog=EXOG[:150].to_numpy()),
         "auto-list": listed,
         "auto-dask-panel": ec.AutoForecaster(19).fit(partitioned),
+        "direct": ec.DirectForecaster(4).fit(SERIES),
+        "direct-panel": ec.DirectForecaster(5).fit(PANEL[:80]),
+        "direct-exog": ec.DirectForecaster(5).fit(HOURLY[:300]),
         "ng-reservoir": delayed,
         "polynomial": ec.Polynomial(3).fit(SERIES),
         "fourier": ec.Fourier(2).fit(SERIES),
@@ -82,6 +93,7 @@ _USES = {
     "esn-unfitted": lambda model: clone(model).fit(SERIES).forecast(5),
     "mixed-unfitted": lambda model: clone(model).fit(SERIES).forecast(5),
     "auto-exog": lambda model: model.forecast(5, exog=EXOG[150:].to_numpy()),
+    "direct-exog": lambda model: model.forecast(5, exog=HOURLY[300:].drop(columns="y")),
     "ng-reservoir": lambda model: deepcopy(model)(SERIES[None, 20:22]),
 }
 

@@ -12,12 +12,16 @@ from ..core import Core, Future, State
 from ..engine.scaling import scalings_of
 from ..frames.timeline import Timeline
 from ..sequences import Sequences
+from .choosing import Settings, choose
 from .held_out import HeldOutErrors
 from .inputs import WARM_UP
-from .lags import TUNING_ROWS, Design, LagReadout, scales_of, tune
-from .member import Member
+from .lags import TUNING_ROWS, Design, LagReadout, scales_of
+from .member import Member, Signal
+from .shifts import without_shifts
 from .stretch import Stretch, local_days, stretches_of
-from .training import Settings, add_regressions, lag_readouts
+from .training import lag_readouts
+
+_TAIL_VALUES = 1 << 16  # kept for intervals; enough for errors from more than one time of year
 
 
 @dataclass
@@ -51,12 +55,9 @@ class Direct(Core):
         ends = [own.last(TUNING_ROWS + 2 * (lags or 0)) for own in stretches]
         shared = scalings_of(data, None, True, True)[1][1, : data.channels]
         scales = scales_of(data.rows) if panel else np.tile(shared, (len(data), 1))
-        if forgetting and lags and ridge is not None:
-            design = Design(lags, horizon, ridge)
-        else:
-            design = tune([own.rows for own in ends], scales, *settings, threads)
-        members = [Member(scale) for scale in scales]
-        designs = [design, *add_regressions(members, ends, not panel, settings, design, threads)]
+        # A first chunk may be too short for settings that the user has fixed.
+        fixed = Design(lags, horizon, ridge) if forgetting and lags and ridge is not None else None
+        members, designs = choose(ends, scales, not panel, settings, fixed, threads)
         readouts = lag_readouts(members, stretches, designs, 0, forgetting or 1, threads)
         if not forgetting:
             readouts[-1].weights(designs[-1].lags)
@@ -88,55 +89,41 @@ class Direct(Core):
 
     def learn(self, data: Sequences, forgetting: float, threads: int, progress: bool) -> Self:
         (member,), (end,), new = self.members, self.ends, stretches_of(data)
-        if member.needs_dates(new[0]):
+        if member.signals[-1].needs_dates(new[0]):
             raise ValueError("the model reads the dates, so further rows need dates too")
-        kept = self._tail_rows
         if data.several:
-            seen, stretches, tail = 0, new, new[-1]
-        else:
-            # Only the opening is copied; the rest of a memory map is read in place.
-            seen, stretches = len(end), [end.followed_by(new[0][: self._reach])]
-            # After `update`, the rows that follow the tail are gone.
-            is_joined = member.tail and np.array_equal(member.tail.rows[-seen:], end.rows)
-            tail = (member.tail if member.tail and is_joined else end).followed_by(
-                new[0].last(kept)
-            )
-            tail = tail if len(new[0]) < kept else new[0]
-        core = self._after(stretches, seen, forgetting, threads)
-        if not data.several and len(new[0]) > self._reach:
+            return self._after(new, 0, forgetting, threads)._trained_to(new[-1:], None)
+        # Only the opening is copied; the rest of a memory map is read in place.
+        core = self._after([end.followed_by(new[0][: self._reach])], len(end), forgetting, threads)
+        if len(new[0]) > self._reach:
             core = core._after(new, self._reach, forgetting, threads)
-        return core._trained_to([tail], data.timeline)
+        # After `update`, the tail no longer leads up to the new rows.
+        if member.tail and np.array_equal(member.tail.rows[-len(end) :], end.rows):
+            end = member.tail
+        return core._trained_to([end.followed_by(new[0].last(self._tail_rows))], data.timeline)
 
     def generate(self, steps: int, future: Future, threads: int) -> Array:
         shape = len(self.ends), steps, self.ends[0].rows.shape[1]
         check_size("the forecast", shape[0] * shape[1] * shape[2])
         # Sequences that share a readout and a length are forecast in one matrix product.
-        batches: dict[tuple[bool, int], list[tuple[int, Array]]] = {}
-        forecasts, effects = np.empty(shape), {}
-        for i, (owner, end) in enumerate(zip(self.owners, self.ends, strict=True)):
-            member, history = self.members[owner], end.rows
-            if member.needs_dates(end) and member.known and member.known.uses_regressors:
-                raise ValueError(
-                    "the model reads dates beside its regressors, so history needs dates"
-                )
-            if member.known and not member.needs_dates(end):
+        batches: dict[tuple[bool, int], dict[int, Array]] = {}
+        forecasts, explained = np.empty(shape), {}
+        for i, end in enumerate(self.ends):
+            signal, history = self._signal(i), end.rows
+            if known := signal.known:
                 days = local_days(self.timeline, i, np.arange(1, steps + 1))
                 both = end.followed_by(Stretch(None, future and future[i][:steps], days))
-                past, ahead = np.split(
-                    member.known.effects(both.exog, both.days, threads), [len(end)]
-                )
-                history, effects[i] = (
-                    member.known.link.apply(history) - past,
-                    (member.known.link, ahead),
-                )
-            history = history[-self.readouts[i in effects].design.lags :]
-            batches.setdefault((i in effects, len(history)), []).append((i, history.T))
-        for (explained, _), batch in batches.items():
-            histories = np.array([history for _, history in batch], float)
-            ahead = self.readouts[explained].forecast(histories, steps)
-            forecasts[[i for i, _ in batch]] = ahead.swapaxes(1, 2)
-        for i, (link, ahead) in effects.items():
-            forecasts[i] = link.invert(forecasts[i] + ahead)
+                effects = known.effects(both.exog, both.days, threads)
+                history = known.link.apply(history) - effects[: len(end)]
+                explained[i] = known.link, effects[len(end) :]
+            lags = self.readouts[bool(known)].design.lags
+            history = without_shifts(history, signal.step_limits)[-lags:]
+            batches.setdefault((bool(known), len(history)), {})[i] = history.T
+        for (kind, _), batch in batches.items():
+            ahead = self.readouts[kind].forecast(np.array(list(batch.values()), float), steps)
+            forecasts[list(batch)] = ahead.swapaxes(1, 2)
+        for i, (link, effects) in explained.items():
+            forecasts[i] = link.invert(forecasts[i] + effects)
         return forecasts
 
     def quantiles(
@@ -167,7 +154,7 @@ class Direct(Core):
     def from_state(cls, state: State) -> Self:
         members = [Member.from_state(own) for own in state["members"]]
         readouts = [LagReadout.from_state(own) for own in state["readouts"]]
-        check_int("the number of readouts", len(readouts), 1 + any(m.known for m in members), 2)
+        check_int("the number of readouts", len(readouts), max(len(m.signals) for m in members), 2)
         check_int("the number of series", len(state["ends"]), len(members), len(members))
         ends = [Stretch(*arrays) for arrays in state["ends"]]
         timeline = state["timeline"] and Timeline.from_state(state["timeline"])
@@ -180,26 +167,36 @@ class Direct(Core):
 
     @property
     def _tail_rows(self) -> int:
-        return max(intervals.tail_length(len(self.members[0].scale)), 4 * self._reach)
+        channels = len(self.members[0].signals[0].scale)
+        share = _TAIL_VALUES // (channels * len(self.members))
+        return max(share, intervals.tail_length(channels), 4 * self._reach)
+
+    def _signal(self, sequence: int) -> Signal:
+        """The best that a sequence allows: an undated one does without the clock."""
+        signals = self.members[self.owners[sequence]].signals
+        if not signals[-1].needs_dates(self.ends[sequence]):
+            return signals[-1]
+        if signals[-1].known and signals[-1].known.uses_regressors:
+            raise ValueError("the model reads dates beside its regressors, so history needs dates")
+        return signals[0]
 
     def _trained_to(self, ends: list[Stretch], timeline: Any) -> Self:
         """The core that stands where the training rows of each member end."""
-        pairs = zip(self.members, ends, strict=True)
-        members = [replace(member, tail=end.last(self._tail_rows)) for member, end in pairs]
+        pairs, kept = zip(self.members, ends, strict=True), self._tail_rows
+        members = [replace(member, tail=end.last(kept)) for member, end in pairs]
         owners, ends = list(range(len(ends))), [end.last(self._reach) for end in ends]
         return type(self)(members, self.readouts, owners, ends, timeline)
 
     def _after(self, stretches: list[Stretch], seen: int, forgetting: float, threads: int) -> Self:
         """With all that follows the first `seen` rows of each stretch learned."""
         (member,), designs = self.members, [own.design for own in self.readouts]
-        for own in stretches:
-            known = member.known and member.known.learn(own, seen, forgetting, threads)
-            member = replace(member, known=known)
-        later = lag_readouts(
-            [member] * len(stretches), stretches, designs, seen, forgetting, threads
-        )
-        discount = forgetting ** (len(stretches[-1]) - seen)
+        if known := member.known:
+            for own in stretches:
+                known = known.learn(own, seen, forgetting, threads)
+            member = Member([member.signals[0], member.signals[1]._replace(known=known)])
+        job = [member] * len(stretches), stretches, designs, seen, forgetting, threads
+        pairs = zip(self.readouts, lag_readouts(*job), strict=True)
         readouts = [
-            old.merged(new, discount) for old, new in zip(self.readouts, later, strict=True)
+            old.merged(new, forgetting ** (len(stretches[-1]) - seen)) for old, new in pairs
         ]
         return self.changed(members=[member], readouts=readouts)

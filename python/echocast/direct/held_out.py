@@ -15,9 +15,7 @@ _ORIGINS = 128  # more would overlap so much that they add little
 class Backtest:
     """A lag readout of all but the last rows of some numbered sequences."""
 
-    def __init__(
-        self, rows: dict[int, Array], scales: list[Any], design: Design, threads: int
-    ) -> None:
+    def __init__(self, rows: dict[int, Array], scales: Any, design: Design, threads: int) -> None:
         self.rows, self.cuts = rows, {}
         for i, own in rows.items():
             held_out = held_out_rows(len(own), design.lags, design.steps)
@@ -25,14 +23,18 @@ class Backtest:
         earlier = [own[: self.cuts[i]] for i, own in rows.items()]
         self.readout = LagReadout.fit(earlier, np.array(scales), design, threads)
 
-    def forecasts(self, number: int, first: int, steps: int) -> tuple[Any, Array]:
-        """The places of the rows that are forecast from origins from `first` on, and the forecasts.
+    def errors(self, number: int, first: int, steps: int) -> tuple[Any, Array]:
+        """The places of the rows forecast from origins from `first` on, and truth minus forecast.
 
-        Both are (origins, steps, ...). Places may lie past the end.
+        Both are (origins, steps, ...). Errors past the end are NaN.
         """
         rows = self.rows[number]
         origins = np.unique(np.linspace(first, len(rows) - 1, _ORIGINS).astype(int))
-        return origins[:, None] + np.arange(steps), self.readout.forecast_from(rows, origins, steps)
+        ahead = origins[:, None] + np.arange(steps)
+        places = np.minimum(ahead, len(rows) - 1)
+        errors = rows[places] - self.readout.forecast_from(rows, origins, steps)
+        errors[ahead > places] = np.nan
+        return places, errors
 
 
 class HeldOutErrors:
@@ -60,11 +62,7 @@ class HeldOutErrors:
             backtest = self.backtests[bool(members[i].known)]
             rows, cut = backtest.rows[i], backtest.cuts[i]
             if len(rows) >= intervals.MIN_ROWS and backtest.readout.windows:
-                places, forecasts = backtest.forecasts(
-                    i, cut, min(horizon, (len(rows) - cut + 1) // 2)
-                )
-                errors = rows[np.minimum(places, len(rows) - 1)] - forecasts
-                errors[places >= len(rows)] = np.nan
+                _, errors = backtest.errors(i, cut, min(horizon, (len(rows) - cut + 1) // 2))
                 job = errors, probabilities, horizon, len(rows) - cut
                 quantiles[i] = _kernels.intervals.error_quantiles(*job)
             elif len(members) > 1:  # one series too short to calibrate must not lose the others
@@ -83,7 +81,7 @@ def _backtests(members: list[Member], designs: list[Design], threads: int) -> di
                 "intervals need the training rows, which a model lacks if it was saved with "
                 "training=False"
             )
-        rows, scales = parts.setdefault(bool(known := member.known), ({}, []))
-        rows[i] = known.earlier().residuals(member.tail, threads) if known else member.tail.rows
-        scales.append(member.residual_scale if known else member.scale)
+        rows, scales = parts.setdefault(bool(member.known), ({}, []))
+        rows[i] = member.signals[-1].earlier().of(member.tail, threads)
+        scales.append(member.signals[-1].scale)
     return {kind: Backtest(*own, designs[kind], threads) for kind, own in parts.items()}

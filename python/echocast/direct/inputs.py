@@ -1,6 +1,6 @@
 """Regressors and dates as the inputs of a network, and the groups of features made of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
@@ -33,7 +33,10 @@ _DAILY_HARMONICS, _SLOW_HARMONICS = 12, 4  # of the profile, and of its change o
 _MOST_FLAGS = 4  # with a daily profile of their own, which costs 25 features each
 _MARGIN = 0.25  # of its training range: how far outside it a regressor still counts
 _MOST_UNITS, _ROWS_A_UNIT, _LINKS_A_UNIT = 200, 10, 10
-_RADIUS, _LEAK, _INPUT_GAIN = 0.9, 0.3, 0.5
+_RADIUS, _CLOCK_GAIN, _REGRESSOR_GAIN = 0.9, 0.25, 0.5
+_FULL_GAIN_REGRESSORS = 8  # more share their gain, or they would saturate the units
+_LEAKS = 0.1, 0.7
+"""Half the units are slow, as for a building's heat, and half are quick, as for a promotion."""
 
 
 @dataclass
@@ -46,7 +49,7 @@ class Inputs:
     """Of the day; 0 if rows are a day or more apart."""
     weekly: bool
     yearly: bool
-    reservoir: ReservoirBlock | None = None
+    reservoirs: list[ReservoirBlock] = field(default_factory=list)
 
     @classmethod
     def of(cls, stretches: list[Stretch]) -> Self:
@@ -70,7 +73,7 @@ class Inputs:
             bool(span >= _DAYS_A_YEAR * _REPEATS and step < _DAYS_A_YEAR / 2),
         )
         if inputs.regressors:
-            inputs.reservoir = inputs._draw_reservoir(sum(map(len, stretches)))
+            inputs.reservoirs = inputs._draw_reservoirs(sum(map(len, stretches)))
         return inputs
 
     @property
@@ -127,31 +130,31 @@ class Inputs:
         if self.flags and self.harmonics:
             flags = [_CLOCK + flag for flag in self.flags[:_MOST_FLAGS]]
             groups["flags"] = [profiles(flags, self.harmonics)]
-        if self.reservoir:
-            groups["reservoir"] = [self.reservoir.kernel]
+        if self.reservoirs:
+            groups["reservoir"] = [own.kernel for own in self.reservoirs]
         return groups
 
     def to_state(self) -> dict[str, Any]:
         state = {name: getattr(self, name) for name in self.__dataclass_fields__}
-        return state | {"reservoir": self.reservoir and self.reservoir.__getstate__()}
+        return state | {"reservoirs": [own.__getstate__() for own in self.reservoirs]}
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
         check_int("harmonics", state["harmonics"], 0, _DAILY_HARMONICS)
-        state["reservoir"] = state["reservoir"] and ReservoirBlock(**state["reservoir"])
+        state["reservoirs"] = [ReservoirBlock(**own) for own in state["reservoirs"]]
         return cls(**state)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "groups"}
 
-    def _draw_reservoir(self, rows: int) -> ReservoirBlock | None:
-        units, random = min(_MOST_UNITS, rows // _ROWS_A_UNIT), np.random.default_rng(0)
-        if units < _LINKS_A_UNIT:
-            return None
-        gains = np.zeros(self.width)
-        gains[[*_DAY, *_YEAR[:2], _SATURDAY, _SUNDAY]] = _INPUT_GAIN
-        gains[_CLOCK:] = _INPUT_GAIN
-        links = weights.draw_links(units, _LINKS_A_UNIT / units, random)
-        links.data *= _RADIUS / weights.spectral_radius(links)
-        input_weights = gains * random.uniform(-1, 1, (units, self.width))
-        return ReservoirBlock(links, input_weights, random.uniform(-1, 1, units), _LEAK)
+    def _draw_reservoirs(self, rows: int) -> list[ReservoirBlock]:
+        units = min(_MOST_UNITS, rows // _ROWS_A_UNIT) // len(_LEAKS)
+        gains, random, blocks = np.zeros(self.width), np.random.default_rng(0), []
+        gains[[*_DAY, *_YEAR[:2], _SATURDAY, _SUNDAY]] = _CLOCK_GAIN
+        gains[_CLOCK:] = _REGRESSOR_GAIN * min(1, _FULL_GAIN_REGRESSORS / self.regressors) ** 0.5
+        for leak in _LEAKS if units >= _LINKS_A_UNIT else []:
+            links = weights.draw_links(units, _LINKS_A_UNIT / units, random)
+            links.data *= _RADIUS / weights.spectral_radius(links)
+            input_weights = gains * random.uniform(-1, 1, (units, self.width))
+            blocks.append(ReservoirBlock(links, input_weights, random.uniform(-1, 1, units), leak))
+        return blocks

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg import solve_triangular
+from scipy.linalg.lapack import dpotrf
 
 from .. import _kernels
 from .._checks import Array, check_size
@@ -28,9 +29,10 @@ MIN_SPARE_ROWS = 4
 _HELD_OUT = 5  # one row in this many
 _PROBES = 8  # steps that stand for all in the search; neighbouring steps err alike
 _ROUNDING = 1e-12  # of the Gram matrix's trace: a smaller ridge would not keep it positive
-_FIRST_POWER, _POWERS = -1, range(-10, 3)  # ridges, as powers of ten of a lag's sum of squares
+_ATTEMPTS = 5  # to factor it; exactly periodic rows add their rounding errors up
+_FIRST_POWER, _POWERS = -2, range(-10, 3)  # ridges, as powers of ten of a lag's sum of squares
 _MIN_GAIN = 1e-3  # in log error; a smaller one ends the search for the ridge
-_DOUBT = 0.02  # see `_handicaps`
+_DOUBT = 0.3  # see `_handicaps`
 _LENGTH_BITS = 5  # short histories are rounded down to this many, so that few solves serve all
 
 
@@ -174,12 +176,15 @@ def tune(
         new, old = errors(power), errors(before)
         return max(old.min() - new.min(), old[0] - new[0]) > _MIN_GAIN
 
-    tried = [_FIRST_POWER]
-    for direction in (-1, 1):
+    best_power = _FIRST_POWER
+    for direction in (1, -1):
         power = _FIRST_POWER
         while gains(power + direction, power):
-            tried.append(power := power + direction)
-    power = min(tried, key=lambda power: errors(power).min())
+            power += direction
+            best_power = min(best_power, power, key=lambda own: errors(own).min())
+        if errors(best_power).min() < errors(_FIRST_POWER).min() - _MIN_GAIN:
+            break
+    power = best_power
     best = int(errors(power).argmin())
     # The lowest point of the parabola through the best ridge and its neighbours.
     low, middle, high = (errors(power + offset)[best] for offset in (-1, 0, 1))
@@ -222,7 +227,7 @@ class _Trial:
 
 def _handicaps(counts: list[int], forecasts: float) -> Array:
     """Added to log errors. Few held-out `forecasts` cannot show that older lags are of no use."""
-    return _DOUBT * np.log2(counts[0] / np.array(counts)) / np.sqrt(max(forecasts, 1))
+    return _DOUBT * (1 - np.array(counts) / counts[0]) / np.sqrt(max(forecasts, 1))
 
 
 def _newest_first(gram: Array) -> tuple[Array, Array]:
@@ -234,10 +239,15 @@ def _newest_first(gram: Array) -> tuple[Array, Array]:
 def _solve(inputs: Array, targets: Array, ridge: float, counts: list[int] | None = None) -> Array:
     """Ridge weights that sum to one; with `counts`, those for each number of lags side by side."""
     lags, trace = len(inputs), inputs.trace() or 1.0
-    # A constant added to every entry changes no such weights, and makes the matrix regular.
-    system = inputs + trace / lags
-    system.flat[:: lags + 1] += max(ridge, _ROUNDING * trace)
-    factor = cholesky(system.T, lower=True, overwrite_a=True, check_finite=False)
+    for floor in _ROUNDING * trace * 100.0 ** np.arange(_ATTEMPTS):
+        # A constant added to every entry changes no such weights, and makes the matrix regular.
+        system = inputs + trace / lags
+        system.flat[:: lags + 1] += max(ridge, floor)
+        factor, failed = dpotrf(system.T, lower=True, clean=False, overwrite_a=True)
+        if not failed:
+            break
+    else:
+        raise ValueError("the lagged products overflow: the rows outgrew the scale of the first")
     sides = np.column_stack([np.ones(lags), targets])
     halfway = solve_triangular(factor, sides, lower=True, check_finite=False)
     parts = np.zeros((lags, len(counts or [lags]), targets.shape[1]))

@@ -4,9 +4,9 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from .._checks import Array, check_int, check_real, is_auto
+from ..direct.choosing import Settings
 from ..direct.core import Direct
 from ..direct.lags import USUAL_LAGS, LagReadout
-from ..direct.training import Settings
 from ..forecaster import Forecaster
 from ..panel import Failures
 from ..sequences import Sequences
