@@ -105,12 +105,32 @@ py::list solve(const Network& network, const MomentParts& parts, const std::vect
   return fits;
 }
 
+// The first of `fits` has no weights: it is the mean of a separate target.
+Fallbacks fallbacks_of(const Network& network, const std::vector<Fit>& fits,
+                       const Array<>& tolerances, Index rows) {
+  Fallbacks fallbacks{{}, matrix_of(tolerances), rows};
+  for (const Fit& fit : fits) {
+    const Readout& readout =
+        fallbacks.readouts.emplace_back(network.prediction_readout(affine_of(fit)));
+    require(fallbacks.tolerances.rows() == std::ssize(fits) &&
+                fallbacks.tolerances.cols() == readout.size(),
+            "the tolerances do not match the readouts");
+  }
+  if (!fits.empty() && network.outputs.size() == network.channels) {
+    Readout& naive = fallbacks.readouts.front();  // for a next row, that is the row before
+    naive.increments = network.channels, naive.intercept.setZero();
+  }
+  return fallbacks;
+}
+
 py::tuple predicted(const Network& network, const Fit& fit, const Parts& inputs,
-                    const Array<>& states, int threads, py::handle report) {
+                    const Array<>& states, int threads, py::handle report,
+                    const Fallbacks* fallbacks) {
+  static const Fallbacks none;
   const Readout readout = network.prediction_readout(affine_of(fit));
   Sweep sweep(inputs, network.inputs, states, threads, report);
   const auto out = sweep.collect(readout.size(), [&](const auto& places, Team& team) {
-    predict(network.features, readout, sweep.input, places, team);
+    predict(network.features, readout, sweep.input, places, team, fallbacks ? *fallbacks : none);
     require(Vector::Map(places.front(), places.back() - places.front()).allFinite(),
             "the predictions overflow: X lies far outside the training data");
   });
@@ -190,6 +210,7 @@ struct OwningStepper {
 void register_engine(py::module_ module) {
   py::class_<OwningStepper>(module, "Stepper", py::module_local())
       .def("step", &OwningStepper::step);
+  py::class_<Fallbacks>(module, "Fallbacks", py::module_local());
   py::class_<Network>(module, "Network", py::module_local())
       .def(py::init(&network_of))
       .def_property_readonly("size", [](const Network& self) { return self.features.size; })
@@ -208,6 +229,7 @@ void register_engine(py::module_ module) {
            })
       .def("learn", learn)
       .def("solve", solve)
+      .def("fallbacks", fallbacks_of)
       .def("predict", predicted)
       .def("generate", generate)
       .def("tangent_growth", growth)
@@ -217,6 +239,9 @@ void register_engine(py::module_ module) {
                              const Array<>& states, int threads) {
     const Features features({std::move(block)});
     return transformed(features, {inputs, Scaling::none(features.inputs), states, threads});
+  });
+  module.def("training_errors", [](const MomentParts& moments, const Fit& fit) {
+    return array_of(training_errors(moments_of(moments), affine_of(fit)));
   });
   module.def("seam_holds", [](const Array<>& warmed, const Array<>& truth) {
     return warmed.size() == truth.size() && seam_holds(vector_of(warmed), vector_of(truth));

@@ -36,14 +36,9 @@ void register_rows(py::module_ module) {
                return array_of(std::move(summary));
              });
 
-  module.def("last", [](const py::array& array, Index most) {
-    const Rows rows = rows_of(array);
-    const Index count = std::clamp<Index>(most, 0, rows.rows);
-    Array<> copy({count, rows.columns});
-    copy_rows(rows, rows.rows - count, count, copy.mutable_data());
-    return copy;
+  module.def("ends_alike", [](const py::array& known, const py::array& rows) {
+    return ends_alike(rows_of(known), rows_of(rows));
   });
-
   module.attr("opening_rows") = opening_rows;
   module.def("is_next", [](const py::array& rows, const py::array& later) {
     const Rows first = rows_of(rows), second = rows_of(later);

@@ -327,7 +327,7 @@ class Forecaster(BaseEstimator):
 
         opening = self._schema.read("X", np.asarray(X[: chunks.OPENING_ROWS]), None, 1, 1)
         core, fresh = self._position.before(opening)
-        outputs = core.predict_chunks(chunks.as_rows(X), opening if fresh else None, threads)
+        outputs = core.predict_chunks(chunks.as_rows(X), opening, fresh, threads)
         return outputs[:, 0] if self._schema.is_flat(opening) else outputs
 
     def _to_state(self, training: bool) -> State | None:

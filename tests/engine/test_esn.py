@@ -34,9 +34,8 @@ def test_separate_targets_use_every_row_and_can_still_generate(lorenz):
     X, y = lorenz[:800, :2], lorenz[:800, 2:] ** [1, 2]
     model = small().fit(X, y)
     features = reference.esn_features(model, X, X)
-    np.testing.assert_allclose(
-        model.predict(X), reference.ridge(features[20:], y[20:], 1e-3)(features), atol=1e-6
-    )
+    readout = reference.ridge(features[20:], y[20:], 1e-3)
+    np.testing.assert_allclose(model.predict(X)[20:], readout(features[20:]), atol=1e-6)
     future = small().fit(X).forecast(10)
     np.testing.assert_allclose(model.forecast(10), model.predict(future), atol=1e-5)
     np.testing.assert_allclose(model.predict(X[-1:], generative_steps=11)[1:], model.forecast(10))
@@ -49,8 +48,10 @@ def test_several_sequences_equal_numpy(lorenz):
     targets = np.vstack([rows[21:] for rows in sequences])
     readout = reference.ridge(np.vstack([own[20:-1] for own in features]), targets, 1e-3)
     for predicted, own in zip(model.predict(sequences), features, strict=True):
-        np.testing.assert_allclose(predicted, readout(own), atol=1e-7)
-    np.testing.assert_allclose(model.predict(sequences[4]), readout(features[4]), atol=1e-7)
+        np.testing.assert_allclose(predicted[20:], readout(own[20:]), atol=1e-7)
+    np.testing.assert_allclose(
+        model.predict(sequences[4])[20:], readout(features[4][20:]), atol=1e-7
+    )
 
 
 def test_y_as_the_next_row_is_the_same_as_no_y(lorenz):
@@ -154,7 +155,7 @@ def test_mixed_blocks_equal_numpy(lorenz):
         [reference.states(model.blocks_[0], u), reference.monomials(u, 2, 3, [1, 2])]
     )
     np.testing.assert_allclose(
-        model.predict(x), reference.ridge(features[9:-1], x[10:], 0.1)(features), atol=1e-8
+        model.predict(x)[9:], reference.ridge(features[9:-1], x[10:], 0.1)(features[9:]), atol=1e-8
     )
     assert not hasattr(blocks[0], "W_")
     assert len(model.get_feature_names_out()) == model.coef_.shape[1] == 47

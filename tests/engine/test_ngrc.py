@@ -26,7 +26,7 @@ def test_it_learns_increments(lorenz):
     features = reference.monomials((x - x.mean(axis=0)) / x.std(axis=0), 2, 1, [1, 2])
     readout = reference.ridge(features[1:-1], np.diff(x, axis=0)[1:], 5.0)
     np.testing.assert_allclose(
-        ec.NGRC(ridge_alpha=5.0).fit(x).predict(x), x + readout(features), atol=1e-9
+        ec.NGRC(ridge_alpha=5.0).fit(x).predict(x)[1:], (x + readout(features))[1:], atol=1e-9
     )
 
 

@@ -219,7 +219,7 @@ def test_scikit_learn_checks():
 def test_rows_that_follow_whole_periods_are_not_taken_for_a_replay(x):
     assert_allclose(ec.LRNN().fit(x[:200]).predict(x[200:-1]), x[201:], atol=1e-6)
     model = ec.LRNN().fit(x[:203])
-    assert_array_equal(model.predict(x[:203]), model.predict(x[None, :203, None]).ravel())
+    assert_allclose(model.predict(x[:203])[120:], x[121:204], atol=1e-6)
 
 
 @pytest.mark.parametrize(

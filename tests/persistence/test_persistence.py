@@ -89,7 +89,7 @@ def test_a_file_names_no_class_path_and_nothing_private(models, tmp_path):
 def test_a_file_without_training_is_small_and_forecasts_alike(lorenz, tmp_path):
     model = ec.ESN().fit(lorenz[:2000])
     model.save(tmp_path / "model", training=False)
-    assert (tmp_path / "model").stat().st_size < 150_000
+    assert (tmp_path / "model").stat().st_size < 200_000
     assert lorenz[1000].tobytes() not in (tmp_path / "model").read_bytes()
     again = ec.load(tmp_path / "model")
     np.testing.assert_array_equal(again.forecast(50), model.forecast(50))

@@ -12,6 +12,8 @@ _Report = Callable[[int], None] | None
 class Stepper:
     def step(self, row: Any, /) -> Any: ...
 
+class Fallbacks: ...
+
 class Network:
     size: int
     state_size: int
@@ -48,8 +50,16 @@ class Network:
         /,
     ) -> tuple[_Moments, Array]: ...
     def solve(self, moments: _Moments, ridges: list[float], threads: int, /) -> list[_Fit]: ...
+    def fallbacks(self, fits: list[_Fit], tolerances: Array, rows: int, /) -> Fallbacks: ...
     def predict(
-        self, fit: _Fit, inputs: _Parts, states: Array, threads: int, report: _Report, /
+        self,
+        fit: _Fit,
+        inputs: _Parts,
+        states: Array,
+        threads: int,
+        report: _Report,
+        fallbacks: Fallbacks | None,
+        /,
     ) -> tuple[Array, Array]: ...
     def generate(
         self,
@@ -72,4 +82,5 @@ def transform(
 ) -> tuple[Array, Array, int]:
     """The features of unscaled rows, the last states, and how many rows had to run serially."""
 
+def training_errors(moments: _Moments, fit: _Fit, /) -> Array: ...
 def seam_holds(warmed: Array, truth: Array, /) -> bool: ...

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Self, get_args
+from typing import Any, Self
 
 import numpy as np
 
@@ -14,11 +14,13 @@ from ..position import RECENT_ROWS
 from ..sequences import Sequences, last_rows
 from . import stability
 from .network import Affine, Moments, Network, inputs_of
-from .readout import Readout, RidgeReadout, Role, load_readout
+from .readout import Readout, RidgeReadout, load_readout
 from .training import feed, last_samples, preceded_by
 
 _FAR = 1e30  # standard deviations; products of larger inputs can overflow
-_WILD = 0.1  # widths of the data's range between the readout and its fallback
+_ROUNDING = 1e-6  # standard deviations; smaller training errors are lost in a Gram matrix
+LONGEST_WASHOUT = 1000
+"""A reservoir that forgets more slowly would waste too many rows."""
 
 
 @dataclass
@@ -101,7 +103,7 @@ class Engine(Core):
         washout = max(min(self.network.washout, min(data.lengths) // 2), self.network.warmup_length)
         return self.fit(self.network.with_settings(washout=washout), data, threads)
 
-    def weights(self, role: Role, threads: int) -> Affine:
+    def weights(self, role: str, threads: int) -> Affine:
         return self.readout.weights(role, self.network, threads)
 
     def restart(self, history: Sequences, threads: int) -> Self:
@@ -126,40 +128,49 @@ class Engine(Core):
         return self.network.kernel.advance(inputs, self.states, 1)
 
     def predict(self, data: Sequences, fresh: bool, threads: int, progress: bool) -> Array:
+        """Until the state has forgotten a start or a jump, fallback readouts mend the outputs."""
         network, rows = self.network, sum(data.lengths)
         weights = self.weights("predict", threads)
         check_size("the predictions", rows * len(weights[1][network.shown]))
-        states = network.zero_states(len(data)) if fresh else self.states_after(data.exog)
+        if fresh:
+            states, unsettled = network.zero_states(len(data)), network.washout
+        else:
+            states = self.states_after(data.exog)
+            unsettled = 0 if self._expects(data) else min(network.kernel.memory, LONGEST_WASHOUT)
+        fallbacks = self._measured().fallbacks(unsettled, network, threads) if unsettled else None
         with Progress("predict", rows, progress) as on_progress:
             inputs = inputs_of(data, with_last=True)
-            outputs, _ = network.kernel.predict(weights, inputs, states, threads, on_progress)
-        if fresh and self.trials and network.washout:
-            self._mend_washout(outputs, data, threads)
-        return outputs
+            return network.kernel.predict(weights, inputs, states, threads, on_progress, fallbacks)[
+                0
+            ]
 
-    def predict_chunks(self, rows: Any, opening: Sequences | None, threads: int) -> Any:
-        """`predict` for a Dask array. Given its `opening`, it starts afresh."""
+    def _measured(self) -> Readout:
+        """The readout, told how much a row differs from the one before: its naive error."""
+        if "naive" not in self.readout.errors and self.tail and len(self.tail.rows[0]) > 1:
+            changes = np.diff(self.tail.rows[0], axis=0) / self.network.output_scaling[1]
+            self.readout.errors["naive"] = np.sqrt(np.mean(changes**2, axis=0))
+        return self.readout
+
+    def _expects(self, data: Sequences) -> bool:
+        """Whether each sequence opens with about the row that the model predicts."""
+        network, channels = self.network, data.channels
+        job = self.states, self.last_rows, data.exog and [own[:1] for own in data.exog], 1, 1
+        expected = network.generate([self.weights("loop", 1)], *job)[0, :, 0, :channels]
+        tolerance = (
+            self.readout.tolerance("loop", network, 1) + _ROUNDING
+        ) * network.output_scaling[1]
+        return bool(
+            (np.abs(expected - [own[0] for own in data.rows]) <= tolerance[:channels]).all()
+        )
+
+    def predict_chunks(self, rows: Any, opening: Sequences, fresh: bool, threads: int) -> Any:
+        """`predict` for a Dask array, whose `opening` is in memory."""
         from . import distributed
 
-        states = self.network.zero_states(1) if opening else self.states_after(None)
+        states = self.network.zero_states(1) if fresh else self.states_after(None)
         outputs = distributed.predict(self.network, self.weights("predict", threads), rows, states)
-        if opening:  # the washout gets the same care as in memory
-            outputs[: len(opening.rows[0])] = self.predict(opening, True, 1, False)
+        outputs[: len(opening.rows[0])] = self.predict(opening, fresh, 1, False)
         return outputs
-
-    def _mend_washout(self, outputs: Array, data: Sequences, threads: int) -> None:
-        """A tuned readout can be wild on the untrained rows of a fresh start.
-
-        Where it is far from the fallback readout there, that one's outputs replace it.
-        """
-        network, lengths = self.network, data.lengths
-        early = [[rows[: network.washout] for rows in part] for part in inputs_of(data, True)]
-        weights, states = self.weights("washout", threads), network.zero_states(len(data))
-        fallback, _ = network.kernel.predict(weights, early, states, threads, None)
-        ranks = np.arange(len(outputs)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
-        own, (low, high) = outputs[ranks < network.washout], self.extent[:, network.shown]
-        is_wild = np.abs(own - fallback) > _WILD * (high - low)
-        outputs[ranks < network.washout] = np.where(is_wild, fallback, own)
 
     def generate(self, steps: int, future: Future, threads: int) -> Array:
         network, weights = self.network, self.weights("loop", threads)
@@ -202,9 +213,7 @@ class Engine(Core):
         return self.changed(states=self.states.copy(), recent=[self.recent[0].copy()])
 
     def to_state(self, training: bool) -> State:
-        readout = self.readout
-        if not training:
-            readout = Readout({role: self.weights(role, 1) for role in self._roles()})
+        readout = self.readout if training else self._measured().fixed(self.network)
         return {
             "network": self.network.to_state(),
             "readout": readout.to_state(),
@@ -229,10 +238,6 @@ class Engine(Core):
         if isinstance(readout, RidgeReadout):
             _kernels.readout.uncentred(readout.moments)
         return core
-
-    def _roles(self) -> list[Role]:
-        """Those that this model can come to need."""
-        return list(get_args(Role)) if self.trials or self.network.has_targets else ["predict"]
 
     def _recent_after(self, data: Sequences) -> list[Array]:
         pairs = zip(self.recent, data.rows, strict=True)

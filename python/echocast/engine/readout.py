@@ -1,40 +1,69 @@
 """Readouts: where a network's output weights come from."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from .._checks import Array
+from .._kernels import engine
 from .network import Affine, Moments, Network
 
-Role = Literal["predict", "loop", "washout", "rescue"]
-"""What weights are for: the open loop, the closed loop, the first rows of a fresh start, and a
-closed loop that has left the data's range. The last two meet states unlike those of training."""
-
-_FALLBACK_RIDGES = {"washout": 1e-4, "rescue": 0.1}
-"""For each row. The first keeps most skill; the second tends towards the mean."""
+FALLBACKS = {"naive": np.inf, "coarse": 0.1, "medium": 1e-4, "fine": 1e-8}
+"""Larger ridges, for each row, for states unlike those of training."""
+_WORTHWHILE = 30  # times the model's own ridge; a closer one is no steadier
+_TOLERANCE = 4  # training errors, which familiar states seldom exceed
 
 
 @dataclass
 class Readout:
-    """Given weights. A role that has none uses those for "predict".
+    """Given weights, by role: "predict" for the open loop, "loop" for the closed one, or the name
+    of a fallback. A role that has none uses those for "predict".
 
-    A readout that learns overrides `solve`.
+    A readout that learns overrides `solve`, `measure` and `fallback_roles`.
     """
 
     solved: dict[str, Affine]
+    errors: dict[str, Array] = field(default_factory=dict, kw_only=True)
+    """The training error of each scaled output."""
 
-    def weights(self, role: Role, network: Network, threads: int) -> Affine:
+    def weights(self, role: str, network: Network, threads: int) -> Affine:
         if role not in self.solved:
             self.solved[role] = self.solve(role, network, threads)
         return self.solved[role]
 
-    def solve(self, role: Role, network: Network, threads: int) -> Affine:
+    def tolerance(self, role: str, network: Network, threads: int) -> Array:
+        """How far each scaled output may lie from the truth without being a surprise."""
+        if role not in self.errors:
+            self.errors[role] = self.measure(self.weights(role, network, threads))
+        return _TOLERANCE * self.errors[role]
+
+    def fallbacks(self, rows: int, network: Network, threads: int) -> Any:
+        """The kernel that mends the first `rows` outputs of each sequence, if there can be one."""
+        if not (roles := self.fallback_roles(network)):
+            return None
+        weights = [self.weights(role, network, threads) for role in roles]
+        tolerances = [self.tolerance(role, network, threads)[network.shown] for role in roles]
+        return network.kernel.fallbacks(weights, tolerances, rows)
+
+    def solve(self, role: str, network: Network, threads: int) -> Affine:
         return self.solved["predict"]
 
+    def measure(self, weights: Affine) -> Array:
+        return np.full(len(weights[1]), np.inf)
+
+    def fallback_roles(self, network: Network) -> list[str]:
+        return [role for role in FALLBACKS if role in self.errors]
+
+    def fixed(self, network: Network) -> "Readout":
+        """Every weight that it can come to need, without what they were learned from."""
+        for role in ["loop", *self.fallback_roles(network)]:
+            self.tolerance(role, network, 1)
+        self.weights("coarse", network, 1)
+        return Readout(self.solved, errors=self.errors)
+
     def to_state(self) -> dict[str, Any]:
-        return {"solved": self.solved}
+        return {"solved": self.solved, "errors": self.errors}
 
 
 @dataclass
@@ -47,7 +76,7 @@ class RidgeReadout(Readout):
     rows_fed: int = 0
     forgetting: float = 1.0
 
-    def solve(self, role: Role, network: Network, threads: int) -> Affine:
+    def solve(self, role: str, network: Network, threads: int) -> Affine:
         if self.moments.weight == 0:
             raise ValueError(
                 f"the model has seen {self.rows_fed + 1} rows, but needs at least "
@@ -55,13 +84,23 @@ class RidgeReadout(Readout):
             )
         if role == "loop" and not network.has_targets:
             return self.weights("predict", network, threads)
+        if role == "naive":
+            size = network.kernel.size
+            return np.zeros((len(self.moments.mean) - size, size)), self.moments.mean[size:]
         moments = self._with_last_samples(network) if role == "predict" else self.moments
-        ridge = max(network.ridge, _FALLBACK_RIDGES.get(role, 0) * moments.weight)
+        ridge = max(network.ridge, FALLBACKS.get(role, 0) * moments.weight)
         ((weights, intercept),) = network.kernel.solve(moments, [ridge], threads)
         if role == "loop":  # the last samples say nothing about next rows, but much about y
             shown, known = network.shown, self.weights("predict", network, threads)
             weights[shown], intercept[shown] = known[0][shown], known[1][shown]
         return weights, intercept
+
+    def measure(self, weights: Affine) -> Array:
+        return engine.training_errors(self.moments, weights)
+
+    def fallback_roles(self, network: Network) -> list[str]:
+        least = _WORTHWHILE * network.ridge / self.moments.weight
+        return [role for role, ridge in FALLBACKS.items() if ridge > least]
 
     def to_state(self) -> dict[str, Any]:
         return vars(self) | {"moments": self.moments._asdict()}

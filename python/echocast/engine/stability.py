@@ -74,7 +74,7 @@ def rescue(engine: Any, runs: Array, threads: int) -> None:
         np.vstack([engine.recent[i][-1], runs[i, :n]]) for i, n in zip(chosen, kept, strict=True)
     ]
     states = network.kernel.advance([[own[:-1] for own in fed]], engine.states[chosen], threads)
-    weights, last = engine.weights("rescue", threads), np.array([own[-1] for own in fed])
+    weights, last = engine.weights("coarse", threads), np.array([own[-1] for own in fed])
     steps = runs.shape[1]
     (rests,) = network.generate([weights], states, last, None, steps - kept.min(), threads, limits)
     for i, count, rest in zip(chosen, kept, rests, strict=True):

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._checks import Array, check_int, check_real, is_auto
 from .._runtime import thread_count
-from ..engine.core import Engine, check_lengths
+from ..engine.core import LONGEST_WASHOUT, Engine, check_lengths
 from ..engine.holdout import HELD_OUT
 from ..engine.network import Network
 from ..engine.scaling import bounds_of, scalings_of
@@ -17,7 +17,6 @@ from ..sequences import Sequences
 from .transformers import Transformer
 
 _MIN_ROWS = 10
-_LONGEST_WASHOUT = 1000  # a reservoir that forgets more slowly would waste too many rows
 _MAX_FEATURES = 1 << 14  # 2 GiB for each Gram matrix
 
 
@@ -112,7 +111,7 @@ class EngineModel(Forecaster):
     def _washout(self, network: Network, lengths: list[int], complete: bool) -> int:
         if not is_auto(self.washout):
             return max(check_int("washout", self.washout, 0), network.warmup_length)
-        washout = min(network.kernel.memory, _LONGEST_WASHOUT)
+        washout = min(network.kernel.memory, LONGEST_WASHOUT)
         if complete:  # at most a fifth of the usual sequence, and half of the shortest
             ordered = sorted(lengths)
             washout = min(washout, ordered[len(ordered) // 2] // 5, ordered[0] // 2)

@@ -23,7 +23,7 @@ from .taps import DelayLine, train_delay_line
 MOST_UNITS = 2000
 """The eigenvalues of a larger dense network take minutes."""
 _USUAL_UNITS = 200  # drawn by default, unless fewer can interpolate
-_EXPECTED = 1e-4  # standard deviations; an exactly periodic series is forecast far better
+_SURPRISE, _ROUNDING = 6, 1e-4  # training errors, plus standard deviations
 _MIN_ROWS, _MOST_CHANNELS = 6, 4096
 
 
@@ -147,21 +147,33 @@ class LinearNetwork(Core):
 
     def predict(self, data: Sequences, fresh: bool, threads: int, progress: bool) -> Array:
         runs = list(map(self.scaled, data.rows))
-        if not fresh:
-            runs = list(map(np.vstack, zip(self.windows, runs, strict=True)))
         if isinstance(self.rule, DelayLine):
+            runs = runs if fresh else list(map(np.vstack, zip(self.windows, runs, strict=True)))
             return np.vstack(list(map(self.rule.predict, runs, data.lengths)))
-        outputs = self.unscaled(np.vstack(list(map(self.rule.next_steps, runs, data.lengths))))
+        if fresh:
+            parts = [self.rule.next_steps(rows, len(rows)) for rows in runs]
+        else:
+            parts = list(map(self._following, self.windows, runs))
+        outputs = self.unscaled(np.vstack(parts))
         self.check(outputs[None])
         return outputs
 
-    def expects(self, rows: Array) -> bool:
-        """Whether `rows` are what its own forecast says comes next."""
-        if isinstance(self.rule, DelayLine):
-            return False
-        rows = rows[: max(self.window, RECENT_ROWS)]
-        errors = self.generate(len(rows), None, 1)[0] - rows
-        return bool((np.abs(errors / self.scale) <= _EXPECTED).all())
+    def _following(self, window: Array, rows: Array) -> Array:
+        """The predictions from rows that should follow `window`, but may start anywhere else.
+
+        After a surprise, each comes from whichever has erred less since: the rows with the
+        window before them, or the rows alone.
+        """
+        modes, early = self.modes, rows[: self.window]
+        outputs = modes.next_steps(np.vstack([window, rows]), len(rows) + 1)
+        errors = np.abs(outputs[: len(early)] - early).max(axis=1)
+        if (surprises := errors > _SURPRISE * modes.noise + _ROUNDING).any():
+            alone = modes.next_steps(early, len(early))
+            errors[1:] -= np.abs(alone[:-1] - early[1:]).max(axis=1)
+            errors[: surprises.argmax()] = 0
+            is_better = np.cumsum(errors) > 0
+            outputs[1 : len(early) + 1][is_better] = alone[is_better]
+        return outputs[1:]
 
     def generate(self, steps: int, future: Future, threads: int) -> Array:
         if isinstance(self.rule, DelayLine) and steps == 1:

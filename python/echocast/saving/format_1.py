@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import _kernels
 from .._runtime import thread_count
 from ..core import State, save_core
 from ..frames import Layout
@@ -136,7 +137,7 @@ def _engine(old: State) -> State:
     return {
         "core": _core("engine", state, old["_tail"]),
         "last_y": samples[-1, len(key) :] if is_pending else None,
-        "openings": {"rows": training["heads"], "periodic": False},
+        "openings": training["heads"],
         "schema": _schema(channels, regressors, targets if old["_had_y"] else None, old["_flat"]),
     }
 
@@ -162,7 +163,7 @@ def _lrnn(old: State) -> State:
     return {
         "core": _core("linear network", state, old["_tail"]),
         "last_y": unscaled(old["_origin"][-1]) if is_pending else None,
-        "openings": {"rows": unscaled(old["_head"])[None], "periodic": "intercept" not in rule},
+        "openings": _kernels.rows.openings([unscaled(old["_head"])]),
         "schema": _schema(channels, 0, targets, old["_flat"]),
     }
 

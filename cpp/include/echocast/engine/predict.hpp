@@ -1,8 +1,10 @@
 // The open loops that write rows: features, predictions, or nothing but the last states.
 #pragma once
 
+#include <utility>
+
 #include "echocast/engine/sweep.hpp"
-#include "echocast/readout/readout.hpp"
+#include "echocast/readout/fallback.hpp"
 
 namespace echocast {
 namespace detail {
@@ -11,14 +13,15 @@ namespace detail {
 // and very wide ones gain nothing more.
 inline constexpr Index cached_values = 3000, min_tile_columns = 48, max_tile_columns = 256;
 
+// `idle_rows` are spare rows that few tiles use. They change neither the tiles nor the segments.
 template <class Consume>
 void sweep_each(const Features& features, Input& input, Index spare_rows, Consume&& consume,
-                Team& team) {
+                Team& team, Index idle_rows = 0) {
   const Index rows = features.size + spare_rows;
   const Index columns =
       std::clamp(cached_values / rows / 16 * 16, min_tile_columns, max_tile_columns);
   sweep(
-      features, input, {columns, spare_rows, rows * (spare_rows + 4)},
+      features, input, {columns, spare_rows + idle_rows, rows * (spare_rows + 4)},
       [&](bool) { return consume; }, [](auto&) {}, team);
 }
 
@@ -69,20 +72,34 @@ inline void check_fits(const Readout& readout, const Features& features) {
 
 // out[s] receives the outputs of sequence s, row after row.
 inline void predict(const Features& features, const Readout& readout, Input& input,
-                    std::span<double* const> out, Team& team) {
+                    std::span<double* const> out, Team& team, const Fallbacks& fallbacks = {}) {
   check_fits(readout, features);
-  const Index size = readout.size();
+  const Index size = readout.size(), others = std::ssize(fallbacks.readouts);
+  for (const Readout& other : fallbacks.readouts) {
+    check_fits(other, features);
+    require(other.size() == size, "the fallbacks do not match the readout");
+  }
+  const Index mended_rows = others ? fallbacks.rows : 0;
   const auto write = [&](const FeatureTile& filled) {
-    const Tile outputs = filled.tile.slice(features.size, size);
-    readout.apply(filled.inputs, filled.tile, outputs);
+    const auto outputs = [&](Index k) { return filled.tile.slice(features.size + k * size, size); };
+    const Tile own = outputs(others);
+    readout.apply(filled.inputs, filled.tile, own);
+    bool has_others = false;
     filled.for_each_lane([&](Index sequence, Index first, Index count, Index column) {
+      const Index early = std::clamp<Index>(mended_rows - first, 0, count);
+      if (early && !std::exchange(has_others, true))
+        for (Index k = 0; k < others; ++k)
+          fallbacks.readouts[k].apply(filled.inputs, filled.tile, outputs(k));
       for (Index j = 0; j < size; ++j)
-        for (Index i = 0; i < count; ++i)
-          out[sequence][(first + i) * size + j] =
-              readout.restore(j, outputs.row(j)[column + i * filled.width]);
+        for (Index i = 0; i < count; ++i) {
+          const Index c = column + i * filled.width;
+          const auto value = [&](Index k) { return outputs(k).row(j)[c]; };
+          const double scaled = i < early ? fallbacks.mend(j, own.row(j)[c], value) : own.row(j)[c];
+          out[sequence][(first + i) * size + j] = readout.restore(j, scaled);
+        }
     });
   };
-  detail::sweep_each(features, input, size, write, team);
+  detail::sweep_each(features, input, size, write, team, others * size);
 }
 
 }  // namespace echocast

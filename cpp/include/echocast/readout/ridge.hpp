@@ -121,4 +121,24 @@ inline Affine solve_ridge(const Moments& moments, Index features, double ridge, 
   return {std::move(weights), std::move(intercept)};
 }
 
+// The root mean square of each output's error on the samples that `moments` holds.
+inline Vector training_errors(const Moments& moments, const Affine& fit) {
+  const Index size = moments.size(), features = fit.weights.cols(), outputs = fit.weights.rows();
+  require(features + outputs == size && fit.intercept.size() == outputs && moments.weight > 0,
+          "the weights do not match the moments");
+  Vector errors(outputs), mix(size);
+  for (Index j = 0; j < outputs; ++j) {
+    mix.setZero();
+    mix.head(features) = fit.weights.row(j), mix(features + j) = -1;
+    double squares = 0;
+    for (Index i = 0; i < size; ++i) {
+      const double sum = moments.scatter.row(i).tail(size - i).dot(mix.tail(size - i));
+      squares += moments.factored ? sum * sum : mix(i) * (2 * sum - moments.scatter(i, i) * mix(i));
+    }
+    const double bias = moments.mean.dot(mix) + fit.intercept(j);
+    errors(j) = std::sqrt(std::max(squares, 0.0) / moments.weight + bias * bias);
+  }
+  return errors;
+}
+
 }  // namespace echocast
