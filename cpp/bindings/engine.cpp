@@ -105,6 +105,30 @@ py::list solve(const Network& network, const MomentParts& parts, const std::vect
   return fits;
 }
 
+// The states after each sequence's last row, and whether the rows that follow all lie within
+// `tolerance` of what that row predicts, scaled.
+py::tuple expects(const Network& network, const Fit& fit, const Array<>& tolerance,
+                  const Parts& last, const Array<>& states, const std::vector<py::array>& next) {
+  const Readout readout = network.readout(affine_of(fit), network.bounds, 0, network.channels);
+  const auto allowed = vector_of(tolerance);
+  Sweep sweep(last, network.inputs, states, 1);
+  const auto out = sweep.collect(readout.size(), [&](const auto& places, Team& team) {
+    predict(network.features, readout, sweep.input, places, team);
+  });
+  const ConstView expected = matrix_of(out);
+  require(expected.rows() == std::ssize(next) && allowed.size() >= expected.cols(),
+          "the rows do not match the states");
+  bool is_expected = true;
+  for (Index i = 0; i < expected.rows(); ++i) {
+    const Rows rows = rows_of(next[i]);
+    require(rows.rows > 0 && rows.columns == expected.cols(), "the rows do not match the network");
+    for (Index c = 0; c < rows.columns; ++c)
+      is_expected &=
+          std::abs(rows(0, c) - expected(i, c)) <= allowed(c) * readout.scaling.spread(c);
+  }
+  return py::make_tuple(sweep.states(), is_expected);
+}
+
 // The first of `fits` has no weights: it is the mean of a separate target.
 Fallbacks fallbacks_of(const Network& network, const std::vector<Fit>& fits,
                        const Array<>& tolerances, Index rows) {
@@ -229,8 +253,10 @@ void register_engine(py::module_ module) {
            })
       .def("learn", learn)
       .def("solve", solve)
+      .def("expects", expects)
       .def("fallbacks", fallbacks_of)
-      .def("predict", predicted)
+      .def("predict", predicted, "fit"_a, "inputs"_a, "states"_a, "threads"_a, "report"_a,
+           "fallbacks"_a = py::none())
       .def("generate", generate)
       .def("tangent_growth", growth)
       .def("stepper", OwningStepper::of);

@@ -50,6 +50,9 @@ class Network:
         /,
     ) -> tuple[_Moments, Array]: ...
     def solve(self, moments: _Moments, ridges: list[float], threads: int, /) -> list[_Fit]: ...
+    def expects(
+        self, fit: _Fit, tolerance: Array, last: _Parts, states: Array, following: list[Any], /
+    ) -> tuple[Array, bool]: ...
     def fallbacks(self, fits: list[_Fit], tolerances: Array, rows: int, /) -> Fallbacks: ...
     def predict(
         self,
@@ -58,7 +61,7 @@ class Network:
         states: Array,
         threads: int,
         report: _Report,
-        fallbacks: Fallbacks | None,
+        fallbacks: Fallbacks | None = None,
         /,
     ) -> tuple[Array, Array]: ...
     def generate(

@@ -13,12 +13,11 @@ from ..core import Core, Future, State
 from ..position import RECENT_ROWS
 from ..sequences import Sequences, last_rows
 from . import stability
-from .network import Affine, Moments, Network, inputs_of
+from .network import Affine, Moments, Network, Parts, inputs_of
 from .readout import Readout, RidgeReadout, load_readout
 from .training import feed, last_samples, preceded_by
 
 _FAR = 1e30  # standard deviations; products of larger inputs can overflow
-_ROUNDING = 1e-6  # standard deviations; smaller training errors are lost in a Gram matrix
 LONGEST_WASHOUT = 1000
 """A reservoir that forgets more slowly would waste too many rows."""
 
@@ -121,11 +120,12 @@ class Engine(Core):
         return self.changed(states=states, recent=self._recent_after(data), rows_fed=fed)
 
     def states_after(self, exog: list[Any] | None) -> Array:
-        """The states after the last rows, which are fed with the first of the regressors."""
-        inputs = [[rows[-1:] for rows in self.recent]]
-        if exog:
-            inputs.append([own[:1] for own in exog])
-        return self.network.kernel.advance(inputs, self.states, 1)
+        return self.network.kernel.advance(self._last_inputs(exog), self.states, 1)
+
+    def _last_inputs(self, exog: list[Any] | None) -> Parts:
+        """The last rows, which are fed with the first of the regressors."""
+        rows = [own[-1:] for own in self.recent]
+        return [rows, [own[:1] for own in exog]] if exog else [rows]
 
     def predict(self, data: Sequences, fresh: bool, threads: int, progress: bool) -> Array:
         """Until the state has forgotten a start or a jump, fallback readouts mend the outputs."""
@@ -135,8 +135,10 @@ class Engine(Core):
         if fresh:
             states, unsettled = network.zero_states(len(data)), network.washout
         else:
-            states = self.states_after(data.exog)
-            unsettled = 0 if self._expects(data) else min(network.kernel.memory, LONGEST_WASHOUT)
+            loop = self.weights("loop", threads), self.readout.tolerance("loop", network, threads)
+            last = self._last_inputs(data.exog)
+            states, is_expected = network.kernel.expects(*loop, last, self.states, data.rows)
+            unsettled = 0 if is_expected else min(network.kernel.memory, LONGEST_WASHOUT)
         fallbacks = self._measured().fallbacks(unsettled, network, threads) if unsettled else None
         with Progress("predict", rows, progress) as on_progress:
             inputs = inputs_of(data, with_last=True)
@@ -150,18 +152,6 @@ class Engine(Core):
             changes = np.diff(self.tail.rows[0], axis=0) / self.network.output_scaling[1]
             self.readout.errors["naive"] = np.sqrt(np.mean(changes**2, axis=0))
         return self.readout
-
-    def _expects(self, data: Sequences) -> bool:
-        """Whether each sequence opens with about the row that the model predicts."""
-        network, channels = self.network, data.channels
-        job = self.states, self.last_rows, data.exog and [own[:1] for own in data.exog], 1, 1
-        expected = network.generate([self.weights("loop", 1)], *job)[0, :, 0, :channels]
-        tolerance = (
-            self.readout.tolerance("loop", network, 1) + _ROUNDING
-        ) * network.output_scaling[1]
-        return bool(
-            (np.abs(expected - [own[0] for own in data.rows]) <= tolerance[:channels]).all()
-        )
 
     def predict_chunks(self, rows: Any, opening: Sequences, fresh: bool, threads: int) -> Any:
         """`predict` for a Dask array, whose `opening` is in memory."""

@@ -94,8 +94,8 @@ def _predict_chunk(
     (rows,), kernel = chunk.rows, network.kernel
     summarise("X", [rows], 1, start)
     state = kernel.advance([before.rows], state, 1)
-    outputs, state = kernel.predict(weights, [[rows[:-1]]], state, 1, None, None)
-    last, _ = kernel.predict(weights, [[rows[-1:]]], state, 1, None, None)
+    outputs, state = kernel.predict(weights, [[rows[:-1]]], state, 1, None)
+    last, _ = kernel.predict(weights, [[rows[-1:]]], state, 1, None)
     return np.concatenate([outputs, last]), state
 
 

@@ -7,16 +7,18 @@ import numpy as np
 
 from .._checks import Array
 from .._kernels import engine
+from ..features.block import HasKernel
 from .network import Affine, Moments, Network
 
 FALLBACKS = {"naive": np.inf, "coarse": 0.1, "medium": 1e-4, "fine": 1e-8}
 """Larger ridges, for each row, for states unlike those of training."""
 _WORTHWHILE = 30  # times the model's own ridge; a closer one is no steadier
+_ROUNDING = 1e-7  # standard deviations; smaller training errors are lost in a Gram matrix
 _TOLERANCE = 4  # training errors, which familiar states seldom exceed
 
 
 @dataclass
-class Readout:
+class Readout(HasKernel):
     """Given weights, by role: "predict" for the open loop, "loop" for the closed one, or the name
     of a fallback. A role that has none uses those for "predict".
 
@@ -40,11 +42,14 @@ class Readout:
 
     def fallbacks(self, rows: int, network: Network, threads: int) -> Any:
         """The kernel that mends the first `rows` outputs of each sequence, if there can be one."""
+        if (known := self._kernel) and known[0] == rows:
+            return known[1]
         if not (roles := self.fallback_roles(network)):
             return None
         weights = [self.weights(role, network, threads) for role in roles]
         tolerances = [self.tolerance(role, network, threads)[network.shown] for role in roles]
-        return network.kernel.fallbacks(weights, tolerances, rows)
+        self._kernel = known = rows, network.kernel.fallbacks(weights, tolerances, rows)
+        return known[1]
 
     def solve(self, role: str, network: Network, threads: int) -> Affine:
         return self.solved["predict"]
@@ -96,14 +101,14 @@ class RidgeReadout(Readout):
         return weights, intercept
 
     def measure(self, weights: Affine) -> Array:
-        return engine.training_errors(self.moments, weights)
+        return np.maximum(engine.training_errors(self.moments, weights), _ROUNDING)
 
     def fallback_roles(self, network: Network) -> list[str]:
         least = _WORTHWHILE * network.ridge / self.moments.weight
         return [role for role, ridge in FALLBACKS.items() if ridge > least]
 
     def to_state(self) -> dict[str, Any]:
-        return vars(self) | {"moments": self.moments._asdict()}
+        return self.__getstate__() | {"moments": self.moments._asdict()}
 
     def _with_last_samples(self, network: Network) -> Moments:
         if not len(self.last_samples):
