@@ -5,6 +5,10 @@ void register_direct(py::module_ module);
 void register_calendar(py::module_ module);
 }  // namespace echocast::bindings
 
+namespace echocast::bindings {
+void register_long(py::module_ module);
+}
+
 PYBIND11_MODULE(ECHOCAST_MODULE, module) {
   using namespace echocast::bindings;
   module.attr("compiler") = __VERSION__;
@@ -18,6 +22,7 @@ PYBIND11_MODULE(ECHOCAST_MODULE, module) {
   register_calendar(module.def_submodule("calendar"));
   register_intervals(module.def_submodule("intervals"));
   register_datasets(module.def_submodule("datasets"));
+  register_long(module.def_submodule("long"));
   register_lrnn(module.def_submodule("lrnn"));
   register_measures(module.def_submodule("measures"));
   register_direct(module.def_submodule("direct"));

@@ -23,6 +23,7 @@ direct = _extension.direct
 engine = _extension.engine
 features = _extension.features
 intervals = _extension.intervals
+long = _extension.long
 lrnn = _extension.lrnn
 measures = _extension.measures
 readout = _extension.readout

@@ -5,6 +5,7 @@ from . import direct as direct
 from . import engine as engine
 from . import features as features
 from . import intervals as intervals
+from . import long as long
 from . import lrnn as lrnn
 from . import measures as measures
 from . import readout as readout

@@ -1,0 +1,1 @@
+"""What `AutoForecaster` fits to a long series. See docs/long-forecasts.md."""

@@ -1,0 +1,165 @@
+"""The core of one long series: known inputs explain what they can, and readouts the rest."""
+
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+from .._checks import Array, check_size
+from ..core import Core, Future, State
+from ..direct.inputs import WARM_UP
+from ..direct.known_inputs import KnownInputs
+from ..direct.stretch import Stretch, local_days, stretches_of
+from ..frames.timeline import Timeline
+from ..sequences import Sequences
+from .channel import Channel
+from .seasons import MOST_ROWS, Seasons
+from .tracks import Tracks
+
+_SPREAD_REGRESSORS = 8  # the first ones; each adds three features to the spread
+_VALUES_A_STEP = 100  # about as many are held for each step while a forecast is made
+
+
+@dataclass
+class Readouts(Core):
+    """It stands at the end of one sequence. Its state is the past that the readouts see."""
+
+    channels: list[Channel]
+    known: KnownInputs | None
+    roots: Any
+    """Whether each channel is seen as its square root. With `known`, its link has that job."""
+    past: Array
+    """(channels, rows): on that scale, and without the effects of known inputs."""
+    floors: Array
+    """0 for a channel that has never been negative, and else -inf."""
+    recent: Stretch
+    """The last rows, which warm the reservoir up."""
+    timeline: Timeline | None
+    tracked: list[Tracks] = field(default_factory=list)
+    """A cache, so that a forecast and its quantiles filter the past once."""
+
+    kind = "long-readouts"
+
+    @classmethod
+    def fit(cls, data: Sequences, seasons: list[Seasons], threads: int) -> Self:
+        """On one sequence, with the seasons of each channel."""
+        (stretch,) = stretches_of(data, MOST_ROWS)
+        known = KnownInputs.fit([stretch], threads) if data.regressors else None
+        known = known if known and known.uses_regressors else None
+        roots = (stretch.rows.min(axis=0) >= 0) & (known is None)
+        blank = cls([], known, roots, np.empty(0), np.empty(0), stretch, None)
+        core = blank.restart(data, threads)
+        features = core._spread_inputs(stretch)
+        pairs = zip(core.past, seasons, strict=True)
+        return core.changed(channels=[Channel.fit(*own, features) for own in pairs])
+
+    def keep_tail(self, data: Sequences) -> Self:
+        return self  # the spread is fitted already
+
+    def restart(self, history: Sequences, threads: int) -> Self:
+        (stretch,), width = stretches_of(history, MOST_ROWS), history.channels
+        if self.known and self.known.inputs.dated and stretch.days is None:
+            raise ValueError(
+                "history needs dates, as the effects of the regressors depend on the time of day"
+            )
+        blank = self.changed(past=np.empty((width, 0)), floors=np.zeros(width))
+        return blank._after(stretch, 0, history.timeline, threads)
+
+    def advance(self, data: Sequences, threads: int) -> Self:
+        (rows,) = data.rows
+        if not len(rows):
+            return self
+        timeline = self.timeline and self.timeline.moved(len(rows))
+        (stretch,) = stretches_of(Sequences(data.rows, data.exog, timeline=timeline))
+        return self._after(self.recent.followed_by(stretch), len(self.recent), timeline, threads)
+
+    def generate(self, steps: int, future: Future, threads: int) -> Array:
+        paths = [own.forecast(tracks, steps) for own, tracks in self._tracked(steps)]
+        return self._restore(np.array(paths).T[None], self._ahead(steps, future), threads)
+
+    def quantiles(
+        self, forecasts: Array, future: Future, probabilities: list[float], threads: int
+    ) -> Array:
+        steps = forecasts.shape[1]
+        ahead = self._ahead(steps, future)
+        features = self._spread_inputs(ahead)
+        paths = [
+            own.quantiles(tracks, own.forecast(tracks, steps), features, probabilities)
+            for own, tracks in self._tracked(steps)
+        ]
+        return self._restore(np.stack(paths, axis=-1), ahead, threads)[:, None]
+
+    def to_state(self, training: bool) -> State:
+        return {
+            "channels": [own.to_state() for own in self.channels],
+            "known": self.known and self.known.to_state(training=False),
+            "roots": self.roots,
+            "past": self.past,
+            "floors": self.floors,
+            "recent": self.recent.arrays,
+            "timeline": self.timeline and self.timeline.to_state(),
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        if not np.isfinite(state["past"]).all():
+            raise ValueError("its past rows are not finite")
+        return cls(
+            [Channel.from_state(own) for own in state["channels"]],
+            state["known"] and KnownInputs.from_state(state["known"]),
+            state["roots"],
+            state["past"],
+            state["floors"],
+            Stretch(*state["recent"]),
+            state["timeline"] and Timeline.from_state(state["timeline"]),
+        )
+
+    def __getstate__(self) -> State:
+        return vars(self) | {"tracked": []}
+
+    def _after(self, stretch: Stretch, seen: int, timeline: Any, threads: int) -> Self:
+        """Past the rows of `stretch`, of which the first `seen` are in the past already."""
+        rows = np.asarray(stretch.rows, float)
+        if self.known:
+            new = self.known.residuals(stretch, threads)
+        else:
+            new = np.where(self.roots, np.copysign(np.sqrt(np.abs(rows)), rows), rows)
+        return self.changed(
+            past=np.hstack([self.past, new[seen:].T])[:, -MOST_ROWS:],
+            floors=np.where(rows.min(axis=0) < 0, -np.inf, self.floors),
+            recent=stretch.last(WARM_UP),
+            timeline=timeline,
+            tracked=[],
+        )
+
+    def _tracked(self, steps: int) -> list[tuple[Channel, Tracks]]:
+        check_size("the forecast", steps * _VALUES_A_STEP)
+        if not self.tracked:
+            pairs = zip(self.past, self.channels, strict=True)
+            self.tracked = [Tracks(rows, own.seasons, whole=False) for rows, own in pairs]
+        return list(zip(self.channels, self.tracked, strict=True))
+
+    def _ahead(self, steps: int, future: Future) -> Stretch:
+        """What is known of the rows to come."""
+        days = local_days(self.timeline, 0, np.arange(1, steps + 1)) if self.known else None
+        return Stretch(np.empty((steps, len(self.channels))), future[0] if future else None, days)
+
+    def _restore(self, paths: Array, ahead: Stretch, threads: int) -> Array:
+        """(paths, steps, channels), from the units of the tracks to those of the data."""
+        units, centres = np.transpose([(own.unit, own.centre) for own in self.tracked])
+        paths = centres + units * paths
+        if self.known:
+            both = self.recent.followed_by(ahead)
+            effects = self.known.effects(both.exog, both.days, threads)[len(self.recent) :]
+            paths = self.known.link.invert(paths + effects)
+        else:
+            paths = paths * np.where(self.roots, np.abs(paths), 1)
+        return np.maximum(paths, self.floors)
+
+    def _spread_inputs(self, stretch: Stretch) -> Array:
+        """Each regressor, and how far it lies past one deviation each way, as (features, rows)."""
+        if not self.known:
+            return np.empty((0, len(stretch)))
+        centre, spread, low, high = self.known.inputs.scaling[:, :_SPREAD_REGRESSORS]
+        scores = ((np.clip(stretch.exog[:, :_SPREAD_REGRESSORS], low, high) - centre) / spread).T
+        return np.tanh(np.vstack([scores, np.maximum(scores - 1, 0), np.minimum(scores + 1, 0)]) / 3) * 3

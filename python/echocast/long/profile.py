@@ -1,0 +1,78 @@
+"""The profile readout: a median regression from the tracks at a row to a row some steps later."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from .._checks import Array
+from .._kernels.long import weighted_gram
+from . import ranges
+from .tracks import TINY, Tracks
+
+_ROUNDS = 3  # of reweighting; the first is least squares but for the largest errors
+_CORNER = 0.1  # of the mean error: smaller ones count as squares, which keeps the weights finite
+# Penalties, in squared mean errors. The second is for each step ahead over the rows there are.
+_RIDGE, _RIDGE_AHEAD = 0.01, 3
+# A feature is penalised further as far as these stretches of time disagree about its weight.
+_STRETCHES, _DISAGREEMENT = 20, 60
+_CALM = 0.2  # of the mean noise, added to it so that calm rows do not take all the weight
+_LEVERAGE = 2  # a pair whose features have this many times the usual square counts half
+_HEADROOM = 1.5
+
+
+@dataclass
+class ProfileReadout:
+    weights: Array
+    """(ranges, features)."""
+    bounds: Array
+    """Of each feature. A level that has moved further than ever before is not pulled back more."""
+
+    @classmethod
+    def fit(cls, tracks: Tracks, count: int, first: int, end: int, pairs: int) -> Self:
+        """For `count` ranges of steps, each on `pairs` pairs of the rows from `first` to `end`."""
+        features = tracks.features
+        penalties, carries = np.transpose([track.prior for track in features])
+        weights, largest = [np.zeros(len(features))], np.zeros(len(features))
+        for number in range(count):
+            origins, steps = ranges.sample(number, first, end, pairs)
+            design = tracks.read(features, origins, steps)
+            targets = tracks.x[origins + steps] - tracks.base[origins]
+            noise, squares = tracks.noise[origins], np.einsum("fp,fp->p", design, design)
+            trust = 1 / (noise / noise.mean() + _CALM)
+            trust /= 1 + squares / (_LEVERAGE * np.median(squares) + TINY**2)
+            ridge = _RIDGE + _RIDGE_AHEAD * steps.mean() / (end + len(tracks.x))
+            prior = carries * weights[-1]
+            weights.append(_median_ridge(design, targets, trust, prior, ridge, penalties))
+            if not number:
+                largest = np.abs(design).max(axis=1)
+        is_bounded = [track.is_level and not track.period for track in features]
+        return cls(np.array(weights[1:]), np.where(is_bounded, _HEADROOM * largest, np.inf))
+
+    def predict(self, tracks: Tracks, origins: Any, steps: Any) -> Array:
+        """For each pair of an origin and a step, in the units of the tracks."""
+        design, bounds = tracks.read(tracks.features, origins, steps), self.bounds[:, None]
+        np.clip(design, -bounds, bounds, out=design)
+        distinct, places = np.unique(steps, return_inverse=True)
+        weights = ranges.at_steps(self.weights, distinct)[places]
+        return tracks.base[origins] + np.einsum("fp,pf->p", design, weights)
+
+
+def _median_ridge(
+    design: Array, targets: Array, trust: Array, prior: Array, ridge: float, penalties: Array
+) -> Array:
+    """Least absolute errors by reweighted least squares, with the weights drawn to `prior`."""
+    weights, stretches = prior, design.reshape(len(design), _STRETCHES, -1)
+    for turn in range(_ROUNDS):
+        errors = targets - np.einsum("f,fp->p", weights, design)
+        usual = np.abs(errors).mean() + TINY
+        shares = trust / np.maximum(np.abs(errors), usual * (_CORNER if turn else 1))
+        shares /= shares.sum()
+        gram = weighted_gram(design, shares)
+        pulls = np.einsum("fsp,sp->fs", stretches, (shares * errors).reshape(_STRETCHES, -1))
+        disagreement = _STRETCHES * pulls.var(axis=1) / (gram.diagonal() + TINY**2)
+        ridges = penalties * (ridge * usual**2 + _DISAGREEMENT * disagreement)
+        ridges += TINY * gram.diagonal()  # features may be copies of each other
+        change = pulls.sum(axis=1) + ridges * (prior - weights)
+        weights = weights + np.linalg.solve(gram + np.diag(ridges), change)
+    return weights

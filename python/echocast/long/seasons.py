@@ -1,0 +1,97 @@
+"""The seasons of a long series, and the part that each plays."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from .._checks import Array, check_int
+from .._kernels.long import leaky_mean, moving_mean
+
+MOST_ROWS = 1 << 17
+"""A model reads this many last rows: 15 years of hours, or 15 months of 5-minute steps."""
+
+_WEEKS_A_YEAR, _MIN_YEARS = 52, 1.5  # whole weeks keep the weekdays in step
+_HOURS, _ROWS_FOR_HOURS = 24, 96  # an hour needs four rows to have a shape
+_BASE_ROWS = 16  # stand in for the day in a series without seasons
+_JUDGED_CYCLES, _LEARNED_CYCLES, _MIN_CYCLES = 300, 12, 4
+_CLIP = 3  # mean departures; a few wild rows must not make or break a season
+_SOME_EVIDENCE, _CLEAR_EVIDENCE = 1, 4  # in standard errors
+
+
+@dataclass
+class Seasons:
+    """Lengths in rows. The names are those of hourly data, whatever the real ones are."""
+
+    day: int
+    """The shortest main season; 0 if there is none."""
+    week: int
+    """The next that is a multiple of it, or 0."""
+    others: list[int]
+    year: int
+
+    @classmethod
+    def of(cls, periods: list[int], timeline: Any, rows: int) -> Self:
+        """From rising `periods`. Dates add the hour and the year, if they are given."""
+        day, *others = [period for period in periods if 2 * period <= rows] or [0]
+        week = next((period for period in others if period % day == 0), 0)
+        others, year = [period for period in others if period != week], 0
+        if timeline and timeline.has_calendar and timeline.days is None:
+            per_day = timeline.stamps.per_day / timeline.step
+            per_week = 7 * per_day if timeline.week is None else len(timeline.week)
+            if per_week % 1 == 0 and rows >= _MIN_YEARS * _WEEKS_A_YEAR * per_week:
+                year = _WEEKS_A_YEAR * int(per_week)
+            if day == per_day and day >= _ROWS_FOR_HOURS and day % _HOURS == 0:
+                others.append(day // _HOURS)
+        return cls(day, week, others, year)
+
+    def __post_init__(self) -> None:
+        for period in (self.day, self.week, self.year):
+            check_int("a season", period, 0, MOST_ROWS)
+        for period in self.others:
+            check_int("a season", period, 2, MOST_ROWS)
+
+    @property
+    def base_rows(self) -> int:
+        return self.day or _BASE_ROWS
+
+    @property
+    def cycle(self) -> int:
+        """The rows after which the main seasons repeat."""
+        return self.week or self.base_rows
+
+    @property
+    def periods(self) -> list[int]:
+        """Those beside the year that shape whole days, rising."""
+        return sorted(p for p in (self.day, self.week, *self.others) if p and p >= self.day)
+
+
+def borne_out(x: Array, suggested: list[int]) -> tuple[dict[int, float], bool]:
+    """The `suggested` periods that show in x, and whether any shows beyond doubt.
+
+    Each comes with the share of the variance about the local level that it explains. A season
+    shows if the profile of the earlier cycles goes with each next cycle.
+    """
+    x = x[-_JUDGED_CYCLES * max(suggested, default=0) :]
+    x = x - x[-1]
+    x, strengths, is_clear = x / (np.abs(x).max() or 1), {}, False
+    for period in (period for period in suggested if len(x) >= _MIN_CYCLES * period):
+        departures = x - moving_mean(x, period)
+        limit = _CLIP * np.abs(departures).mean()
+        clipped = np.clip(departures, -limit, limit)
+        profile = leaky_mean(clipped, _LEARNED_CYCLES, period)
+        cycles = len(x) // period - 2
+        seen = clipped[-cycles * period :].reshape(cycles, period)
+        expected = profile[-(cycles + 1) * period : -period].reshape(cycles, period)
+        agreement = (seen * (expected - expected.mean(axis=1, keepdims=True))).mean(axis=1)
+        mean, error = agreement.mean(), agreement.std() / np.sqrt(cycles - 1)
+        if mean > _SOME_EVIDENCE * error:
+            strengths[period] = min(1.0, float(mean / seen.var()))
+            is_clear |= bool(mean > _CLEAR_EVIDENCE * error)
+            x = x - delayed(leaky_mean(departures, _JUDGED_CYCLES, period), period)
+    return strengths, is_clear
+
+
+def delayed(x: Array, lag: int) -> Array:
+    """x as it was `lag` rows earlier. The first rows stand for themselves."""
+    return np.concatenate([x[:lag], x[:-lag]])
