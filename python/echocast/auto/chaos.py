@@ -13,14 +13,14 @@ from ..sequences import Sequences
 from .blends import Blends
 
 _JUDGED_ROWS, _FITTED_ROWS, _ORIGINS = 5_000, 50_000, 8  # these bound the cost
-_NONLINEAR = 1.3  # the kernel's measure; noisy linear series stay below it
+NONLINEAR = 1.3  # the kernel's measure; noisy linear series stay below it
 _NOISE_FREE = 1e-5  # of the variance; a finely sampled flow looks linear one step ahead
 
 
 def closed_loops(blends: Blends, fit_esn: Fit, threads: int) -> dict[int, Core]:
     """Only series that the kernel found nonlinear, or all but free of noise, take the tests."""
     summaries, data, loops = blends.summaries, blends.training, {}
-    suspect = (summaries["nonlinearity"] > _NONLINEAR) | (summaries["noise"] < _NOISE_FREE)
+    suspect = (summaries["nonlinearity"] > NONLINEAR) | (summaries["noise"] < _NOISE_FREE)
     suspect &= summaries["kind"] > 0  # not constant
     is_long = np.array(data.lengths) >= kernels.chaos_rows
     for i in np.flatnonzero(suspect.any(axis=1) & is_long).tolist():

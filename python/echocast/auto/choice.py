@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
+from ..long.core import Readouts
+from .blends import Settings
+
 KINDS = ("constant", "short", "intermittent", "noisy", "regular", "long")
 """In the order of `Kind` in cpp/include/echocast/auto/candidates.hpp."""
 
@@ -13,7 +16,7 @@ _REASONS = {
     "intermittent": "at least 30% of the values are zero, in no clear pattern",
     "noisy": "under 200 rows cannot rank close methods, so they share the weight",
     "regular": "its past predicts it at least twice as closely as smoothing does",
-    "long": "there are rows to spare, so errors on the last fifth set the weights",
+    "long": "there are rows to spare, so errors on held-out rows set the weights",
     "chaotic": "nearby states part exponentially, and a closed loop won on held-out rows",
 }
 
@@ -37,22 +40,23 @@ class Choice:
     """Lengths that were given or suggested by the dates, but not used."""
     log: bool
     log_evidence: float
-    """The log-likelihood by which a log scale beats a linear one; 0 if logs do not apply."""
+    """The log-likelihood by which a log scale beats a linear one; 0 if it was not measured."""
     noise: float
     """The least one-step squared error of any member, as a share of the series' variance."""
     nonlinearity: float
-    """The one-step error of a linear autoregression over that of reservoirs; 1 under 400 rows."""
+    """The one-step error of a linear autoregression over that of reservoirs; 1 if not measured."""
     weights: dict[str, float]
+    """Of the members. Those of the readouts for long series are means over the ranges of steps."""
+    root: bool = False
+    """Whether the square root of the values is forecast."""
+    known_inputs: tuple[str, ...] = ()
+    """The groups of features that explain what they can before the readouts see a long series."""
+    calendar: str = ""
+    """The effects of the calendar that are taken out first, in words."""
 
     @classmethod
     def of(
-        cls,
-        summary: Any,
-        names: tuple[str, Any],
-        rows: int,
-        offered: list[int],
-        given: bool,
-        chaotic: bool,
+        cls, summary: Any, names: tuple[str, Any], rows: int, settings: Settings, chaotic: bool
     ) -> "Choice":
         """From a `Summary` record of the kernel."""
         pairs = zip(summary["periods"].tolist(), summary["strengths"].tolist(), strict=True)
@@ -62,9 +66,7 @@ class Choice:
             *names,
             kind="chaotic" if chaotic else KINDS[summary["kind"]],
             rows=rows,
-            seasons=seasons,
-            season_source="given" if given else "dates" if seasons.keys() & offered else "spectrum",
-            dropped_seasons=[period for period in offered if period not in seasons],
+            **_season_fields(seasons, settings),
             log=bool(summary["log"]) and not chaotic,
             log_evidence=float(summary["log_evidence"]),
             noise=float(summary["noise"]),
@@ -72,11 +74,36 @@ class Choice:
             weights={"closed-loop ESN": 1.0} if chaotic else {k: w for k, w in weights if w},
         )
 
+    @classmethod
+    def of_readouts(
+        cls, core: Readouts, channel: int, names: tuple[str, Any], settings: Settings
+    ) -> "Choice":
+        own, known = core.channels[channel], core.known
+        share = float(own.shares.mean())
+        weights = {"profile readout": 1 - share, "lag readout": share}
+        return cls(
+            *names,
+            kind="long",
+            rows=core.rows,
+            **_season_fields({p: strength for p, strength in own.seasons.strengths}, settings),
+            log=bool(known and known.link.bend[channel]),
+            log_evidence=0.0,
+            noise=own.noise,
+            nonlinearity=1.0,
+            weights={member: weight for member, weight in weights.items() if weight},
+            root=bool(core.roots[channel]),
+            known_inputs=tuple(known.penalties) if known else (),
+        )
+
     def __str__(self) -> str:
         name = self.series if self.channel is None else f"{self.series}, column {self.channel}"
         lines = [f"{name}: {self.rows:,} rows, class {self.kind} ({_REASONS[self.kind]})"]
         if self.kind not in ("constant", "chaotic"):
             lines += [f"seasons: {self._season_words()}", f"scale: {self._scale_words()}"]
+        if self.calendar:
+            lines.append(self.calendar)
+        if self.known_inputs:
+            lines.append(f"known inputs: {', '.join(self.known_inputs)}")
         if self.kind != "constant":
             lines.append(f"one-step error: {100 * self.noise:.2g}% of the variance")
         shares = (f"{member} {weight:.0%}" for member, weight in self.weights.items())
@@ -94,6 +121,19 @@ class Choice:
         return "; ".join(words)
 
     def _scale_words(self) -> str:
+        if self.root:
+            return "square root, as the values are never negative"
+        if self.log and self.known_inputs:
+            return "log, as the known inputs explain more on it"
         if self.log:
             return f"log, as changes grow with the level (log-likelihood +{self.log_evidence:.1f})"
         return "linear, as a log scale fits no better or does not apply"
+
+
+def _season_fields(seasons: dict[int, float], settings: Settings) -> dict[str, Any]:
+    found = "dates" if seasons.keys() & settings.periods else "spectrum"
+    return {
+        "seasons": seasons,
+        "season_source": found if settings.detect else "given",
+        "dropped_seasons": [period for period in settings.periods if period not in seasons],
+    }

@@ -8,10 +8,10 @@ import numpy as np
 
 from .._checks import check_choice, check_real, seed_of
 from .._kernels import auto as kernels
-from ..auto.blends import MAX_HORIZON, Blends, Settings, unusable
-from ..auto.chaos import closed_loops
+from ..auto.blends import MAX_HORIZON, Settings, unusable
 from ..auto.choice import Choice
 from ..auto.core import Automatic
+from ..auto.routing import fit_panel
 from ..forecaster import Forecaster
 from ..panel import Failures
 from ..sequences import Sequences
@@ -27,7 +27,8 @@ class AutoForecaster(Forecaster):
     Each series is put in a class by cheap measures. Most get the interquartile mean of a theta
     line (Assimakopoulos and Nikolopoulos, 2000), a damped trend and autoregressions on seasonal
     lags, with and without Fourier features and eight reservoirs (Kovantsev and Vysotskiy, 2025).
-    A chaotic series gets a closed-loop `ESN`. `explain` says what was chosen and why.
+    A long series gets direct readouts of its seasonal profiles and its lags, after a reservoir on
+    its regressors. A chaotic series gets a closed-loop `ESN`. `explain` says what was chosen and why.
 
     `fit` takes an array or frame with a column a channel, a list of series, or a long frame with
     `unique_id`, `ds` and `y`, whose other columns of numbers are regressors.
@@ -72,9 +73,7 @@ class AutoForecaster(Forecaster):
 
     @property
     def season_lengths_(self) -> list[int]:
-        periods = np.concatenate(
-            [part._position.core.blends.summaries.ravel()["periods"] for part in self._parts()]
-        )
+        periods = np.concatenate([_periods_of(part._position.core) for part in self._parts()])
         sets, counts = np.unique(periods, axis=0, return_counts=True)
         return [period for period in sets[counts.argmax()].tolist() if period]
 
@@ -101,17 +100,26 @@ class AutoForecaster(Forecaster):
         return self._partitions or [self]
 
     def _choices(self, wanted: str | None) -> list[Choice]:
-        core, layout = self._position.core.blends, self._schema.layout
+        core, layout = self._position.core, self._schema.layout
         assert layout
-        channels, rows = layout.names if len(layout.names) > 1 else [None], core.training.lengths
-        settings = core.settings.periods, not core.settings.detect
-        return [
-            Choice.of(
-                summary, (label, name), rows[i], *settings, i in self._position.core.specialists
+        channels = layout.names if len(layout.names) > 1 else [None]
+        places = core.has_blend.cumsum() - 1
+
+        def choice(i: int, channel: int, names: tuple[str, Any]) -> Choice:
+            if not core.has_blend[i]:
+                return Choice.of_readouts(core.specialists[i], channel, names, core.settings)
+            blends, is_chaotic = core.blends, i in core.specialists
+            owner = blends.owners[places[i]]
+            rows = len(blends.training.rows[owner])
+            return Choice.of(
+                blends.summaries[owner, channel], names, rows, core.settings, is_chaotic
             )
+
+        return [
+            choice(i, channel, (label, name))
             for i, label in enumerate(layout.labels)
             if wanted in (None, label)
-            for name, summary in zip(channels, core.summaries[i], strict=True)
+            for channel, name in enumerate(channels)
         ]
 
     def _fit_core(self, data: Sequences, threads: int) -> Automatic:
@@ -137,9 +145,19 @@ class AutoForecaster(Forecaster):
             data = data.select(i for i in range(len(data)) if i not in failures)
         if not data.rows:
             return None, failures
-        blends, esn = Blends.fit(settings, data, threads), ESN(random_state=seed, progress=False)
-        loops = closed_loops(blends, esn._fit_core, threads) if settings.reservoirs else {}
-        return Automatic(blends, loops), failures
+        fit_esn = ESN(random_state=seed, progress=False)._fit_core
+        return fit_panel(settings, fit_esn, data, threads), failures
+
+
+def _periods_of(core: Automatic) -> Any:
+    """The season lengths of each channel of each series, as rows that end in zeros."""
+    width, blends = kernels.max_seasons, core.blends
+    tables = [blends.summaries[blends.owners]["periods"].reshape(-1, width)] if blends else []
+    for i in np.flatnonzero(~core.has_blend).tolist():
+        for channel in core.specialists[i].channels:
+            periods = [period for period, _ in channel.seasons.strengths]
+            tables.append([periods + [0] * (width - len(periods))])
+    return np.concatenate(tables)
 
 
 def _check_seasons(lengths: Any) -> list[int] | None:

@@ -35,6 +35,8 @@ class Channel:
     errors: Array
     """The blend's mean error in each range, in units of the series' spread."""
     spread: Spread
+    noise: float
+    """The blend's held-out squared error one step ahead, as a share of the variance."""
 
     @classmethod
     def fit(cls, series: Array, seasons: Seasons, known: Array) -> Self:
@@ -64,7 +66,9 @@ class Channel:
             lag_errors - held_out[: len(lag_errors)]
         )
         ratios = (np.abs(blended).mean(axis=1) + TINY) / (np.abs(seen).mean(axis=1) + TINY)
-        ratios[len(lag_errors) :] = np.where(shares[-1], ratios[len(lag_errors) - 1], ratios[len(lag_errors) :])
+        ratios[len(lag_errors) :] = np.where(
+            shares[-1], ratios[len(lag_errors) - 1], ratios[len(lag_errors) :]
+        )
         # Half way, since the final fit has more rows to learn from than the trial had.
         optimism = np.minimum(np.minimum(ratios, np.sqrt(ratios)), _MOST_OPTIMISM)
 
@@ -77,8 +81,9 @@ class Channel:
             samples.append((features, misses / usual))
             errors.append(np.abs(misses).mean() * optimism[number])
         lag_readout = LagReadout.fit([x[:, None]], scales, design) if shares.any() else None
+        noise = float(np.square(blended[0]).mean() / (x.var() or 1))
         spread = Spread.fit(samples, optimism, rows)
-        return cls(seasons, profile, lag_readout, shares, np.array(errors), spread)
+        return cls(seasons, profile, lag_readout, shares, np.array(errors), spread, noise)
 
     def forecast(self, tracks: Tracks, horizon: int) -> Array:
         """The rows that follow those of `tracks`, in the tracks' units."""
@@ -115,6 +120,7 @@ class Channel:
             state["shares"],
             state["errors"],
             Spread(**state["spread"]),
+            state["noise"],
         )
 
 

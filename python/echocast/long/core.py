@@ -25,6 +25,8 @@ class Readouts(Core):
     """It stands at the end of one sequence. Its state is the past that the readouts see."""
 
     channels: list[Channel]
+    rows: int
+    """Of the series that it was fitted to."""
     known: KnownInputs | None
     roots: Any
     """Whether each channel is seen as its square root. With `known`, its link has that job."""
@@ -47,7 +49,7 @@ class Readouts(Core):
         known = KnownInputs.fit([stretch], threads) if data.regressors else None
         known = known if known and known.uses_regressors else None
         roots = (stretch.rows.min(axis=0) >= 0) & (known is None)
-        blank = cls([], known, roots, np.empty(0), np.empty(0), stretch, None)
+        blank = cls([], data.lengths[0], known, roots, np.empty(0), np.empty(0), stretch, None)
         core = blank.restart(data, threads)
         features = core._spread_inputs(stretch)
         pairs = zip(core.past, seasons, strict=True)
@@ -92,6 +94,7 @@ class Readouts(Core):
     def to_state(self, training: bool) -> State:
         return {
             "channels": [own.to_state() for own in self.channels],
+            "rows": self.rows,
             "known": self.known and self.known.to_state(training=False),
             "roots": self.roots,
             "past": self.past,
@@ -106,6 +109,7 @@ class Readouts(Core):
             raise ValueError("its past rows are not finite")
         return cls(
             [Channel.from_state(own) for own in state["channels"]],
+            state["rows"],
             state["known"] and KnownInputs.from_state(state["known"]),
             state["roots"],
             state["past"],
@@ -162,4 +166,7 @@ class Readouts(Core):
             return np.empty((0, len(stretch)))
         centre, spread, low, high = self.known.inputs.scaling[:, :_SPREAD_REGRESSORS]
         scores = ((np.clip(stretch.exog[:, :_SPREAD_REGRESSORS], low, high) - centre) / spread).T
-        return np.tanh(np.vstack([scores, np.maximum(scores - 1, 0), np.minimum(scores + 1, 0)]) / 3) * 3
+        return (
+            np.tanh(np.vstack([scores, np.maximum(scores - 1, 0), np.minimum(scores + 1, 0)]) / 3)
+            * 3
+        )

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from .._checks import Array
-from .._kernels.long import weighted_gram
+from .._kernels import long as kernels
 from . import ranges
 from .tracks import TINY, Tracks
 
@@ -68,7 +68,7 @@ def _median_ridge(
         usual = np.abs(errors).mean() + TINY
         shares = trust / np.maximum(np.abs(errors), usual * (_CORNER if turn else 1))
         shares /= shares.sum()
-        gram = weighted_gram(design, shares)
+        gram = kernels.weighted_gram(design, shares)
         pulls = np.einsum("fsp,sp->fs", stretches, (shares * errors).reshape(_STRETCHES, -1))
         disagreement = _STRETCHES * pulls.var(axis=1) / (gram.diagonal() + TINY**2)
         ridges = penalties * (ridge * usual**2 + _DISAGREEMENT * disagreement)

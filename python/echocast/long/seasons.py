@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from .._checks import Array, check_int
-from .._kernels.long import leaky_mean, moving_mean
+from .filters import delayed, leaky_mean, moving_mean
 
 MOST_ROWS = 1 << 17
 """A model reads this many last rows: 15 years of hours, or 15 months of 5-minute steps."""
@@ -29,11 +29,14 @@ class Seasons:
     """The next that is a multiple of it, or 0."""
     others: list[int]
     year: int
+    strengths: list[list[Any]]
+    """Each length that was found or given, with the share of the variance that it explains."""
 
     @classmethod
-    def of(cls, periods: list[int], timeline: Any, rows: int) -> Self:
-        """From rising `periods`. Dates add the hour and the year, if they are given."""
-        day, *others = [period for period in periods if 2 * period <= rows] or [0]
+    def of(cls, strengths: dict[int, float], timeline: Any, rows: int) -> Self:
+        """From the strength of each period. Dates add the hour and the year."""
+        periods = sorted(period for period in strengths if 2 * period <= rows)
+        day, *others = periods or [0]
         week = next((period for period in others if period % day == 0), 0)
         others, year = [period for period in others if period != week], 0
         if timeline and timeline.has_calendar and timeline.days is None:
@@ -43,7 +46,7 @@ class Seasons:
                 year = _WEEKS_A_YEAR * int(per_week)
             if day == per_day and day >= _ROWS_FOR_HOURS and day % _HOURS == 0:
                 others.append(day // _HOURS)
-        return cls(day, week, others, year)
+        return cls(day, week, others, year, [[p, strengths[p]] for p in periods])
 
     def __post_init__(self) -> None:
         for period in (self.day, self.week, self.year):
@@ -59,11 +62,6 @@ class Seasons:
     def cycle(self) -> int:
         """The rows after which the main seasons repeat."""
         return self.week or self.base_rows
-
-    @property
-    def periods(self) -> list[int]:
-        """Those beside the year that shape whole days, rising."""
-        return sorted(p for p in (self.day, self.week, *self.others) if p and p >= self.day)
 
 
 def borne_out(x: Array, suggested: list[int]) -> tuple[dict[int, float], bool]:
@@ -90,8 +88,3 @@ def borne_out(x: Array, suggested: list[int]) -> tuple[dict[int, float], bool]:
             is_clear |= bool(mean > _CLEAR_EVIDENCE * error)
             x = x - delayed(leaky_mean(departures, _JUDGED_CYCLES, period), period)
     return strengths, is_clear
-
-
-def delayed(x: Array, lag: int) -> Array:
-    """x as it was `lag` rows earlier. The first rows stand for themselves."""
-    return np.concatenate([x[:lag], x[:-lag]])

@@ -11,10 +11,10 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from .._checks import Array
-from .._kernels.long import leaky_mean, moving_mean, weighted_gram
+from .._kernels import long as kernels
 from . import ranges
-from .seasons import delayed
-from .tracks import TINY, Track, Tracks, smoothed
+from .filters import delayed, leaky_mean, moving_mean, smoothed
+from .tracks import TINY, Track, Tracks
 
 _SCORES = np.linspace(-3, 3, 25)  # the quantiles that are kept, as scores of a normal law
 _MIDDLE = len(_SCORES) // 2
@@ -48,9 +48,7 @@ class Situation:
             profile = smoothed(leaky_mean(misses, 12, week), day // 24 + 1, week)
             self.sizes.append(Track(profile, period=week))
 
-    def read(
-        self, origins: Any, steps: Any, forecasts: Array, known: Array
-    ) -> tuple[Array, Array]:
+    def read(self, origins: Any, steps: Any, forecasts: Array, known: Array) -> tuple[Array, Array]:
         """The features, as (features, pairs), and the long-run volatility of each pair."""
         usual, base, level = self.usual[origins], self.tracks.base[origins], self.level[origins]
         sizes = np.log(self.tracks.read(self.sizes, origins, steps) / usual + _FLOOR)
@@ -108,7 +106,9 @@ def growth(mean_errors: Array, steps: Any) -> Array:
 def _log_linear(design: Array, sizes: Array, prior: Array, ridge: float) -> Array:
     """A gamma regression of each row of `sizes`, by Fisher scoring. The first feature is 1."""
     pairs, ridges = design.shape[1], np.r_[0, np.full(len(design) - 1, ridge)]
-    inverse = np.linalg.inv(weighted_gram(design, np.full(pairs, 1 / pairs)) + np.diag(ridges))
+    inverse = np.linalg.inv(
+        kernels.weighted_gram(design, np.full(pairs, 1 / pairs)) + np.diag(ridges)
+    )
     weights, sizes = prior.copy(), sizes + TINY
     for _ in range(_ROUNDS):
         ratios = sizes / np.exp(np.einsum("sf,fp->sp", weights, design))
@@ -116,5 +116,7 @@ def _log_linear(design: Array, sizes: Array, prior: Array, ridge: float) -> Arra
         pulls = np.minimum(ratios / means, _MOST_PULL)
         pulls -= pulls.mean(axis=1, keepdims=True)
         weights[:, :1] += np.log(means)
-        weights += (np.einsum("sp,fp->sf", pulls, design) / pairs + ridges * (prior - weights)) @ inverse
+        weights += (
+            np.einsum("sp,fp->sf", pulls, design) / pairs + ridges * (prior - weights)
+        ) @ inverse
     return weights

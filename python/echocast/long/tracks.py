@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._checks import Array
-from .._kernels.long import leaky_mean, moving_mean, moving_median, remove_shocks
-from .seasons import Seasons, delayed
+from .._kernels import long as kernels
+from .filters import delayed, leaky_mean, moving_mean, moving_median, smoothed
+from .seasons import Seasons
 
 TINY = 1e-9
 """In units of the series' spread: smaller moves are rounding."""
@@ -67,7 +68,7 @@ class Tracks:
         self.seasons, day = seasons, seasons.base_rows
         context = max(_CONTEXT_DAYS * day, _CONTEXT_WEEKS * max([seasons.cycle, *seasons.others]))
         series = _lengthened(series if whole or seasons.year else series[-context:], seasons)
-        series = remove_shocks(series, seasons.cycle if seasons.day else 1)
+        series = kernels.remove_shocks(series, seasons.cycle if seasons.day else 1)
         moves = series[-context:] - series[-1]
         self.centre = series[-1] + (moves / len(moves)).sum()
         self.unit = (np.abs(series[-context:] - self.centre) / len(moves)).sum()
@@ -199,12 +200,6 @@ class Tracks:
             level(delayed(climate, year), _LOOSE, 0, is_known),
             Track(profile - climate, _PLAIN, year, gain=is_known),
         ]
-
-
-def smoothed(profile: Array, reach: int, period: int) -> Array:
-    """The mean over `reach` phases each way. The later ones come from the cycle before."""
-    later = delayed(moving_mean(profile, reach), max(period - reach, 1))
-    return ((reach + 1) * moving_mean(profile, reach + 1) + reach * later) / (2 * reach + 1)
 
 
 def _typical(sizes: Array, span: int) -> Array:

@@ -47,7 +47,8 @@ inline Vector shock_sizes(const Vector& x, Index blocks) {
     const Vector size = (x.segment(first + level_rows, count) - x.segment(first, count)).cwiseAbs();
     rare(b) = quantile(size, rare_move);
   }
-  const double usual = std::max(median(rare), rounding_share * std::abs(median(x.tail(level_rows))));
+  const double usual =
+      std::max(median(rare), rounding_share * std::abs(median(x.tail(level_rows))));
   for (Index b = 0; b < blocks; ++b)
     sizes(b) = shock_size * std::max(usual, b < 2 ? 0 : rare.segment(b - 2, 3).minCoeff());
   return sizes;

@@ -1,0 +1,91 @@
+"""Gives each series of a panel its model: a blend, the readouts for long series, or an ESN."""
+
+from typing import Any
+
+import numpy as np
+
+from ..long.core import Readouts
+from ..long.seasons import MOST_ROWS, Seasons, borne_out
+from ..panel import Fit
+from ..sequences import Sequences
+from .blends import Blends, Settings
+from .chaos import NONLINEAR, closed_loops
+from .choice import KINDS
+from .core import Automatic, by_number
+
+LONG_ROWS = 1000
+"""From here on the readouts beat the blend, if there is a calendar or a long season to follow."""
+_BLEND_ROWS = 8000  # the blend reads no more; the readouts take any series that has more
+_LONG_SEASON = 24
+_NOISE_FREE = 1e-3  # of the variance; the blend's recursions continue such a signal best
+
+
+def fit_panel(settings: Settings, fit_esn: Fit, data: Sequences, threads: int) -> Automatic:
+    """`data` must hold no series that `unusable` names."""
+    # The readouts need both kinds of members, unless there is no regressor to drive a reservoir.
+    is_open = settings.others and (settings.reservoirs or not data.regressors)
+    long = np.flatnonzero(np.array(data.lengths) >= LONG_ROWS).tolist() if is_open else []
+
+    def seasonal(i: int, threads: int) -> Readouts | None:
+        """A series that plainly keeps a calendar is no chaos, and needs no blend to tell."""
+        series = data.select([i])
+        if not _suits_readouts(series, settings.periods):
+            return None
+        found = [borne_out(x, settings.periods) for x in _channels(series)]
+        if not all(is_clear for _, is_clear in found):
+            return None
+        return _fit_readouts(settings, series, [strengths for strengths, _ in found], threads)
+
+    cores = {i: own for i, own in by_number(seasonal, long, threads).items() if own}
+    has_blend = np.ones(len(data), bool)
+    has_blend[list(cores)] = False
+    if not has_blend.any():
+        return Automatic(settings, None, has_blend, cores)
+
+    numbers, places = np.flatnonzero(has_blend), has_blend.cumsum() - 1
+    blends = Blends.fit(settings, data.select(numbers) if cores else data, threads)
+    loops = closed_loops(blends, fit_esn, threads) if settings.reservoirs else {}
+
+    def irregular(i: int, threads: int) -> Readouts | None:
+        """The blend has found the seasons, and tells if the series is one of its own kinds."""
+        series, summaries = data.select([i]), blends.summaries[places[i]]
+        periods = summaries["periods"].ravel().tolist()
+        if places[i] in loops or all(map(_suits_blend, summaries)):
+            return None
+        if not _suits_readouts(series, periods):
+            return None
+        pairs = zip(summaries["periods"].tolist(), summaries["strengths"].tolist(), strict=True)
+        strengths = [{p: s for p, s in zip(*own, strict=True) if p} for own in pairs]
+        return _fit_readouts(settings, series, strengths, threads)
+
+    rest = [i for i in long if i not in cores]
+    if more := {i: own for i, own in by_number(irregular, rest, threads).items() if own}:
+        has_blend[list(more)] = False
+    used = blends.select(places[has_blend].tolist()) if more else blends
+    specialists = cores | more | {int(numbers[place]): own for place, own in loops.items()}
+    return Automatic(settings, used if has_blend.any() else None, has_blend, specialists)
+
+
+def _suits_readouts(series: Sequences, periods: list[int]) -> bool:
+    is_dated = bool(series.timeline and series.timeline.has_calendar)
+    return is_dated or series.lengths[0] > _BLEND_ROWS or max(periods, default=0) >= _LONG_SEASON
+
+
+def _suits_blend(summary: Any) -> bool:
+    kind = KINDS[summary["kind"]]
+    is_signal = kind == "regular" and summary["noise"] < _NOISE_FREE
+    return kind in ("constant", "intermittent") or is_signal or summary["nonlinearity"] > NONLINEAR
+
+
+def _channels(series: Sequences) -> Any:
+    return np.asarray(series.rows[0][-MOST_ROWS:], float).T
+
+
+def _fit_readouts(
+    settings: Settings, series: Sequences, strengths: list[dict[int, float]], threads: int
+) -> Readouts:
+    """Given season lengths are used whether they show or not, and dates then add none."""
+    rows, timeline = min(series.lengths[0], MOST_ROWS), series.timeline if settings.detect else None
+    if not settings.detect:
+        strengths = [dict.fromkeys(settings.periods, 0.0) | own for own in strengths]
+    return Readouts.fit(series, [Seasons.of(own, timeline, rows) for own in strengths], threads)
