@@ -1,7 +1,7 @@
 from .._checks import Array
 
 def leaky_mean(x: Array, span: float, lag: int = 1, limits: Array | None = None) -> Array:
-    """An exponential mean over `span` rows that lie `lag` apart. A row pulls by at most its limit."""
+    """An exponential mean over `span` rows `lag` apart. A row pulls by at most its limit."""
 
 def moving_mean(x: Array, width: int) -> Array: ...
 def moving_median(x: Array, lag: int) -> Array:

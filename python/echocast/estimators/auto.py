@@ -28,7 +28,8 @@ class AutoForecaster(Forecaster):
     line (Assimakopoulos and Nikolopoulos, 2000), a damped trend and autoregressions on seasonal
     lags, with and without Fourier features and eight reservoirs (Kovantsev and Vysotskiy, 2025).
     A long series gets direct readouts of its seasonal profiles and its lags, after a reservoir on
-    its regressors. A chaotic series gets a closed-loop `ESN`. `explain` says what was chosen and why.
+    its regressors. A chaotic series gets a closed-loop `ESN`.
+    `explain` says what was chosen and why.
 
     `fit` takes an array or frame with a column a channel, a list of series, or a long frame with
     `unique_id`, `ds` and `y`, whose other columns of numbers are regressors.
