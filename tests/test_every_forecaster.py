@@ -111,7 +111,8 @@ def test_a_backtest_beats_persistence(real, data):
 def test_an_update_moves_the_forecast_and_its_dates(updater):
     expected = updater.fit(LOAD[:400]).forecast(5, history=LOAD[:450])
     pd.testing.assert_series_equal(updater.update(LOAD[400:450]).forecast(5), expected, rtol=1e-6)
-    with pytest.raises(ValueError, match="is due"):
+    fills = isinstance(updater, ec.AutoForecaster)
+    with pytest.warns(match="10 absent") if fills else pytest.raises(ValueError, match="is due"):
         updater.update(LOAD[460:])
 
 

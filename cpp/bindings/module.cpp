@@ -3,11 +3,8 @@
 namespace echocast::bindings {
 void register_direct(py::module_ module);
 void register_calendar(py::module_ module);
-}  // namespace echocast::bindings
-
-namespace echocast::bindings {
 void register_long(py::module_ module);
-}
+}  // namespace echocast::bindings
 
 PYBIND11_MODULE(ECHOCAST_MODULE, module) {
   using namespace echocast::bindings;

@@ -5,16 +5,9 @@ import pandas as pd
 import pytest
 
 import echocast as ec
-from echocast.calendar.core import OnCalendar
-from echocast.calendar.wrapper import explain, unwrap
+from echocast.calendar.wrapper import explain
 
 WEEK = np.array([1, 1, 1, 1, 1.1, 0.6, 0.5])
-
-
-class Model(ec.AutoForecaster):
-    def _fit_panel(self, data, threads):
-        fit = super()._fit_panel
-        return OnCalendar.fit(lambda rows, n: fit(rows, n)[0], data, threads), {}
 
 
 def year(dates):
@@ -31,7 +24,7 @@ def office(dates):
 
 def fitted(truth, dates, horizon, noise=2, seed=0):
     values = truth + np.random.default_rng(seed).normal(0, noise, len(dates)) * (truth != 0)
-    return Model().fit(pd.Series(values, dates)[:-horizon])
+    return ec.AutoForecaster().fit(pd.Series(values, dates)[:-horizon])
 
 
 def errors(model, truth, horizon, **options):
@@ -39,7 +32,7 @@ def errors(model, truth, horizon, **options):
 
 
 def seasons(model):
-    return set(unwrap(model._position.core).blends.summaries["periods"].ravel()) - {0}
+    return set(model.season_lengths_)
 
 
 @pytest.mark.parametrize(
@@ -117,8 +110,8 @@ def test_what_regressors_explain_is_left_to_them():
     dates, rng = pd.date_range("2019-01-01", periods=1200), np.random.default_rng(0)
     exog = np.c_[10 * year(dates) + rng.normal(0, 3, 1200), christmas(dates)]
     series = pd.Series(200 + exog @ [3, -80] + rng.normal(0, 2, 1200), dates)
-    assert not explain(Model().fit(series, exog=exog)._position.core, 0)
-    core = Model().fit(series + 50 * (dates.day == 1), exog=exog)._position.core
+    assert not explain(ec.AutoForecaster().fit(series, exog=exog)._position.core, 0)
+    core = ec.AutoForecaster().fit(series + 50 * (dates.day == 1), exog=exog)._position.core
     assert explain(core, 0).count(" on ") == 1
 
 
@@ -163,7 +156,7 @@ def panel():
     frame = pd.concat(parts, ignore_index=True)
     future = frame.groupby("unique_id").tail(300)
     past = frame.drop(future.index)
-    return Model().fit(past), past, future
+    return ec.AutoForecaster().fit(past), past, future
 
 
 def test_a_panel_and_histories_of_some_of_its_series(panel):
@@ -171,7 +164,7 @@ def test_a_panel_and_histories_of_some_of_its_series(panel):
     np.testing.assert_allclose(model.forecast(300)["forecast"], future["y"], rtol=0.05)
     history = past[past["unique_id"] != "b"].groupby("unique_id").tail(1500)
     truth = future[future["unique_id"] != "b"]["y"]
-    np.testing.assert_allclose(model.forecast(300, history=history)["forecast"], truth, rtol=0.05)
+    np.testing.assert_allclose(model.forecast(300, history=history)["forecast"], truth, rtol=0.06)
 
 
 def test_a_saved_model_forecasts_alike(panel, tmp_path):

@@ -1,7 +1,8 @@
 """Forecasts of raw series and panels with nothing to tune."""
 
 from collections import Counter
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +13,9 @@ from ..auto.blends import MAX_HORIZON, Settings, unusable
 from ..auto.choice import Choice
 from ..auto.core import Automatic
 from ..auto.routing import fit_panel
+from ..calendar import wrapper
+from ..calendar.core import OnCalendar
+from ..core import Core
 from ..forecaster import Forecaster
 from ..panel import Failures
 from ..sequences import Sequences
@@ -74,7 +78,9 @@ class AutoForecaster(Forecaster):
 
     @property
     def season_lengths_(self) -> list[int]:
-        periods = np.concatenate([_periods_of(part._position.core) for part in self._parts()])
+        periods = np.concatenate(
+            [_periods_of(wrapper.unwrap(part._position.core)) for part in self._parts()]
+        )
         sets, counts = np.unique(periods, axis=0, return_counts=True)
         return [period for period in sets[counts.argmax()].tolist() if period]
 
@@ -101,7 +107,8 @@ class AutoForecaster(Forecaster):
         return self._partitions or [self]
 
     def _choices(self, wanted: str | None) -> list[Choice]:
-        core, layout = self._position.core, self._schema.layout
+        outer, layout = self._position.core, self._schema.layout
+        core = wrapper.unwrap(outer)
         assert layout
         channels = layout.names if len(layout.names) > 1 else [None]
         places = core.has_blend.cumsum() - 1
@@ -117,13 +124,13 @@ class AutoForecaster(Forecaster):
             )
 
         return [
-            choice(i, channel, (label, name))
+            replace(choice(i, channel, (label, name)), calendar=wrapper.explain(outer, i, channel))
             for i, label in enumerate(layout.labels)
             if wanted in (None, label)
             for channel, name in enumerate(channels)
         ]
 
-    def _fit_core(self, data: Sequences, threads: int) -> Automatic:
+    def _fit_core(self, data: Sequences, threads: int) -> Core:
         if data.targets or data.successors:
             raise ValueError("AutoForecaster takes no y; call fit(series, exog=regressors)")
         core, failures = self._fit_panel(data, threads)
@@ -147,7 +154,7 @@ class AutoForecaster(Forecaster):
         if not data.rows:
             return None, failures
         fit_esn = ESN(random_state=seed, progress=False)._fit_core
-        return fit_panel(settings, fit_esn, data, threads), failures
+        return OnCalendar.fit(partial(fit_panel, settings, fit_esn), data, threads), failures
 
 
 def _periods_of(core: Automatic) -> Any:

@@ -104,7 +104,7 @@ class Channel:
         steps = np.arange(1, len(forecasts) + 1)
         features, usual = Situation(tracks).read(np.full(len(steps), -1), steps, forecasts, known)
         offsets = self.spread.offsets(features, steps, probabilities)
-        return forecasts + offsets * usual * growth(self.errors, steps)
+        return forecasts + offsets * usual * growth(self.errors, self.profile.steadiness, steps)
 
     def to_state(self) -> State:
         parts = {name: asdict(getattr(self, name)) for name in ("seasons", "profile", "spread")}

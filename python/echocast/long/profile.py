@@ -19,6 +19,7 @@ _STRETCHES, _DISAGREEMENT = 20, 60
 _CALM = 0.2  # of the mean noise, added to it so that calm rows do not take all the weight
 _LEVERAGE = 2  # a pair whose features have this many times the usual square counts half
 _HEADROOM = 1.5
+_TREND_REACHES = 8  # about as many steps as there were rows; then the trend stops
 
 
 @dataclass
@@ -27,6 +28,8 @@ class ProfileReadout:
     """(ranges, features)."""
     bounds: Array
     """Of each feature. A level that has moved further than ever before is not pulled back more."""
+    steadiness: float
+    """From 0 to 1: how well the slope foretold the level's change in the last range of steps."""
 
     @classmethod
     def fit(cls, tracks: Tracks, count: int, first: int, end: int, pairs: int) -> Self:
@@ -47,15 +50,23 @@ class ProfileReadout:
             if not number:
                 largest = np.abs(design).max(axis=1)
         is_bounded = [track.is_level and not track.period for track in features]
-        return cls(np.array(weights[1:]), np.where(is_bounded, _HEADROOM * largest, np.inf))
+        bounds = np.where(is_bounded, _HEADROOM * largest, np.inf)
+        changes = tracks.base[origins + steps] - tracks.base[origins]
+        misses = np.abs(changes - tracks.slope[origins] * steps).mean()
+        steadiness = max(0, 1 - misses / (np.abs(changes).mean() + TINY))
+        return cls(np.array(weights[1:]), bounds, float(steadiness))
 
     def predict(self, tracks: Tracks, origins: Any, steps: Any) -> Array:
         """For each pair of an origin and a step, in the units of the tracks."""
-        design, bounds = tracks.read(tracks.features, origins, steps), self.bounds[:, None]
+        reach, bounds = np.exp(ranges.centres(len(self.weights))[-1]), self.bounds[:, None]
+        design = tracks.read(tracks.features, origins, steps, reach)
         np.clip(design, -bounds, bounds, out=design)
         distinct, places = np.unique(steps, return_inverse=True)
         weights = ranges.at_steps(self.weights, distinct)[places]
-        return tracks.base[origins] + np.einsum("fp,pf->p", design, weights)
+        # Past the last range the weights stand still, so a steady trend is carried on by hand.
+        further = np.clip(steps - reach, 0, _TREND_REACHES * reach)
+        trend = self.steadiness * tracks.slope[origins] * further
+        return tracks.base[origins] + trend + np.einsum("fp,pf->p", design, weights)
 
 
 def _median_ridge(

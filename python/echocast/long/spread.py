@@ -96,11 +96,14 @@ class Spread:
         return ratios * np.where(ratios < 0, below, above)
 
 
-def growth(mean_errors: Array, steps: Any) -> Array:
-    """A factor for the steps past the last range: errors go on growing as in the last three."""
+def growth(mean_errors: Array, steadiness: float, steps: Any) -> Array:
+    """A factor for the steps past the last range.
+
+    Errors go on growing as in the last three ranges, or with the steps if a trend is carried on.
+    """
     centres, (early, _, late) = ranges.centres(len(mean_errors)), np.log(mean_errors[-3:] + TINY)
     power = np.clip((late - early) / (centres[-1] - centres[-3]), 0, _MOST_GROWTH)
-    return np.exp(power * np.maximum(np.log(steps) - centres[-1], 0))
+    return np.exp(max(power, steadiness) * np.maximum(np.log(steps) - centres[-1], 0))
 
 
 def _log_linear(design: Array, sizes: Array, prior: Array, ridge: float) -> Array:

@@ -102,8 +102,18 @@ class Tracks:
             *(self._yearly() if seasons.year else []),
         ]
 
-    def read(self, tracks: list[Track], origins: Any, steps: Any) -> Array:
-        """The tracks' values for each pair of an origin and a step, as (tracks, pairs)."""
+    @cached_property
+    def slope(self) -> Array:
+        """The mean rise from row to row over a long stretch, whose ends are whole cycles."""
+        ends, rows = moving_mean(self.x, self.seasons.cycle), np.arange(len(self.x))
+        earlier = np.maximum(rows - self.trend_rows, self.seasons.cycle - 1)
+        return (ends - ends[earlier]) / np.maximum(rows - earlier, 4 * self.seasons.base_rows)
+
+    def read(self, tracks: list[Track], origins: Any, steps: Any, reach: float = np.inf) -> Array:
+        """The values for each pair of an origin and a step, as (tracks, pairs).
+
+        A slope is followed for at most `reach` steps.
+        """
         values, base = np.empty((len(tracks), len(origins))), self.base[origins]
         rows = {0: origins}
         for track, own in zip(tracks, values, strict=True):
@@ -115,7 +125,7 @@ class Tracks:
             if track.gain is not None:
                 own *= track.gain[origins]
             if track.is_slope:
-                own *= np.minimum(steps, 2 * self.trend_rows)
+                own *= np.minimum(steps, reach)
         return values
 
     def _profile(self, departures: Array, days: int) -> Array:
@@ -125,11 +135,6 @@ class Tracks:
     def _levels(self) -> list[Track]:
         x, day, noise, plain = self.x, self.seasons.base_rows, self.noise, self.plain
         pull = _PULL * self.drift
-        # The mean slope over a long stretch, whose ends are whole cycles.
-        ends, reach = moving_mean(x, self.seasons.cycle), self.trend_rows
-        first = min(self.seasons.cycle, len(x)) - 1
-        earlier = np.maximum(np.arange(len(x)) - reach, first)
-        slope = (ends - ends[earlier]) / np.maximum(np.arange(len(x)) - earlier, 4 * day)
         return [
             level(x),
             level(delayed(x, 1)),
@@ -143,7 +148,7 @@ class Tracks:
             *(level(leaky_mean(self.base, days * day, 1, pull), _SLOW) for days in (4, 16, 64)),
             level(leaky_mean(x, 8 * day, 1, noise), _SLOW),
             Track(noise, _SLOWEST),  # the median of a skewed series lies off its mean
-            Track(slope, _SLOW, is_slope=True),
+            Track(self.slope, _SLOW, is_slope=True),
         ]
 
     def _daily(self) -> list[Track]:
