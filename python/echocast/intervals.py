@@ -80,8 +80,6 @@ class Calibration:
                     f"which failed: {error}"
                 ) from error
             self.measured = measured = steps, errors
-        if np.isnan(measured[1][:, 0, 0]).mean() > 0.5:
-            raise ValueError("intervals cannot be measured: the model diverges from most origins")
         return _kernels.intervals.error_quantiles(measured[1], probabilities, horizon, rows - split)
 
 
@@ -90,7 +88,8 @@ def rolling_errors(
 ) -> Array:
     """Truth minus the forecast from the `context` rows before each origin.
 
-    The shape is (origins, steps, channels). Steps past the end, and runs that overflow, are NaN.
+    The shape is (origins, steps, channels). Steps past the end are NaN. No error counts for more
+    than the range of the series, so that a run which diverges cannot blow intervals up.
     """
     (rows,) = series.lengths
     history = series.map(lambda own: [own[0][max(at - context, 0) : at] for at in origins])
@@ -99,6 +98,7 @@ def rolling_errors(
     forecasts = core.restart(history, threads).generate(steps, truth.exog, threads)
     with np.errstate(over="ignore"):
         errors = np.array(truth.rows) - forecasts
-    errors[~np.isfinite(errors).all(axis=(1, 2))] = np.nan
+    width = np.ptp(series.rows[0], axis=0)
+    errors = np.where(np.isnan(errors), width, np.clip(errors, -width, width))
     errors[ahead >= rows] = np.nan
     return errors

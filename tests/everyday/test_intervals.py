@@ -51,7 +51,7 @@ def test_a_constant_has_no_spread():
     assert not half_width(Drift().fit(np.full(50, 5.0)), 30, 95).any()
 
 
-def test_origins_that_diverge_are_left_out():
+def test_runs_that_overflow_give_wide_but_finite_intervals():
     class Overflowing(Line):
         def generate(self, steps, future, threads):
             return np.where(self.last % self.slope > 2, np.inf, self.last + np.zeros((steps, 1)))
@@ -60,9 +60,9 @@ def test_origins_that_diverge_are_left_out():
         def _fit_core(self, data, threads):
             return Overflowing(self.slope).restart(data, threads)
 
-    np.testing.assert_allclose(half_width(Fragile(4).fit(np.arange(901)), 2, 50), [1, 2], 0.02)
-    with pytest.raises(ValueError, match="diverges from most origins"):
-        half_width(Fragile(10).fit(np.arange(901)), 2, 80)
+    wave = 5 + 5 * np.sin(np.arange(901))
+    result = Fragile(10).fit(np.append(wave, 1)).forecast(2, level=80)
+    assert 10 < np.ptp([result["forecast-lo-80"], result["forecast-hi-80"]]) < 25
 
 
 def test_too_few_rows():
