@@ -148,20 +148,20 @@ Array<Index> find_starts(const py::dict& models, const Arrays& rows,
 Array<> forecast(const py::dict& models, const Arrays& rows, const std::optional<Arrays>& exog,
                  const Array<Index>& owners, const std::optional<Arrays>& history,
                  const std::optional<Arrays>& history_exog, const Array<Index>& starts,
-                 const Array<>& future, const Array<>& probability_array, bool hybrid,
-                 const Array<>& draw_array, int threads) {
+                 const Array<>& future, const Array<>& probabilities, bool hybrid,
+                 const Array<>& draws, Calibrations& calibrations, int threads) {
   const Fitted fitted(models, rows, exog, owners, history, history_exog);
   const Index count = fitted.count, channels = fitted.channels, width = fitted.regressors;
   require(future.ndim() == 3 && future.shape(0) == count && future.shape(1) > 0 &&
               future.shape(2) == width,
           "exog must have the columns given to fit, and one row a step");
   constexpr Index max_start = Index{1} << 62;  // adding rows to it cannot overflow
-  columns::require_intact(starts.size() == count * channels &&
-                          std::all_of(starts.data(), starts.data() + starts.size(),
-                                      [](Index start) { return start < max_start; }));
+  columns::require_intact(
+      starts.size() == count * channels &&
+      std::all_of(starts.data(), starts.data() + starts.size(),
+                  [](Index start) { return -max_start < start && start < max_start; }));
   const Index horizon = future.shape(1);
-  const Vector probabilities = vector_of(probability_array);
-  const Draws draws = as_draws(draw_array);
+  const Request request{vector_of(probabilities), hybrid, as_draws(draws), calibrations};
   Array<> result({1 + probabilities.size(), count, horizon, channels});
   double* const out = result.mutable_data();
   run(threads, [&](Team& team) {
@@ -169,8 +169,9 @@ Array<> forecast(const py::dict& models, const Arrays& rows, const std::optional
       past.start = starts.data()[i * channels + c];
       const ConstView ahead(future.data() + i * horizon * width, horizon, width,
                             Eigen::OuterStride<>(width));
+      const Index number = fitted.positions[i].owner * channels + c;
       const Matrix lines =
-          forecast_with_quantiles(blend, training, past, ahead, probabilities, hybrid, draws, team);
+          forecast_with_quantiles(blend, number, training, past, ahead, request, team);
       for (Index line = 0; line < lines.rows(); ++line)
         for (Index h = 0; h < horizon; ++h)
           out[((line * count + i) * horizon + h) * channels + c] = lines(line, h);
@@ -199,11 +200,14 @@ void register_auto(py::module_ module) {
   module.attr("chaos_rows") = automatic::chaos_rows;
   module.attr("max_seasons") = automatic::max_seasons;
   module.attr("draw_count") = automatic::draw_count;
+  py::class_<automatic::Calibrations>(module, "Calibrations", py::module_local())
+      .def(py::init())
+      .def_property_readonly("runs", &automatic::Calibrations::runs);
   module.def("fit", binding::fit, "rows"_a, "exog"_a, "periods"_a, "detect"_a, "reservoirs"_a,
              "others"_a, "draws"_a, "threads"_a);
   module.def("forecast", binding::forecast, "models"_a, "rows"_a, "exog"_a, "owners"_a, "history"_a,
              "history_exog"_a, "starts"_a, "future"_a, "probabilities"_a, "hybrid"_a, "draws"_a,
-             "threads"_a);
+             "calibrations"_a, "threads"_a);
   module.def("find_starts", binding::find_starts, "models"_a, "rows"_a, "exog"_a, "owners"_a,
              "history"_a, "history_exog"_a, "threads"_a);
   module.def("find_seasons", binding::seasons_of, "series"_a, "suggested"_a);

@@ -22,7 +22,18 @@ def forecast(models, rows=ROWS, exog=EXOG, owners=(0, 1, 2), history=(None, None
     future = np.ones((len(owners), 3, 1))
     starts = np.zeros((len(owners), rows[0].shape[1]), int)
     return kernel.forecast(
-        models, rows, exog, owners, *history, starts, future, at, False, DRAWS, 1
+        models,
+        rows,
+        exog,
+        owners,
+        *history,
+        starts,
+        future,
+        at,
+        False,
+        DRAWS,
+        kernel.Calibrations(),
+        1,
     )
 
 

@@ -55,7 +55,8 @@ def test_missing_errors_may_lie_anywhere():
 
 
 def test_widths_never_fall_and_grow_no_faster_than_the_step():
-    np.testing.assert_allclose(quantiles(np.tile([3.0, 1], (99, 1)), [0.75], 2), [[2, 2]])
+    falling = np.tile([[3.0, 1], [-3, -1]], (50, 1))
+    np.testing.assert_allclose(quantiles(falling, [0.9], 2), [[3, 3]])
     np.testing.assert_allclose(
         quantiles(np.tile([1.0, 99], (99, 1)), [0.9], 4), [[1, 99, 148.5, 198]]
     )

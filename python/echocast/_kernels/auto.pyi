@@ -10,6 +10,13 @@ chaos_rows: int
 max_seasons: int
 draw_count: int
 
+class Calibrations:
+    """The rolling-origin errors of one set of models, which `forecast` fills as it needs them."""
+
+    @property
+    def runs(self) -> int:
+        """How often the origins of a blend have been run."""
+
 def fit(
     rows: list[Array],
     exog: list[Array] | None,
@@ -37,6 +44,7 @@ def forecast(
     probabilities: Array | list[float],
     hybrid: bool,
     draws: Array,
+    calibrations: Calibrations,
     threads: int,
 ) -> Array:
     """The forecast, then its quantiles, as (1 + probabilities, owners, horizon, channels).

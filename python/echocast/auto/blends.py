@@ -1,7 +1,7 @@
 """The blends of all the series of a panel, fitted and run by one call of the kernel."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from .._checks import Array, check_int, check_size
 from .._kernels import auto as kernels
 from ..core import Core, Future, State
+from ..frames.timeline import Timeline
 from ..panel import Failures
 from ..sequences import LARGEST, Sequences
 
@@ -30,6 +31,13 @@ class Settings:
     """The reservoirs' weights, which all series share."""
 
 
+class Calibrations(kernels.Calibrations):
+    """A copy or a pickle is empty, so that neither shows which forecasts were made."""
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return Calibrations, ()
+
+
 @dataclass
 class Blends(Core):
     settings: Settings
@@ -43,6 +51,8 @@ class Blends(Core):
     """Where the rows that it follows open, in rows after the first training row, by channel."""
     history: Sequences | None = None
     """The rows that it follows, unless they are the training rows."""
+    calibrations: Calibrations = field(default_factory=Calibrations)
+    """Shared by all the cores that come from one fit."""
 
     kind = "blends"
 
@@ -51,7 +61,9 @@ class Blends(Core):
         """`data` must hold no series that `unusable` names."""
         if data.regressors > _MAX_REGRESSORS:
             raise ValueError(f"exog has {data.regressors} columns; the limit is {_MAX_REGRESSORS}")
+        timeline = data.timeline
         data = data.map(lambda arrays: [np.array(own, float, order="C") for own in arrays])
+        data.timeline = timeline
         choices = settings.periods, settings.detect, settings.reservoirs, settings.others
         models, summaries = kernels.fit(data.rows, data.exog, *choices, settings.draws, threads)
         starts = np.zeros(summaries.shape, np.int64)
@@ -72,7 +84,9 @@ class Blends(Core):
         for i, why in unusable(history, self.summaries["rows_needed"].max(1)[own.owners]).items():
             raise ValueError(f"history {i} cannot be used: {why}")
         exog = history.exog and [x[:n] for x, n in zip(history.exog, history.lengths, strict=True)]
-        starts = kernels.find_starts(*own._fitted(), history.rows, exog, threads)
+        starts = own._dated_starts(history)
+        if starts is None:
+            starts = kernels.find_starts(*own._fitted(), history.rows, exog, threads)
         return own.changed(history=Sequences(history.rows, exog), starts=starts)
 
     def advance(self, data: Sequences, threads: int) -> Self:
@@ -124,6 +138,17 @@ class Blends(Core):
         history = state["history"] and _unpacked(state["history"])
         return cls(*fitted, _unpacked(state["training"]), state["owners"], state["starts"], history)
 
+    def _dated_starts(self, history: Sequences) -> Any:
+        """`starts` from the dates, or None unless the history is dated as the training rows are."""
+        fitted, given = self.training.timeline, history.timeline
+        if not (fitted and given and fitted.has_calendar):
+            return None
+        if (fitted.stamps, fitted.step) != (given.stamps, given.step):
+            return None
+        ahead = fitted.select(self.owners).steps_to(given.ticks(np.zeros(1, np.int64))[:, 0])
+        starts = ahead + [len(self.training.rows[i]) for i in self.owners] - history.lengths
+        return np.repeat(starts[:, None], self.training.channels, axis=1)
+
     def _fitted(self) -> tuple[dict[str, Any], list[Array], list[Array] | None, Any]:
         return self.models, self.training.rows, self.training.exog, self.owners
 
@@ -142,6 +167,7 @@ class Blends(Core):
             probabilities,
             self.settings.hybrid,
             self.settings.draws,
+            self.calibrations,
             threads,
         )
 
@@ -149,13 +175,19 @@ class Blends(Core):
 def _packed(data: Sequences) -> State:
     """A few large arrays are saved far more quickly than one for each series."""
     exog = data.exog and np.concatenate(data.exog)
-    return {"lengths": np.array(data.lengths), "rows": np.concatenate(data.rows), "exog": exog}
+    return {
+        "lengths": np.array(data.lengths),
+        "rows": np.concatenate(data.rows),
+        "exog": exog,
+        "timeline": data.timeline and data.timeline.to_state(),
+    }
 
 
 def _unpacked(state: State) -> Sequences:
     cuts = np.cumsum(state["lengths"])[:-1]
     exog = None if state["exog"] is None else np.split(state["exog"], cuts)
-    return Sequences(np.split(state["rows"], cuts), exog)
+    timeline = state["timeline"] and Timeline.from_state(state["timeline"])
+    return Sequences(np.split(state["rows"], cuts), exog, timeline=timeline)
 
 
 def unusable(data: Sequences, needed: Any = kernels.min_rows) -> Failures:

@@ -22,7 +22,7 @@ inline constexpr double ring_radius = 0.8, ring_bias = 0.5;
 inline constexpr Index ring_warm_up = 48;
 // The ridge holds nonlinear features back more than lags, so that they must earn their weight.
 inline constexpr double nonlinear_emphasis = 0.5;
-// A closed loop may leave the range of its training values by this share of it, and no further.
+// A closed loop may leave the range of the values seen by this share of it, and no further.
 inline constexpr double output_margin = 0.5;
 
 // The fewest rows to train a readout on, and the fewest that can spare some to rank the members.
@@ -113,6 +113,10 @@ struct Autoregression {
         ((differences(y.tail(known + difference), difference).array() - centre) / spread)
             .replicate<1, lanes>();
     column.row(size) = 1;
+    // Newer rows may have left the training range, and the bounds give way to them.
+    const double margin = (high - low) * output_margin / (1 + 2 * output_margin);
+    const double least = std::min(low, series.col(0).head(known).minCoeff() - margin);
+    const double most = std::max(high, series.col(0).head(known).maxCoeff() + margin);
     const LaneRows weights = Eigen::Map<const Matrix>(readouts.data(), size + 1, copies())
                                  .replicate(1, lanes / copies());
     for (Index t = reservoir_size ? std::max<Index>(known - ring_warm_up, 0) : known;
@@ -121,7 +125,7 @@ struct Autoregression {
       if (t < known) continue;
       LaneRow next = LaneRow::Zero();
       for (Index i = 0; i <= size; ++i) next += weights.row(i) * column.row(i);
-      series.row(t) = next.max(low).min(high);
+      series.row(t) = next.max(least).min(most);
     }
     auto paths = series.bottomRows(horizon);
     paths = paths * spread + centre;

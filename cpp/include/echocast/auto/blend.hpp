@@ -20,6 +20,8 @@ struct Decomposition {
   Vector unadjusted;        // the series less its spikes and that effect
   Vector adjusted, linear;  // the same less the seasons, and that without the log
 
+  Index horizon() const { return seasonal.size() - adjusted.size(); }
+
   const Vector& seen_by(const Member& member) const {
     return member.adjustment == Adjustment::seasons_and_log ? linear
            : member.adjustment == Adjustment::seasons       ? adjusted
@@ -58,17 +60,20 @@ struct Blend {
   // Estimates the regressors' effects and the seasons. One that lacks two cycles is left flat.
   void fit_pattern(Series all) {
     const Series rows = all.tail(window);
-    Vector x = cleaned(rows);
+    const Vector x = cleaned(rows);
     const ConstView exog = view(rows.exog.topRows(rows.size()));
     const Index shortest = seasons.empty() ? 0 : seasons[0].period();
     regressors = Regressors::fit(x, exog, 2 * shortest <= x.size() ? shortest : 0);
-    x -= regressors.standardize(exog).lazyProduct(regressors.effects);
+    fit_seasons(x - regressors.standardize(exog).lazyProduct(regressors.effects), rows.start);
+  }
+
+  void fit_seasons(Vector x, Index start) {
     for (Season& season : seasons) {
       const Index period = season.period();
       season = 2 * period <= x.size() ? Season::fit(x, period) : Season{Vector::Zero(period)};
       season.add_to(x, 0, -1);
       Vector& profile = season.profile;
-      std::rotate(profile.begin(), profile.end() - rows.start % period, profile.end());
+      std::rotate(profile.begin(), profile.end() - season.phase_of(start), profile.end());
     }
   }
 
@@ -81,7 +86,7 @@ struct Blend {
     for (const Season& season : seasons) season.add_to(parts.seasonal, rows.start);
     parts.unadjusted = cleaned(rows) - parts.effect.head(rows.size());
     parts.adjusted = parts.unadjusted - parts.seasonal.head(rows.size());
-    parts.linear = scale.log ? Vector(parts.adjusted.array().exp()) : parts.adjusted;
+    parts.linear = scale.unlogged(parts.adjusted);
     return parts;
   }
 
@@ -109,8 +114,8 @@ struct Blend {
   }
 
   // One row a member, in the units of the series.
-  Matrix member_forecasts(Series rows, Index horizon, const Draws& draws) const {
-    const Decomposition parts = decompose(rows, horizon);
+  Matrix member_forecasts(const Decomposition& parts, const Draws& draws) const {
+    const Index horizon = parts.horizon();
     Matrix paths(members.size(), horizon);
     for (Index i = 0; const Member& member : members) {
       Vector path = member.smooths() ? member.smoother->forecast(parts.linear, horizon)
@@ -125,8 +130,9 @@ struct Blend {
     return paths;
   }
 
-  Vector forecast(Series rows, Index horizon, const Draws& draws) const {
-    const Matrix paths = member_forecasts(rows, horizon, draws);
+  Vector forecast(const Decomposition& parts, const Draws& draws) const {
+    const Index horizon = parts.horizon();
+    const Matrix paths = member_forecasts(parts, draws);
     std::vector<std::pair<double, double>> votes(members.size());
     Vector path(horizon);
     for (Index h = 0; h < horizon; ++h) {

@@ -29,6 +29,17 @@ struct Scale {
             least >= 0 ? 0 : -INFINITY};
   }
 
+  // Lowers the floor as far as other rows call for.
+  void admit(Values y) {
+    if (log)
+      floor = std::min(floor, (y.array() > 0).select(y, INFINITY).minCoeff() / log_floor_ratio);
+    else if (y.minCoeff() < 0)
+      floor = -INFINITY;
+  }
+
+  // Values on this scale, with any log undone but still of order one.
+  Vector unlogged(const Vector& x) const { return log ? Vector(x.array().exp()) : x; }
+
   Vector apply(Values y) const {
     if (log) return y.array().max(floor).log() - centre;
     return (y.array() - centre) / spread;

@@ -15,6 +15,9 @@ struct Series {
   Index start = 0;  // where the first row lies in the seasons, counted from the first fitted row
 
   Index size() const { return y.size(); }
+  bool repeats(const Series& other) const {
+    return start == other.start && size() == other.size() && y == other.y;
+  }
   Series head(Index count) const { return {{y.data(), count}, exog, start}; }
   Series tail(Index count) const {
     const Index skip = size() - std::min(count, size());

@@ -27,7 +27,7 @@ struct Smoother {
   // Simple smoothing about a line of slope `line`.
   void fit_level(Values y, double line) {
     beta = 0, phi = 1, drift = line;
-    const Trial errors = run(y, alpha_grid(), Trial::Zero(), 1).error;
+    const Trial errors = run<Trial>(y, alpha_grid(), Trial::Zero(), 1).error;
     alpha = (likelihoods(errors, std::min(y.size(), smoothed_rows)) * alpha_grid()).sum();
   }
 
@@ -46,7 +46,7 @@ struct Smoother {
     drift = NAN;
     for (Index k = 0; k < errors.cols(); ++k) {
       betas.col(k) = ratios[k / 4] * alpha_grid(), dampings.col(k) = phis[k % 4];
-      errors.col(k) = run(y, alpha_grid(), betas.col(k), phis[k % 4]).error;
+      errors.col(k) = run<Trial>(y, alpha_grid(), betas.col(k), phis[k % 4]).error;
     }
     const auto weights = likelihoods(errors, std::min(y.size(), smoothed_rows));
     alpha = (weights.rowwise().sum() * alpha_grid()).sum();
@@ -56,7 +56,7 @@ struct Smoother {
   double error(Values y) const { return run(y).error[0]; }
 
   Vector forecast(Values y, Index horizon) const {
-    const Smoothed end = run(y);
+    const auto end = run(y);
     double level = end.level[0], trend = end.trend[0];
     Vector path(horizon);
     for (double& value : path) value = level += trend *= phi;
@@ -69,10 +69,12 @@ struct Smoother {
   static constexpr double faded = 1e40 * tiny;  // what `tiny` may add up to, which stands for zero
   static constexpr double min_determinant = 1e-14;  // as a share of its terms; less is rounding
   using Trial = Eigen::Array<double, alphas, 1>;
+  using Single = Eigen::Array<double, 1, 1>;
 
+  template <class Each>
   struct Smoothed {
-    Trial level, trend;  // after the last row
-    Trial error;         // mean squared, one step ahead
+    Each level, trend;  // after the last row
+    Each error;         // mean squared, one step ahead
   };
 
   static Trial alpha_grid() {
@@ -80,38 +82,37 @@ struct Smoother {
                  0.42, 0.5,  0.58, 0.66, 0.75, 0.84, 0.92, 0.9999};
   }
 
-  Smoothed run(Values y) const {
-    return run(y, Trial::Constant(alpha), Trial::Constant(beta), phi);
-  }
+  Smoothed<Single> run(Values y) const { return run(y, Single(alpha), Single(beta), phi); }
 
   // Runs many smoothers side by side. Their errors are linear in the first level and trend, so
   // least squares gives those exactly.
-  Smoothed run(Values series, const Trial& level_rates, const Trial& trend_rates,
-               double damping) const {
+  template <class Each>
+  Smoothed<Each> run(Values series, const Each& level_rates, const Each& trend_rates,
+                     double damping) const {
     const auto y = series.tail(std::min(series.size(), smoothed_rows));
-    const Trial zero = Trial::Zero(), one = Trial::Ones();
+    const Each zero = Each::Zero(), one = Each::Ones();
     struct State {
-      Trial level, trend;
+      Each level, trend;
     } data{y[0] * one, zero}, by_level{one, zero}, by_trend{zero, one};
-    const auto miss = [&](State& state, double value) __attribute__((always_inline)) -> Trial {
-      const Trial error = value - (state.level += state.trend *= damping);
+    const auto miss = [&](State& state, double value) __attribute__((always_inline)) -> Each {
+      const Each error = value - (state.level += state.trend *= damping);
       state.level += level_rates * error, state.trend += trend_rates * error + tiny;
       return error;
     };
-    Trial ee = zero, el = zero, et = zero, ll = zero, lt = zero, tt = zero;
+    Each ee = zero, el = zero, et = zero, ll = zero, lt = zero, tt = zero;
     double total = 0;
     for (Index t = 0; t < y.size(); ++t) {
       const double weight = relative ? 1 / (y[t] + y[std::max<Index>(t - 1, 0)]) : 1;
-      const Trial e = weight * miss(data, y[t]);
-      const Trial l = weight * miss(by_level, 0), b = weight * miss(by_trend, 0);
+      const Each e = weight * miss(data, y[t]);
+      const Each l = weight * miss(by_level, 0), b = weight * miss(by_trend, 0);
       ee += e * e, el += e * l, et += e * b, ll += l * l, lt += l * b, tt += b * b;
       total += weight * weight;
     }
-    const Trial determinant = (ll * tt - lt * lt).max(min_determinant * ll * tt + smallest);
-    const Trial trend =
-        std::isnan(drift) ? Trial((el * lt - et * ll) / determinant) : Trial(drift * one);
-    const Trial level = -(el + trend * lt) / ll;
-    const Trial squares = ee + level * el + trend * (2 * et + trend * tt + level * lt);
+    const Each determinant = (ll * tt - lt * lt).max(min_determinant * ll * tt + smallest);
+    const Each trend =
+        std::isnan(drift) ? Each((el * lt - et * ll) / determinant) : Each(drift * one);
+    const Each level = -(el + trend * lt) / ll;
+    const Each squares = ee + level * el + trend * (2 * et + trend * tt + level * lt);
     return {data.level + level * by_level.level + trend * by_trend.level,
             data.trend + level * by_level.trend + trend * by_trend.trend,
             (squares / total).max(variance_floor)};

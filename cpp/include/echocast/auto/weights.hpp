@@ -28,7 +28,7 @@ inline void weigh_on_held_out(Blend& blend, Series rows, const Draws& draws, Tea
   Matrix misses(held_out_origins, blend.members.size());
   team.for_each(held_out_origins, [&](Index k) {
     const Index origin = first + k * (held - horizon) / (held_out_origins - 1);
-    const Matrix paths = trial.member_forecasts(rows.head(origin), horizon, draws);
+    const Matrix paths = trial.member_forecasts(trial.decompose(rows.head(origin), horizon), draws);
     const Vector truth = blend.scale.apply(rows.y.segment(origin, horizon));
     for (Index i = 0; i < paths.rows(); ++i)
       misses(k, i) = (blend.scale.apply(paths.row(i).transpose()) - truth).cwiseAbs().mean();
