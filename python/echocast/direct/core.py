@@ -51,6 +51,7 @@ class Direct(Core):
 
         With `forgetting`, they are the first of several chunks.
         """
+        _refuse_y(data)
         stretches, (horizon, lags, ridge, _) = stretches_of(data), settings
         ends = [own.last(TUNING_ROWS + 2 * (lags or 0)) for own in stretches]
         shared = scalings_of(data, None, True, True)[1][1, : data.channels]
@@ -88,6 +89,7 @@ class Direct(Core):
         return self.changed(ends=ends, timeline=data.timeline)
 
     def learn(self, data: Sequences, forgetting: float, threads: int, progress: bool) -> Self:
+        _refuse_y(data)
         (member,), (end,), new = self.members, self.ends, stretches_of(data)
         if member.signals[-1].needs_dates(new[0]):
             raise ValueError("the model reads the dates, so further rows need dates too")
@@ -200,3 +202,8 @@ class Direct(Core):
             old.merged(new, forgetting ** (len(stretches[-1]) - seen)) for old, new in pairs
         ]
         return self.changed(members=[member], readouts=readouts)
+
+
+def _refuse_y(data: Sequences) -> None:
+    if data.targets or data.successors:
+        raise ValueError("DirectForecaster takes no y; call fit(series, exog=regressors)")

@@ -88,8 +88,6 @@ class DirectForecaster(Forecaster):
         return self._core.readouts[-1]
 
     def _fit_core(self, data: Sequences, threads: int, forgetting: float | None = None) -> Direct:
-        if data.targets or data.successors:
-            raise ValueError("DirectForecaster takes no y; call fit(series, exog=regressors)")
         return Direct.fit(data, self._settings(data), False, forgetting, threads)
 
     def _fit_panel(self, data: Sequences, threads: int) -> tuple[Any, Failures]:
