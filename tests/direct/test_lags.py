@@ -1,5 +1,7 @@
 """The lag readout against plain NumPy on windows."""
 
+import tracemalloc
+
 import dask.array as da
 import numpy as np
 import pytest
@@ -63,7 +65,7 @@ def test_fewer_steps_are_the_first_and_more_go_on_from_the_forecast():
 def test_a_short_history_gets_weights_of_its_own():
     rows = wandering(2000)[:, 0]
     model = ec.DirectForecaster(6, 100, 1.0).fit(rows)
-    weights = ridge_on_windows([rows[75:] / rows.std()], 25, 6, 1.0)
+    weights = ridge_on_windows([rows[75:] / rows.std()], 25, 6, 25 / 100)
     np.testing.assert_allclose(model.forecast(6, history=rows[:25]), weights @ rows[:25])
     np.testing.assert_allclose(model.forecast(6, history=rows[:1]), rows[0])
 
@@ -118,3 +120,12 @@ def test_memory_maps_dask_and_threads_agree(tmp_path):
     np.testing.assert_array_equal(model.set_params(n_jobs=3).fit(rows).coef_, weights)
     lazy = da.from_array(rows, ((7, 99_993, 5, 100_000, 99_995),))
     np.testing.assert_allclose(model.fit(lazy).coef_, weights, atol=1e-9)
+
+
+def test_a_long_series_is_never_copied():
+    rows = np.broadcast_to(1.0, 8_000_000)
+    tracemalloc.start()
+    ec.DirectForecaster(2, 4, 1.0).fit(rows).partial_fit(rows)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < len(rows) * 2

@@ -30,8 +30,8 @@ _HELD_OUT = 5  # one row in this many
 _PROBES = 8  # steps that stand for all in the search; neighbouring steps err alike
 _ROUNDING = 1e-12  # of the Gram matrix's trace: a smaller ridge would not keep it positive
 _ATTEMPTS = 5  # to factor it; exactly periodic rows add their rounding errors up
-_FIRST_POWER, _POWERS = -2, range(-10, 3)  # ridges, as powers of ten of a lag's sum of squares
-_MIN_GAIN = 1e-3  # in log error; a smaller one ends the search for the ridge
+_FIRST_POWER, _POWERS = -1, range(-10, 3)  # ridges, as powers of ten of a lag's sum of squares
+_MIN_GAIN = 1e-3  # in log error; a smaller ridge must gain this much, and a larger one anything
 _DOUBT = 0.3  # see `_handicaps`
 _LENGTH_BITS = 5  # short histories are rounded down to this many, so that few solves serve all
 
@@ -76,7 +76,8 @@ class LagReadout:
                 width = self.design.lags + self.design.steps
                 raise ValueError(f"the model needs {width} rows in a row for its lags and horizon")
             inputs, targets = _newest_first(self._statistics())
-            self.solved[lags] = _solve(inputs[:lags, :lags], targets[:lags], self.design.ridge)
+            ridge = self.design.ridge * (lags / self.design.lags)  # a pattern's energy falls alike
+            self.solved[lags] = _solve(inputs[:lags, :lags], targets[:lags], ridge)
         return self.solved[lags]
 
     def forecast(self, histories: Array, steps: int) -> Array:
@@ -166,7 +167,7 @@ def tune(
         return Design(counts[np.argmin(trial.log_errors(counts, ridge) + handicaps)], steps, ridge)
 
     @cache
-    def errors(power: int) -> Array:
+    def errors(power: float) -> Array:
         return trial.log_errors(counts, trial.unit * 10.0**power) + handicaps
 
     def gains(power: int, before: int) -> bool:
@@ -174,7 +175,7 @@ def tune(
         if power not in _POWERS:
             return False
         new, old = errors(power), errors(before)
-        return max(old.min() - new.min(), old[0] - new[0]) > _MIN_GAIN
+        return max(old.min() - new.min(), old[0] - new[0]) > (_MIN_GAIN if power < before else 0)
 
     best_power = _FIRST_POWER
     for direction in (1, -1):
@@ -184,13 +185,11 @@ def tune(
             best_power = min(best_power, power, key=lambda own: errors(own).min())
         if errors(best_power).min() < errors(_FIRST_POWER).min() - _MIN_GAIN:
             break
-    power = best_power
-    best = int(errors(power).argmin())
-    # The lowest point of the parabola through the best ridge and its neighbours.
-    low, middle, high = (errors(power + offset)[best] for offset in (-1, 0, 1))
-    bend = low - 2 * middle + high
-    shift = np.clip((low - high) / (2 * bend), -0.5, 0.5) if bend > 0 else 0
-    return Design(counts[best], steps, float(trial.unit * 10.0 ** (power + shift)))
+    halves = [best_power, best_power + 0.5, best_power - 0.5]
+    chosen = min(halves, key=lambda own: errors(own).min())
+    # The final fit has the held-out rows too, and the penalty keeps its share.
+    ridge = float(trial.unit * 10.0**chosen * _HELD_OUT / (_HELD_OUT - 1))
+    return Design(counts[errors(chosen).argmin()], steps, ridge)
 
 
 class _Trial:

@@ -44,7 +44,7 @@ def stretches_of(data: Sequences, most: int | None = None) -> list[Stretch]:
     for i, rows in enumerate(data.rows):
         first = max(0, len(rows) - (most or len(rows)))
         exog = data.exog[i][first : len(rows)] if data.exog else None
-        days = local_days(data.timeline, i, np.arange(first - len(rows), 0) + 1)
+        days = data.timeline and local_days(data.timeline, i, np.arange(first - len(rows), 0) + 1)
         stretches.append(Stretch(rows[first:], exog, days))
     return stretches
 
