@@ -97,5 +97,5 @@ def test_bad_arguments_are_named(model, rows, message):
 def test_y_is_refused():
     for call in ec.DirectForecaster(3).fit, ec.DirectForecaster(3).fit(NOISY).partial_fit:
         for y in NOISY[1:], WAVE[1:]:
-            with pytest.raises(ValueError, match="takes no y|y must"):
+            with pytest.raises(ValueError, match=r"takes no y|y must"):
                 call(NOISY[:-1], y)
