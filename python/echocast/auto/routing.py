@@ -13,7 +13,7 @@ from .chaos import NONLINEAR, closed_loops
 from .choice import KINDS
 from .core import Automatic, by_number
 
-LONG_ROWS = 1000
+LONG_ROWS = 1500
 """From here on the readouts beat the blend, if there is a calendar or a long season to follow."""
 _BLEND_ROWS = 8000  # the blend reads no more; the readouts take any series that has more
 _LONG_SEASON = 24

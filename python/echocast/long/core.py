@@ -1,6 +1,6 @@
 """The core of one long series: known inputs explain what they can, and readouts the rest."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +17,7 @@ from .seasons import MOST_ROWS, Seasons
 from .tracks import Tracks
 
 _SPREAD_REGRESSORS = 8  # the first ones; each adds three features to the spread
+_MATCHED_CYCLES = 8  # of an undated history, to find its phase
 _VALUES_A_STEP = 100  # about as many are held for each step while a forecast is made
 
 
@@ -37,8 +38,8 @@ class Readouts(Core):
     recent: Stretch
     """The last rows, which warm the reservoir up."""
     timeline: Timeline | None
-    tracked: list[Tracks] = field(default_factory=list)
-    """A cache, so that a forecast and its quantiles filter the past once."""
+    latest: list[tuple[Tracks, Array]] = field(default_factory=list)
+    """A cache of each channel's tracks and last forecast, which the quantiles need again."""
 
     kind = "long-readouts"
 
@@ -59,13 +60,14 @@ class Readouts(Core):
         return self  # the spread is fitted already
 
     def restart(self, history: Sequences, threads: int) -> Self:
-        (stretch,), width = stretches_of(history, MOST_ROWS), history.channels
-        if self.known and self.known.inputs.dated and stretch.days is None:
-            raise ValueError(
-                "history needs dates, as the effects of the regressors depend on the time of day"
-            )
-        blank = self.changed(past=np.empty((width, 0)), floors=np.zeros(width))
-        return blank._after(stretch, 0, history.timeline, threads)
+        blank = self.changed(
+            past=np.empty((history.channels, 0)), floors=np.zeros(history.channels)
+        )
+        timeline = history.timeline
+        if self.known and self.timeline and not (timeline and timeline.has_calendar):
+            timeline = self._place(history, threads)
+        (stretch,) = stretches_of(replace(history, timeline=timeline), MOST_ROWS)
+        return blank._after(stretch, 0, timeline, threads)
 
     def advance(self, data: Sequences, threads: int) -> Self:
         (rows,) = data.rows
@@ -76,8 +78,9 @@ class Readouts(Core):
         return self._after(self.recent.followed_by(stretch), len(self.recent), timeline, threads)
 
     def generate(self, steps: int, future: Future, threads: int) -> Array:
-        paths = [own.forecast(tracks, steps) for own, tracks in self._tracked(steps)]
-        return self._restore(np.array(paths).T[None], self._ahead(steps, future), threads)
+        pairs = self._forecasts(steps)
+        paths = [tracks.in_units(forecast)[None] for tracks, forecast in pairs]
+        return self._restore(paths, self._ahead(steps, future), threads)
 
     def quantiles(
         self, forecasts: Array, future: Future, probabilities: list[float], threads: int
@@ -86,10 +89,10 @@ class Readouts(Core):
         ahead = self._ahead(steps, future)
         features = self._spread_inputs(ahead)
         paths = [
-            own.quantiles(tracks, own.forecast(tracks, steps), features, probabilities)
-            for own, tracks in self._tracked(steps)
+            tracks.in_units(own.quantiles(tracks, forecast, features, probabilities))
+            for own, (tracks, forecast) in zip(self.channels, self._forecasts(steps), strict=True)
         ]
-        return self._restore(np.stack(paths, axis=-1), ahead, threads)[:, None]
+        return self._restore(paths, ahead, threads)[:, None]
 
     def to_state(self, training: bool) -> State:
         return {
@@ -119,7 +122,7 @@ class Readouts(Core):
         )
 
     def __getstate__(self) -> State:
-        return vars(self) | {"tracked": []}
+        return vars(self) | {"latest": []}
 
     def _after(self, stretch: Stretch, seen: int, timeline: Any, threads: int) -> Self:
         """Past the rows of `stretch`, of which the first `seen` are in the past already."""
@@ -133,25 +136,47 @@ class Readouts(Core):
             floors=np.where(rows.min(axis=0) < 0, -np.inf, self.floors),
             recent=stretch.last(WARM_UP),
             timeline=timeline,
-            tracked=[],
+            latest=[],
         )
 
-    def _tracked(self, steps: int) -> list[tuple[Channel, Tracks]]:
+    def _place(self, history: Sequences, threads: int) -> Timeline:
+        """Dates for a history that has none, as the known inputs need them.
+
+        It is taken to end within a cycle of where the core stands, at the phase at which its last
+        rows go best with the effects of the clock.
+        """
+        from scipy.signal import fftconvolve
+
+        assert self.known
+        assert self.timeline
+        cycle = max(own.seasons.cycle for own in self.channels)
+        (stretch,) = stretches_of(replace(history, timeline=None), _MATCHED_CYCLES * cycle)
+        rows = self.known.link.apply(stretch.rows)
+        days = local_days(self.timeline, 0, np.arange(1 - len(rows), cycle))
+        if days is None:
+            return self.timeline
+        usual = np.tile(np.median(stretch.exog, axis=0), (len(days), 1))
+        effects = self.known.effects(usual, days, threads)
+        scores = fftconvolve(effects, (rows - rows.mean(axis=0))[::-1], "valid", axes=0)
+        return self.timeline.moved(int(scores.sum(axis=1).argmax()))
+
+    def _forecasts(self, steps: int) -> list[tuple[Tracks, Array]]:
         check_size("the forecast", steps * _VALUES_A_STEP)
-        if not self.tracked:
-            pairs = zip(self.past, self.channels, strict=True)
-            self.tracked = [Tracks(rows, own.seasons, whole=False) for rows, own in pairs]
-        return list(zip(self.channels, self.tracked, strict=True))
+        if not (latest := self.latest) or len(latest[0][1]) != steps:
+            self.latest = latest = [
+                (tracks := Tracks(rows, own.seasons, whole=False), own.forecast(tracks, steps))
+                for rows, own in zip(self.past, self.channels, strict=True)
+            ]
+        return latest
 
     def _ahead(self, steps: int, future: Future) -> Stretch:
         """What is known of the rows to come."""
         days = local_days(self.timeline, 0, np.arange(1, steps + 1)) if self.known else None
         return Stretch(np.empty((steps, len(self.channels))), future[0] if future else None, days)
 
-    def _restore(self, paths: Array, ahead: Stretch, threads: int) -> Array:
-        """(paths, steps, channels), from the units of the tracks to those of the data."""
-        units, centres = np.transpose([(own.unit, own.centre) for own in self.tracked])
-        paths = centres + units * paths
+    def _restore(self, channels: list[Array], ahead: Stretch, threads: int) -> Array:
+        """Each channel's paths on the scale of `past`, as (paths, steps, channels) of the data."""
+        paths = np.stack(channels, axis=-1)
         if self.known:
             both = self.recent.followed_by(ahead)
             effects = self.known.effects(both.exog, both.days, threads)[len(self.recent) :]

@@ -19,6 +19,7 @@ _STRETCHES, _DISAGREEMENT = 20, 60
 _CALM = 0.2  # of the mean noise, added to it so that calm rows do not take all the weight
 _LEVERAGE = 2  # a pair whose features have this many times the usual square counts half
 _HEADROOM = 1.5
+_BIAS_ROWS, _BIAS_CHANCE = 32, 1.1  # in mean deviations: four standard errors of their median
 _TREND_REACHES = 8  # about as many steps as there were rows; then the trend stops
 
 
@@ -32,8 +33,14 @@ class ProfileReadout:
     """From 0 to 1: how well the slope foretold the level's change in the last range of steps."""
 
     @classmethod
-    def fit(cls, tracks: Tracks, count: int, first: int, end: int, pairs: int) -> Self:
-        """For `count` ranges of steps, each on `pairs` pairs of the rows from `first` to `end`."""
+    def fit(
+        cls, tracks: Tracks, count: int, first: int, end: int, pairs: int
+    ) -> tuple[Self, list[tuple[Any, Any, Array]]]:
+        """For `count` ranges of steps, each on `pairs` pairs of the rows from `first` to `end`.
+
+        With it come each range's origins, steps and fitted values.
+        """
+        samples = []
         features = tracks.features
         penalties, carries = np.transpose([track.prior for track in features])
         weights, largest = [np.zeros(len(features))], np.zeros(len(features))
@@ -47,6 +54,8 @@ class ProfileReadout:
             ridge = _RIDGE + _RIDGE_AHEAD * steps.mean() / (end + len(tracks.x))
             prior = carries * weights[-1]
             weights.append(_median_ridge(design, targets, trust, prior, ridge, penalties))
+            fitted = tracks.base[origins] + np.einsum("f,fp->p", weights[-1], design)
+            samples.append((origins, steps, fitted))
             if not number:
                 largest = np.abs(design).max(axis=1)
         is_bounded = [track.is_level and not track.period for track in features]
@@ -54,19 +63,37 @@ class ProfileReadout:
         changes = tracks.base[origins + steps] - tracks.base[origins]
         misses = np.abs(changes - tracks.slope[origins] * steps).mean()
         steadiness = max(0, 1 - misses / (np.abs(changes).mean() + TINY))
-        return cls(np.array(weights[1:]), bounds, float(steadiness))
+        return cls(np.array(weights[1:]), bounds, float(steadiness)), samples
 
-    def predict(self, tracks: Tracks, origins: Any, steps: Any) -> Array:
-        """For each pair of an origin and a step, in the units of the tracks."""
-        reach, bounds = np.exp(ranges.centres(len(self.weights))[-1]), self.bounds[:, None]
-        design = tracks.read(tracks.features, origins, steps, reach)
-        np.clip(design, -bounds, bounds, out=design)
-        distinct, places = np.unique(steps, return_inverse=True)
-        weights = ranges.at_steps(self.weights, distinct)[places]
+    def features(self, tracks: Tracks, origins: Any, steps: Any) -> Array:
+        """Within their bounds, as (features, pairs)."""
+        design = tracks.read(tracks.features, origins, steps, self._reach)
+        return np.clip(design, -self.bounds[:, None], self.bounds[:, None], out=design)
+
+    def forecast(self, tracks: Tracks, steps: Any) -> Array:
+        """From the last row, in the units of the tracks."""
+        design = self.features(tracks, np.full(len(steps), -1), steps)
+        change = np.einsum("fp,pf->p", design, ranges.at_steps(self.weights, steps))
         # Past the last range the weights stand still, so a steady trend is carried on by hand.
-        further = np.clip(steps - reach, 0, _TREND_REACHES * reach)
-        trend = self.steadiness * tracks.slope[origins] * further
-        return tracks.base[origins] + trend + np.einsum("fp,pf->p", design, weights)
+        further = np.clip(steps - self._reach, 0, _TREND_REACHES * self._reach)
+        trend = self.steadiness * tracks.slope[-1] * further
+        return tracks.base[-1] + change + trend + self._bias(tracks)
+
+    def _bias(self, tracks: Tracks) -> float:
+        """The latest one-step errors' median, as far as it lies beyond chance.
+
+        Weights that were learned on a steady level lag behind one that has begun to drift.
+        """
+        origins = np.arange(-min(_BIAS_ROWS, len(tracks.x) - 1), 0) - 1
+        design = self.features(tracks, origins, np.ones(len(origins), int))
+        errors = tracks.x[origins + 1] - tracks.base[origins] - self.weights[0] @ design
+        bias = float(np.median(errors))
+        chance = _BIAS_CHANCE * np.abs(errors - bias).mean()
+        return bias - chance**2 / bias if abs(bias) > chance else 0.0
+
+    @property
+    def _reach(self) -> float:
+        return float(np.exp(ranges.centres(len(self.weights))[-1]))
 
 
 def _median_ridge(

@@ -14,7 +14,8 @@ MOST_ROWS = 1 << 17
 _WEEKS_A_YEAR, _MIN_YEARS = 52, 1.5  # whole weeks keep the weekdays in step
 _HOURS, _ROWS_FOR_HOURS = 24, 96  # an hour needs four rows to have a shape
 _BASE_ROWS = 16  # stand in for the day in a series without seasons
-_JUDGED_CYCLES, _LEARNED_CYCLES, _MIN_CYCLES = 300, 12, 4
+_JUDGED_CYCLES, _LEARNED_CYCLES, _MIN_CYCLES = 300, 12, 2
+_MIN_BLOCKS = 14  # over which the standard error is taken: whole cycles, if there are so many
 _CLIP = 3  # mean departures; a few wild rows must not make or break a season
 _SOME_EVIDENCE, _CLEAR_EVIDENCE = 1, 4  # in standard errors
 
@@ -78,11 +79,11 @@ def borne_out(x: Array, suggested: list[int]) -> tuple[dict[int, float], bool]:
         limit = _CLIP * np.abs(departures).mean()
         clipped = np.clip(departures, -limit, limit)
         profile = leaky_mean(clipped, _LEARNED_CYCLES, period)
-        cycles = len(x) // period - 2
-        seen = clipped[-cycles * period :].reshape(cycles, period)
-        expected = profile[-(cycles + 1) * period : -period].reshape(cycles, period)
-        agreement = (seen * (expected - expected.mean(axis=1, keepdims=True))).mean(axis=1)
-        mean, error = agreement.mean(), agreement.std() / np.sqrt(cycles - 1)
+        expected = (profile - moving_mean(profile, period))[:-period]
+        blocks = max(len(expected) // period, _MIN_BLOCKS)
+        seen = clipped[-(len(expected) // blocks * blocks) :]
+        agreement = (seen * expected[-len(seen) :]).reshape(blocks, -1).mean(axis=1)
+        mean, error = agreement.mean(), agreement.std() / np.sqrt(blocks - 1)
         if mean > _SOME_EVIDENCE * error:
             strengths[period] = min(1.0, float(mean / seen.var()))
             is_clear |= bool(mean > _CLEAR_EVIDENCE * error)

@@ -20,7 +20,7 @@ _SCORES = np.linspace(-3, 3, 25)  # the quantiles that are kept, as scores of a 
 _MIDDLE = len(_SCORES) // 2
 _FLOOR = 0.03  # of the long-run size, added to the others before their logs are taken
 _ROUNDS, _MOST_PULL = 5, 8  # of scoring; an error pulls as at most this many times its mean
-_RIDGE, _RIDGE_AHEAD, _CARRY = 0.01, 1.0, 0.9  # as for the profile readout
+_RIDGE, _RIDGE_AHEAD, _CARRY = 0.15, 6, 0.9  # as for the profile readout
 _HEADROOM = 0.3  # how far a log scale may pass those of the training pairs
 _MOST_GROWTH = 0.5  # past the last range, errors grow at most as those of a random walk
 

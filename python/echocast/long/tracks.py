@@ -19,7 +19,7 @@ TINY = 1e-9
 """In units of the series' spread: smaller moves are rounding."""
 
 _CONTEXT_DAYS, _CONTEXT_WEEKS = 200, 32  # about three spans of the slowest tracks
-_PULL = 2  # usual moves; no row pulls a robust track harder
+_PULL = 3  # usual moves; no row pulls a robust track harder
 _FLOOR = 0.1  # of a size's mean, added before its log is taken
 _NEIGHBOURS = 16  # a smoothed profile reaches over one part in this many of the day, each way
 _WEEKS_OF_CLIMATE = 24  # and the smoothed year over one part in this many
@@ -127,6 +127,10 @@ class Tracks:
             if track.is_slope:
                 own *= np.minimum(steps, reach)
         return values
+
+    def in_units(self, values: Array) -> Array:
+        """From the units of the tracks to those of the series."""
+        return self.centre + self.unit * values
 
     def _profile(self, departures: Array, days: int) -> Array:
         day = self.seasons.day
