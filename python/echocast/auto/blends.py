@@ -14,7 +14,7 @@ from ..panel import Failures
 from ..sequences import LARGEST, Sequences
 
 MAX_HORIZON = 100_000
-_MAX_REGRESSORS = 256  # each adds up to five features to every autoregression
+MAX_REGRESSORS = 256  # each adds up to five features to every autoregression
 
 
 @dataclass
@@ -59,8 +59,8 @@ class Blends(Core):
     @classmethod
     def fit(cls, settings: Settings, data: Sequences, threads: int) -> Self:
         """`data` must hold no series that `unusable` names."""
-        if data.regressors > _MAX_REGRESSORS:
-            raise ValueError(f"exog has {data.regressors} columns; the limit is {_MAX_REGRESSORS}")
+        if data.regressors > MAX_REGRESSORS:
+            raise ValueError(f"exog has {data.regressors} columns; the limit is {MAX_REGRESSORS}")
         timeline = data.timeline
         data = data.map(lambda arrays: [np.array(own, float, order="C") for own in arrays])
         data.timeline = timeline

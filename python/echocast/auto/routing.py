@@ -8,7 +8,7 @@ from ..long.core import Readouts
 from ..long.seasons import MOST_ROWS, Seasons, borne_out
 from ..panel import Fit
 from ..sequences import Sequences
-from .blends import Blends, Settings
+from .blends import MAX_REGRESSORS, Blends, Settings
 from .chaos import NONLINEAR, closed_loops
 from .choice import KINDS
 from .core import Automatic, by_number
@@ -24,6 +24,7 @@ def fit_panel(settings: Settings, fit_esn: Fit, data: Sequences, threads: int) -
     """`data` must hold no series that `unusable` names."""
     # The readouts need both kinds of members, unless there is no regressor to drive a reservoir.
     is_open = settings.others and (settings.reservoirs or not data.regressors)
+    is_open &= data.regressors <= MAX_REGRESSORS  # the blend refuses more
     long = np.flatnonzero(np.array(data.lengths) >= LONG_ROWS).tolist() if is_open else []
 
     def seasonal(i: int, threads: int) -> Readouts | None:

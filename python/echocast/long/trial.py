@@ -28,7 +28,7 @@ class Trial:
     shares: Array
     """Its weight in each range of steps."""
     optimism: Array
-    """In each range, the error to expect of the blend, over the profile readout's training error."""
+    """For each range: the blend's expected error, over the profile readout's training error."""
     noise: float
     """The blend's squared error one step ahead, as a share of the variance."""
 
