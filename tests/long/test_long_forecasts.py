@@ -154,3 +154,10 @@ def test_arguments_keep_their_meaning():
     assert fit(LOAD, season_length=24).season_lengths_ == [24]
     assert fit(LOAD, season_length=1).season_lengths_ == []
     assert list(fit(LOAD, members="reservoirs").choices_[0].weights) == ["reservoirs"]
+
+
+def test_a_slow_wave_does_not_pass_for_a_week():
+    y = np.sin(T * np.pi / 30) + 0.1 * NOISE
+    model = ec.AutoForecaster().fit(pd.Series(y, pd.date_range("2001", periods=len(T))))
+    assert 60 in model.season_lengths_
+    assert 7 not in model.season_lengths_

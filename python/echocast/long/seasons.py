@@ -18,6 +18,7 @@ _JUDGED_CYCLES, _LEARNED_CYCLES, _MIN_CYCLES = 300, 12, 2
 _MIN_BLOCKS = 14  # over which the standard error is taken: whole cycles, if there are so many
 _CLIP = 3  # mean departures; a few wild rows must not make or break a season
 _SOME_EVIDENCE, _CLEAR_EVIDENCE = 1, 4  # in standard errors
+_SOME_STRENGTH, _CLEAR_STRENGTH = 0.002, 0.02  # shares of the variance
 
 
 @dataclass
@@ -79,13 +80,16 @@ def borne_out(x: Array, suggested: list[int]) -> tuple[dict[int, float], bool]:
         limit = _CLIP * np.abs(departures).mean()
         clipped = np.clip(departures, -limit, limit)
         profile = leaky_mean(clipped, _LEARNED_CYCLES, period)
-        expected = (profile - moving_mean(profile, period))[:-period]
+        # Less its centred mean, or any slow wave would pass for a profile.
+        expected = (
+            profile[:-period] - moving_mean(profile, period)[period // 2 :][: len(x) - period]
+        )
         blocks = max(len(expected) // period, _MIN_BLOCKS)
         seen = clipped[-(len(expected) // blocks * blocks) :]
         agreement = (seen * expected[-len(seen) :]).reshape(blocks, -1).mean(axis=1)
         mean, error = agreement.mean(), agreement.std() / np.sqrt(blocks - 1)
-        if mean > _SOME_EVIDENCE * error:
+        if mean > max(_SOME_EVIDENCE * error, _SOME_STRENGTH * seen.var()):
             strengths[period] = min(1.0, float(mean / seen.var()))
-            is_clear |= bool(mean > _CLEAR_EVIDENCE * error)
+            is_clear |= bool(mean > _CLEAR_EVIDENCE * error) and strengths[period] > _CLEAR_STRENGTH
             x = x - delayed(leaky_mean(departures, _JUDGED_CYCLES, period), period)
     return strengths, is_clear
