@@ -88,17 +88,26 @@ def rolling_errors(
 ) -> Array:
     """Truth minus the forecast from the `context` rows before each origin.
 
-    The shape is (origins, steps, channels). Steps past the end are NaN. No error counts for more
-    than the range of the series, so that a run which diverges cannot blow intervals up.
+    The shape is (origins, steps, channels), and they are `capped`.
     """
     (rows,) = series.lengths
     history = series.map(lambda own: [own[0][max(at - context, 0) : at] for at in origins])
+    if line := series.timeline:
+        history.timeline = line.select(np.zeros_like(origins)).moved(origins - rows)
     ahead = origins[:, None] + np.arange(steps)
     truth = series.map(lambda own: list(own[0][np.minimum(ahead, rows - 1)]))
     forecasts = core.restart(history, threads).generate(steps, truth.exog, threads)
     with np.errstate(over="ignore"):
         errors = np.array(truth.rows) - forecasts
-    width = np.ptp(series.rows[0], axis=0)
+    return capped(errors, series.rows[0], ahead)
+
+
+def capped(errors: Array, rows: Array, ahead: Any) -> Array:
+    """Errors at the places `ahead` in `rows`, within the rows' range, and NaN past their end.
+
+    So a run that diverges cannot blow intervals up.
+    """
+    width = np.ptp(rows, axis=0)
     errors = np.where(np.isnan(errors), width, np.clip(errors, -width, width))
-    errors[ahead >= rows] = np.nan
+    errors[ahead >= len(rows)] = np.nan
     return errors

@@ -22,6 +22,7 @@ from .stretch import Stretch, local_days, stretches_of
 from .training import lag_readouts
 
 _TAIL_VALUES = 1 << 16  # kept for intervals; enough for errors from more than one time of year
+_MOST_PACE = 4
 
 
 @dataclass
@@ -109,7 +110,7 @@ class Direct(Core):
         check_size("the forecast", shape[0] * shape[1] * shape[2])
         # Sequences that share a readout and a length are forecast in one matrix product.
         batches: dict[tuple[bool, int], dict[int, Array]] = {}
-        forecasts, explained = np.empty(shape), {}
+        forecasts, explained, limits = np.empty(shape), {}, []
         for i, end in enumerate(self.ends):
             signal, history = self._signal(i), end.rows
             if known := signal.known:
@@ -119,11 +120,13 @@ class Direct(Core):
                 history = known.link.apply(history) - effects[: len(end)]
                 explained[i] = known.link, effects[len(end) :]
             lags = self.readouts[bool(known)].design.lags
-            history = without_shifts(history, signal.step_limits)[-lags:]
-            batches.setdefault((bool(known), len(history)), {})[i] = history.T
+            history = without_shifts(history, signal.step_limits)
+            limits.append(_within_reach(history, steps))
+            batches.setdefault((bool(known), min(len(history), lags)), {})[i] = history[-lags:].T
         for (kind, _), batch in batches.items():
             ahead = self.readouts[kind].forecast(np.array(list(batch.values()), float), steps)
             forecasts[list(batch)] = ahead.swapaxes(1, 2)
+        forecasts = np.clip(forecasts, *np.swapaxes(limits, 0, 1))
         for i, (link, effects) in explained.items():
             forecasts[i] = link.invert(forecasts[i] + effects)
         return forecasts
@@ -202,6 +205,16 @@ class Direct(Core):
             old.merged(new, forgetting ** (len(stretches[-1]) - seen)) for old, new in pairs
         ]
         return self.changed(members=[member], readouts=readouts)
+
+
+def _within_reach(rows: Array, steps: int) -> tuple[Array, Array]:
+    """Bounds that open from the range of `rows` at several times the pace of any trend in them.
+
+    Weights that few windows decided can be wild on a shock, and no series behaves like that.
+    """
+    low, high = rows.min(axis=0), rows.max(axis=0)
+    room = (high - low) * (1 + _MOST_PACE * np.arange(1, steps + 1)[:, None] / len(rows))
+    return low - room, high + room
 
 
 def _refuse_y(data: Sequences) -> None:

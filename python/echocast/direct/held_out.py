@@ -33,8 +33,7 @@ class Backtest:
         ahead = origins[:, None] + np.arange(steps)
         places = np.minimum(ahead, len(rows) - 1)
         errors = rows[places] - self.readout.forecast_from(rows, origins, steps)
-        errors[ahead > places] = np.nan
-        return places, errors
+        return places, intervals.capped(errors, rows, ahead)
 
 
 class HeldOutErrors:
