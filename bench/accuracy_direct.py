@@ -1,6 +1,6 @@
 """Long horizons on ETTh1, and forecasts with regressors beside LightGBM.
 
-python bench/accuracy_direct.py --data DIR [--only ett|victoria|beijing|shops] [--every N]
+python bench/accuracy_direct.py [--data DIR] [--only ett|victoria|beijing|shops] [--every N]
 
 DIR holds ETTh1.csv, victoria-demand.parquet and beijing-pm25.parquet.
 docs/direct.md has the methods.
@@ -146,19 +146,19 @@ def compare(name: str, task: Task, score: Callable[..., str]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--data", type=Path)
     parser.add_argument("--only", choices=["ett", "victoria", "beijing", "shops"])
     parser.add_argument("--every", type=int, default=1, help="days between origins")
     arguments = parser.parse_args()
     data, only, every = arguments.data, arguments.only, arguments.every
-    if only in (None, "ett"):
+    if data and only in (None, "ett"):
         rows = pd.read_csv(data / "ETTh1.csv", index_col=0).to_numpy()
         errors = {horizon: ett_errors(rows, horizon) for horizon in (96, 192, 336, 720)}
         each = ", ".join(f"{error:.3f} at {horizon}" for horizon, error in errors.items())
         print(f"ETTh1: MSE {np.mean(list(errors.values())):.4f}; {each}")
-    if only in (None, "victoria"):
+    if data and only in (None, "victoria"):
         compare("Victoria's demand", victoria(data, every), victoria_scores)
-    if only in (None, "beijing"):
+    if data and only in (None, "beijing"):
         compare("Beijing's air, log(1 + PM2.5)", beijing(data, every), absolute_error)
     if only in (None, "shops"):
         for seed in range(3):

@@ -82,13 +82,14 @@ def taylor_smape(origins: int = 18, horizon: int = 336) -> tuple[float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--data", type=Path)
     parser.add_argument("--update", action="store_true")
     parser.add_argument("--earlier", action="store_true")
     parser.add_argument("only", nargs="?", default="")
     options = parser.parse_args()
-    reference = json.loads((options.data / "long-series-reference.json").read_text())
-    peers = {} if options.earlier else reference
+    peers = {}
+    if options.data and not options.earlier:
+        peers = json.loads((options.data / "long-series-reference.json").read_text())
 
     def line(name: str, ours: list[float], others: list[list[float]]) -> None:
         cells = [f"{own[0]:.3f} / {own[1]:.3f}" for own in (ours, *others)]
@@ -97,7 +98,7 @@ def main() -> None:
     print(f"| {' | '.join(['Task', 'echocast', *peers])} | Held by 80% intervals |")
     print("|---" * (len(peers) + 3) + "|")
     scores = {}
-    for name, channels, horizon in tasks(options.data):
+    for name, channels, horizon in tasks(options.data) if options.data else []:
         if options.only in name:
             cut = [own.iloc[: len(own) * 85 // 100] if options.earlier else own for own in channels]
             scores[name] = score(cut, horizon, options.update)

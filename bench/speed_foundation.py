@@ -1,12 +1,12 @@
 """AutoForecaster on 44,000 hourly rows, beside Chronos-2 and MSTL, in CPU time on one thread.
 
-    python bench/speed_foundation.py --data DIR
+    make bench TOPIC=foundation DATA=DIR
 
 The job is nine deciles of the next 48 hours of Beijing's temperature. The peers get the last 8,192
 rows, which is all that Chronos-2 reads. Its weights come from Hugging Face, and load untimed.
 """
 
-import argparse
+import os
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -36,9 +36,10 @@ def cpu_time(call: Callable[[], object], runs: int) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True)
-    frame = pd.read_parquet(parser.parse_args().data / "long-series.parquet")
+    if not (folder := os.environ.get("DATA")):
+        print("Skipped: set DATA to the folder that holds long-series.parquet")
+        return
+    frame = pd.read_parquet(Path(folder) / "long-series.parquet")
     series = frame[frame["unique_id"] == "beijing-temperature"].set_index("ds")["y"]
     past, context = series.iloc[:-UPDATES], series.to_numpy(float)[-UPDATES - CONTEXT : -UPDATES]
     new_rows = iter([series.iloc[[i]] for i in range(-UPDATES, 0)])

@@ -38,15 +38,15 @@ def _scaling(summary: Array, standardize: bool, centre: bool) -> Array:
     return scaling
 
 
-def bounds_of(given: Any, data: Sequences, outputs: int) -> Array:
+def bounds_of(given: Any, data: Sequences, outputs: int, name: str = "output_bounds") -> Array:
     """Lower over upper bounds for all outputs. The user's apply to the ones that are shown."""
     bounds = _unbounded(outputs)
     if given is not None:
         bounds = bounds.copy()
         shown = bounds[:, data.channels if data.targets else 0 :]
-        shown[:] = _pair("output_bounds", "(low, high)", given, shown.shape[1], (-np.inf, np.inf))
+        shown[:] = _pair(name, "(low, high)", given, shown.shape[1], (-np.inf, np.inf))
         if not (shown[0] < shown[1]).all():
-            raise ValueError(f"output_bounds must have low below high, got {given!r}")
+            raise ValueError(f"{name} must have low below high, got {given!r}")
     return bounds
 
 

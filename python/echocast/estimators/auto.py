@@ -12,10 +12,12 @@ from .._kernels import auto as kernels
 from ..auto.blends import MAX_HORIZON, Settings, unusable
 from ..auto.choice import Choice
 from ..auto.core import Automatic
+from ..auto.outputs import Outputs
 from ..auto.routing import fit_panel
 from ..calendar import wrapper
 from ..calendar.core import OnCalendar
 from ..core import Core
+from ..engine.scaling import bounds_of
 from ..forecaster import Forecaster
 from ..panel import Failures
 from ..sequences import Sequences
@@ -46,7 +48,11 @@ class AutoForecaster(Forecaster):
     members
         "all", or "reservoirs" or "no-reservoirs" to see what each part adds.
     strategy
-        "recursive", or "hybrid" to add direct corrections at steps 1, 2, 4, ...
+        "recursive", or "hybrid" to correct it by a direct forecast.
+    point
+        "median", or "mean" for forecasts that are to be added up. Skewed data has the larger mean.
+    bounds
+        (low, high), each None, a number or one for each channel. They hold for quantiles too.
     random_state
         The seed of the reservoirs' weights. None draws new ones at each fit.
     n_jobs
@@ -66,6 +72,8 @@ class AutoForecaster(Forecaster):
     _: KW_ONLY
     members: str = "all"
     strategy: str = "recursive"
+    point: str = "median"
+    bounds: Any = None
     random_state: int | None = 0
     n_jobs: int | None = None
 
@@ -79,7 +87,7 @@ class AutoForecaster(Forecaster):
     @property
     def season_lengths_(self) -> list[int]:
         periods = np.concatenate(
-            [_periods_of(wrapper.unwrap(part._position.core)) for part in self._parts()]
+            [_periods_of(wrapper.unwrap(part._calendar_core)) for part in self._parts()]
         )
         sets, counts = np.unique(periods, axis=0, return_counts=True)
         return [period for period in sets[counts.argmax()].tolist() if period]
@@ -107,7 +115,7 @@ class AutoForecaster(Forecaster):
         return self._partitions or [self]
 
     def _choices(self, wanted: str | None) -> list[Choice]:
-        outer, layout = self._position.core, self._schema.layout
+        outer, layout = self._calendar_core, self._schema.layout
         core = wrapper.unwrap(outer)
         assert layout
         channels = layout.names if len(layout.names) > 1 else [None]
@@ -149,12 +157,22 @@ class AutoForecaster(Forecaster):
             hybrid=check_choice("strategy", self.strategy, ("recursive", "hybrid")) == "hybrid",
             draws=np.random.default_rng(seed).uniform(-1, 1, kernels.draw_count),
         )
+        mean = check_choice("point", self.point, ("median", "mean")) == "mean"
+        bounds = bounds_of(self.bounds, data, data.channels, "bounds")
         if failures := unusable(data):
             data = data.select(i for i in range(len(data)) if i not in failures)
         if not data.rows:
             return None, failures
         fit_esn = ESN(random_state=seed, progress=False)._fit_core
-        return OnCalendar.fit(partial(fit_panel, settings, fit_esn), data, threads), failures
+        core = OnCalendar.fit(partial(fit_panel, settings, fit_esn), data, threads)
+        if mean or self.bounds is not None:
+            core = Outputs.of(core, bounds, mean, data, threads)
+        return core, failures
+
+    @property
+    def _calendar_core(self) -> Core:
+        core = self._position.core
+        return core.inner if isinstance(core, Outputs) else core
 
 
 def _periods_of(core: Automatic) -> Any:

@@ -18,6 +18,7 @@ from .tracks import Tracks
 
 _SPREAD_REGRESSORS = 8  # the first ones; each adds three features to the spread
 _MATCHED_CYCLES = 8  # of an undated history, to find its phase
+_FILLING_CYCLES = 2  # as many as training spends on filling the profiles
 _VALUES_A_STEP = 100  # about as many are held for each step while a forecast is made
 
 
@@ -67,7 +68,20 @@ class Readouts(Core):
         if self.known and self.timeline and not (timeline and timeline.has_calendar):
             timeline = self._place(history, threads)
         (stretch,) = stretches_of(replace(history, timeline=timeline), MOST_ROWS)
-        return blank._after(stretch, 0, timeline, threads)
+        core = blank._after(stretch, 0, timeline, threads)
+        return core.changed(past=self._led_in(core.past, timeline))
+
+    def _led_in(self, past: Array, timeline: Any) -> Array:
+        """A history too short to fill the profiles is led in by own rows, in level and phase."""
+        cycle, count = max((own.seasons.cycle for own in self.channels), default=0), past.shape[1]
+        if count >= _FILLING_CYCLES * cycle or not (timeline and self.timeline):
+            return past
+        last = self.timeline.stamps.convert(timeline.ticks(np.array([0]))[0], timeline.stamps)
+        own = self.past[:, : self.past.shape[1] - -int(self.timeline.steps_to(last)[0]) % cycle]
+        if own.shape[1] <= count:
+            return past
+        lift = np.median(past - own[:, -count:], axis=1, keepdims=True)
+        return np.hstack([own[:, :-count] + lift, past])
 
     def advance(self, data: Sequences, threads: int) -> Self:
         (rows,) = data.rows

@@ -35,7 +35,9 @@ def _fields(old: Any, *names: str) -> Any:
 
 
 def _arguments(old: State) -> State:
-    arguments = _fields(old, *signature(estimator_type(old[""])).parameters)
+    arguments = {
+        key: old[key] for key in signature(estimator_type(old[""])).parameters if key in old
+    }
     if isinstance(blocks := arguments.get("blocks"), list | tuple):
         arguments["blocks"] = type(blocks)(map(_estimator, blocks))
     return arguments
