@@ -70,3 +70,21 @@ def test_every_instruction_set_gives_the_same_trajectories(python):
 from echocast.datasets import henon, lorenz63, lorenz96, mackey_glass, rossler
 print([make(3000)[-1].tolist() for make in (henon, lorenz63, lorenz96, mackey_glass, rossler)])"""
     assert len({python(script, ECHOCAST_ISA=isa) for isa in build_info()["available"]}) == 1
+
+
+@pytest.mark.parametrize(
+    ("order", "a", "b", "c", "squash"),
+    [
+        (15, 0.3, 0.05, 0.01, np.tanh),
+        (20, 0.3, 0.05, 0.01, np.tanh),
+        (30, 0.2, 0.04, 0.001, float),
+        (60, 0.2, 0.02, 0.001, float),
+    ],
+)
+def test_narma_of_a_high_order_stays_bounded(order, a, b, c, squash):
+    for seed in range(20):
+        u, y = datasets.narma(6000, order, random_state=seed)
+        assert 0 <= y.min() < y.max() < 1
+        assert y[200:].std() > 0.02
+        total = y[99] * (a + b * y[100 - order : 100].sum()) + 1.5 * u[100 - order] * u[99] + c
+        assert y[100] == pytest.approx(squash(total))

@@ -106,10 +106,24 @@ def logistic(
 
 
 def narma(n: int, order: int = 10, *, random_state: Seed = 0) -> tuple[Array, Array]:
-    """Inputs u, uniform on [0, 0.5], and the NARMA response y. y[t] depends on u up to t - 1."""
+    """Inputs u, uniform on [0, 0.5], and the NARMA response y. y[t] depends on u up to t - 1.
+
+    y[t] = a y[t-1] + b y[t-1] (y[t-1] + ... + y[t-order]) + 1.5 u[t-order] u[t-1] + c, with the
+    (a, b, c) that are customary for orders 10, 20 and 30. The other orders borrow them:
+
+    - Up to 10: (0.3, 0.05, 0.1). At order 10 a few seeds diverge, which raises an error.
+    - 11 to 29: (0.3, 0.05, 0.01), and y[t] is the tanh of that sum, as for order 20.
+    - From 30: (0.2, 0.04, 0.001), with b scaled by 30 / order to keep the response bounded.
+    """
     check_size("the series", check_int("n", n))
     u = np.random.default_rng(random_state).uniform(0, 0.5, n)
-    return u, _finite(kernels.narma(u, check_int("order", order, 1, 1000)))
+    if check_int("order", order, 1, 1000) <= 10:
+        form = 0.3, 0.05, 0.1, False
+    elif order < 30:
+        form = 0.3, 0.05, 0.01, True
+    else:
+        form = 0.2, 0.04 * (30 / order), 0.001, False
+    return u, _finite(kernels.narma(u, order, *form))
 
 
 def mso(n: int, frequencies: int | Sequence[float] | Array = 8) -> Array:

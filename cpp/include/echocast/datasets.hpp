@@ -100,13 +100,16 @@ inline Matrix mackey_glass(double start, Index rows, double dt, double delay, In
   return orbit(Eigen::Matrix<double, 1, 1>(start), rows, move, team);
 }
 
-// y[t] = 0.3 y[t-1] + 0.05 y[t-1] (y[t-1] + ... + y[t-order]) + 1.5 u[t-order] u[t-1] + 0.1
-inline Vector narma(const Eigen::Ref<const Vector>& u, Index order) {
+// y[t] = a y[t-1] + b y[t-1] (y[t-1] + ... + y[t-order]) + 1.5 u[t-order] u[t-1] + c, or its tanh.
+inline Vector narma(const Eigen::Ref<const Vector>& u, Index order, double a, double b, double c,
+                    bool saturates) {
   require(order > 0, "the order must be positive");
   Vector y = Vector::Zero(u.size());
-  for (Index t = order; t < u.size(); ++t)
-    y(t) = y(t - 1) * (0.3 + 0.05 * y.segment(t - order, order).sum()) +
-           1.5 * u(t - order) * u(t - 1) + 0.1;
+  for (Index t = order; t < u.size(); ++t) {
+    y(t) =
+        y(t - 1) * (a + b * y.segment(t - order, order).sum()) + 1.5 * u(t - order) * u(t - 1) + c;
+    if (saturates) y(t) = std::tanh(y(t));
+  }
   return y;
 }
 
