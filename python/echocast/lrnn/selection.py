@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .autoregression import RUNAWAY, Autoregression, autoregression
+from .._checks import Array
+from .autoregression import NOISE_LEVELS, Autoregression, autoregression
 from .blocks import FIXED, FREE, LEVEL, UNDAMPED, JordanBlock, cluster, count_states, spectrum
 from .problem import Fit, Problem, trajectory
 from .reduction import TRIAL_STEPS, descend, removals
@@ -30,26 +31,51 @@ _SINGLE_PINS = 3
 """Each trial is a refinement, so only this many blocks are pinned on their own."""
 _RUNAWAY_WEIGHT = 4
 """The cost of each state for each factor of e by which a forecast leaves the series' range."""
-_CLOSE_FIT, _ERROR_LEAP = 1e-8, 1e10
-"""Without a true mode, the mean squared error passes the first or grows by the second."""
-_SAME_FORECAST = 1e-3
-"""Forecasts that differ by less than this share do not hang on the block between them."""
+_HELD_OUT = 0.2
+"""The share of the rows, at the end, on which a forecast is checked."""
+_MOST_CHANGE = 1 / 3
+"""A forecast that changes by more of its size without those rows is not fixed by the data."""
+_LONGEST_PLAIN_TREND, _MOST_POLYNOMIAL_CHANGE = 3, 0.05
+"""A trend of more states than a parabola's can bend to any curve, so its forecast must be surer."""
+_MOST_ERROR = 0.25
+"""Growth shows in those rows if it leaves this share of the squared error of their last value."""
+_EXACT_ERROR = 1e-10
+"""Modes that were found without those rows, and leave only this share, are the true ones."""
+_FEWEST_STEPS = 50
+"""Even a short series may be asked for this many."""
+_CLOSE_FIT, _FLEXIBLE = 1e-6, 3
+"""With a mean squared error below the first, noise explains no block. But so many free modes as the
+second then keep the shape of rows that are taken away, so they are sought afresh."""
 
 
 def select(
     problem: Problem, distance: float, start: list[JordanBlock] | None
 ) -> Fit | Autoregression:
-    """Blocks that explain the series up to white noise, or else an autoregression.
+    """Blocks that explain the series up to white noise, or else an autoregression."""
+    for longest_trend in (_LONGEST_TREND, _LONGEST_PLAIN_TREND):
+        found = _search(problem, distance, start, longest_trend)
+        if isinstance(found, Autoregression) or _holds_without_last_rows(problem, found, distance):
+            return found
+        if not _is_polynomial(problem, found):  # which may have hidden the true modes
+            break
+    return _steadiest_autoregression(problem)
 
-    A long series is searched on its first rows, then on eight times as many, and so on.
-    """
+
+def _search(
+    problem: Problem, distance: float, start: list[JordanBlock] | None, longest_trend: int
+) -> Fit | Autoregression:
+    """A long series is searched on its first rows, then on eight times as many, and so on."""
     lengths = [problem.longest]
     while lengths[0] > _FIRST_STAGE_ROWS:
         lengths.insert(0, max(lengths[0] // _STAGE_GROWTH, _FIRST_STAGE_ROWS // 2))
     fit = None
     for rows in lengths:
         stage = problem.head(rows)
-        fit = _start(stage, distance, start) if fit is None else stage.refine(fit.blocks)
+        fit = (
+            _start(stage, distance, start, longest_trend)
+            if fit is None
+            else stage.refine(fit.blocks)
+        )
         fit = _grow(stage, fit)
         rival = None if fit.error <= stage.rounding else autoregression(stage)
         # Simplifying saves at most the penalty, so a fit that loses without one is dropped now.
@@ -59,7 +85,7 @@ def select(
         if loses or not _growth_is_supported(stage, fit):
             return rival if rival and rows == problem.longest else autoregression(problem)
     assert fit
-    return autoregression(problem) if _only_approximates(problem, fit) else fit
+    return fit
 
 
 def cheapest_prefix(problem: Problem, blocks: list[JordanBlock]) -> Fit:
@@ -76,9 +102,11 @@ def simplify(problem: Problem, fit: Fit) -> Fit:
     return fit
 
 
-def _start(problem: Problem, distance: float, blocks: list[JordanBlock] | None) -> Fit:
+def _start(
+    problem: Problem, distance: float, blocks: list[JordanBlock] | None, longest_trend: int
+) -> Fit:
     # Rounding scatters a polynomial's repeated root too widely for clustering to find it.
-    sizes = range(1, min(_LONGEST_TREND, problem.longest))
+    sizes = range(1, min(longest_trend, problem.longest))
     trends = [problem.fit([LEVEL._replace(size=size)]) for size in sizes]
     # A smooth series can carry more rounding than its values suggest, left by cancellation.
     if trends[-1].error < _EXACT_TREND * problem.values:
@@ -196,19 +224,60 @@ def _growth_is_supported(problem: Problem, fit: Fit) -> bool:
     return bool(np.all(rates * (2 * np.arange(len(rates)) + 3) <= max(span, 0)))
 
 
-def _only_approximates(problem: Problem, fit: Fit) -> bool:
-    """Whether the forecast runs away on the strength of a block that the data hardly show.
+def _holds_without_last_rows(problem: Problem, fit: Fit, distance: float) -> bool:
+    """Whether the blocks, fitted without the last rows, foretell those and go on as before.
 
-    Modes approximate any smooth curve, such as an S or a bell, each adding a few digits. True
-    modes end in a cliff instead: the error leaps without the last.
+    Modes approximate any smooth curve, such as an S or a bell, but only where they were fitted.
     """
-    if len(fit.blocks) < 3 or problem.reach(fit.blocks, problem.longest) < RUNAWAY:
-        return False
-    fewer = problem.refine(problem.ranked(fit.blocks)[:-1])
-    leaps = fewer.error > _ERROR_LEAP * max(fit.error, problem.rounding)
-    if leaps or fewer.error > _CLOSE_FIT * problem.values:
-        return False
-    last = problem.sequences[-1]
-    path, other = (trajectory(each.blocks, last, len(last), len(last)) for each in (fit, fewer))
-    with np.errstate(invalid="ignore"):
-        return not np.abs(path - other).max() < _SAME_FORECAST * np.abs(path).max()
+    level, others = fit.blocks[: problem.has_level], fit.blocks[problem.has_level :]
+    slowest = math.pi * _SLOW_BINS / problem.longest
+    repeat = (b.freedom != FREE and b.size == 1 and cmath.phase(b.value) > slowest for b in others)
+    if count_states(level) <= 2 and all(repeat):  # a line, and waves that were seen to repeat
+        return True
+    steps = max(problem.longest, _FEWEST_STEPS)
+    head = _without_last_rows(problem)
+    if head.longest <= count_states(fit.blocks):
+        return fit.error <= problem.rounding
+    is_close = fit.error < _CLOSE_FIT * problem.values
+    is_flexible = is_close and sum(block.freedom == FREE for block in others) >= _FLEXIBLE
+    refit = (
+        _search(head, distance, None, _LONGEST_TREND) if is_flexible else head.refine(fit.blocks)
+    )
+
+    series = max(problem.sequences, key=len)
+    known, held = np.split(series, [head.longest])
+    early, path = _forecast(refit, known, len(held) + steps), _forecast(fit, series, steps)
+    with np.errstate(invalid="ignore", over="ignore"):
+        size = np.maximum.accumulate(np.abs(path - series[-1]).max(axis=1)).clip(np.ptp(series))
+        change = np.max(np.abs(early[len(held) :] - path).max(axis=1) / size)
+        error, naive = (np.square(each - held).sum() for each in (early[: len(held)], known[-1]))
+    if is_flexible and error < _EXACT_ERROR * naive:
+        return True
+    if size.max() <= np.ptp(series):  # it stays near the data
+        return bool(change < _MOST_CHANGE)
+    shows_growth = error <= _MOST_ERROR * naive
+    if _is_polynomial(problem, fit):
+        return bool(change < _MOST_POLYNOMIAL_CHANGE and (shows_growth or is_close))
+    return bool(change < _MOST_CHANGE and shows_growth)
+
+
+def _is_polynomial(problem: Problem, fit: Fit) -> bool:
+    return problem.has_level and fit.blocks[0].size > _LONGEST_PLAIN_TREND
+
+
+def _steadiest_autoregression(problem: Problem) -> Autoregression:
+    """For a smooth curve: tamed by the noise level that foretells its last rows best."""
+    head, series = _without_last_rows(problem), max(problem.sequences, key=len)
+    known, held = np.split(series, [head.longest])
+    models = (autoregression(head, [noise]) for noise in NOISE_LEVELS)
+    errors = [np.square(_forecast(model, known, len(held)) - held).sum() for model in models]
+    return autoregression(problem, NOISE_LEVELS[np.argmin(errors) :])
+
+
+def _without_last_rows(problem: Problem) -> Problem:
+    return problem.head(problem.longest - max(round(_HELD_OUT * problem.longest), 2))
+
+
+def _forecast(model: Fit | Autoregression, series: Array, steps: int) -> Array:
+    window = series[-model.window :] if isinstance(model, Autoregression) else series
+    return trajectory(model.blocks, window, len(window), steps)
