@@ -23,7 +23,6 @@ HELD_OUT = [
     "ChenLee",
     "Coullet",
     "Dadras",
-    "DequanLi",
     "Finance",
     "GenesioTesi",
     "GuckenheimerHolmes",
