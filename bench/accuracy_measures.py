@@ -145,7 +145,7 @@ def print_hurst_errors() -> None:
 def print_verdicts() -> None:
     from scipy.signal import lfilter
 
-    rng, verdicts = np.random.default_rng(1), ("chaotic", "regular", "noise")
+    rng, verdicts = np.random.default_rng(1), ("chaotic", "regular", "noise", "undetermined")
     tallies: dict[str, list[str]] = {}
     for rows in [200, 1000, 5000, 20_000] * 10:
         noise, (a, b) = rng.standard_normal(rows), rng.uniform(0.05, 1, 2)
@@ -159,6 +159,7 @@ def print_verdicts() -> None:
             "Sine with 10% noise": first + 0.07 * noise,
             "Torus": first + 0.7 * second,
             "Exponential of a torus": np.exp(first + 0.7 * second),
+            "Pulses at random times": np.convolve(noise > 2, np.hanning(15), "same"),
         }.items():
             tallies.setdefault(name, []).append(measures.lyapunov_exponent(x).verdict)
     print_row(["Series", *verdicts], heading=True)

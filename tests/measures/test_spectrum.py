@@ -32,3 +32,15 @@ def test_kaplan_yorke_dimension():
     assert kaplan_yorke_dimension([0.9056, 0, -14.5723]) == pytest.approx(2.06215, abs=1e-5)
     assert kaplan_yorke_dimension([-1.0]) == 0
     assert np.isnan(kaplan_yorke_dimension([1.0, 0]))
+
+
+def test_a_loop_that_has_lost_the_attractor_is_refused(lorenz):
+    for model, reason in [
+        (ec.ESN(100, output_bounds=(-5, 30)), "sits at its bounds"),
+        (ec.NGRC(p=1, k=1, ridge_alpha=1.0), "collapses"),
+    ]:
+        with pytest.raises(ec.DivergenceError, match=reason):
+            lyapunov_spectrum(model.fit(lorenz[:3000]), steps=5000)
+    growing = ec.NGRC(p=1, k=1, ridge_alpha=0).fit(1.01 ** np.arange(200))
+    with pytest.raises(ec.DivergenceError, match="diverges from the data's range"):
+        lyapunov_spectrum(growing, steps=5000)

@@ -182,27 +182,28 @@ CASES = {
     ],
     "verdict": [
         ("SATURATED_GAP", -inf, lambda: verdict(noisy(datasets.logistic(300), 0.05)) == "chaotic"),
-        ("SATURATED_GAP", inf, lambda: verdict(sawtooth(1000, 0.05)) != "chaotic"),
-        ("CLOSE_GAP", inf, lambda: verdict(sines(200, 0.31) > 0) == "regular"),
-        (
-            "DIFFUSION_RISE",
-            -inf,
-            lambda: verdict(np.exp(sines(1000, 0.52, 0.89, 0.86))) != "chaotic",
-        ),
-        ("SHEAR_RISE", -inf, lambda: verdict(chirp(1000, 0.9)) != "chaotic"),
+        ("SATURATED_GAP", inf, lambda: verdict(sawtooth(1000, 0.05)) == "regular"),
+        ("CLOSE_GAP", inf, lambda: verdict(sines(1000, 0.31) > 0) == "regular"),
+        ("DIFFUSION_RISE", -inf, lambda: verdict(sawtooth(1000, 0.05)) == "regular"),
+        ("SHEAR_RISE", -inf, lambda: verdict(chirp(500, 0.9)) != "chaotic"),
         ("LEVEL_RISE", -inf, lambda: verdict(sines(200, 0.31) + 0.3 * noise(200)) == "regular"),
         ("LEVEL_RISE", inf, lambda: verdict(noise(200, 1) > 1.2) == "noise"),
         ("FLAT_RANGE", 0, lambda: verdict(sawtooth(200, 0.02)) == "regular"),
-        ("MIN_TIME_APART", 0, lambda: verdict(chirp(1000, 0.9)) != "chaotic"),
-        ("MAX_UNEXPLAINED", inf, lambda: verdict(datasets.mso(1000)) == "regular"),
+        ("MIN_TIME_APART", 0, lambda: verdict(chirp(500, 0.9)) != "chaotic"),
+        ("MAX_UNEXPLAINED", inf, lambda: verdict(resonance(200, 0.9, 0)) == "noise"),
         (
-            "MIN_STANDARD_ERRORS",
-            0,
-            lambda: verdict(np.exp(sines(1000, 0.18, 0.81, 0.79))) != "chaotic",
+            "MAX_RATE_RATIO",
+            1e9,
+            lambda: verdict(noisy(np.exp(sines(1000, 1.09, 0.6, 1.1)), 0.03)) != "chaotic",
         ),
-        ("MIN_PERIODS", 0, lambda: verdict(noise(200).cumsum().cumsum()) == "noise"),
-        ("MIN_LINE_SHARE", inf, lambda: verdict(datasets.mso(1000)) == "regular"),
-        ("MAX_LINE_RISE", inf, lambda: verdict(resonance(200, 0.9, 2)) == "noise"),
+        ("MIN_PERIODS", 0, lambda: verdict(noise(200).cumsum().cumsum()) != "regular"),
+        ("MIN_LINE_SHARE", inf, lambda: verdict(noisy(datasets.mso(1000), 0.2)) == "regular"),
+        ("MAX_LINE_RISE", inf, lambda: verdict(resonance(200, 0.4, 2)) == "noise"),
+        (
+            "TORUS_LINE_SHARE",
+            inf,
+            lambda: verdict(np.exp(sines(1000, 0.25, 0.9, 0.88))) == "regular",
+        ),
     ],
 }
 
@@ -241,9 +242,9 @@ def test_a_long_series_is_searched_and_counted_in_a_sample():
     assert correlation.PairCounter(space).size == 50_000
 
 
-def test_plain_chaos_gets_its_verdict_without_jacobians(monkeypatch):
+def test_a_named_method_gets_its_slope_without_jacobians(monkeypatch):
     monkeypatch.delattr(jacobians, "_Chain")
-    assert exponent(henon(2000), method="rosenstein").verdict == "chaotic"
+    assert near(exponent(henon(2000), method="rosenstein"), 0.419, 0.1)
 
 
 def test_a_slow_component_does_not_lengthen_the_lag():

@@ -91,12 +91,12 @@ def embedding_dimension(
 def max_lyapunov_exponent(
     x: Any, emb_dim: int | None = None, lag: int | None = None, fit_len: int | None = None
 ) -> float:
-    """The largest Lyapunov exponent per sample. It warns if the series is noise, which has none."""
+    """The largest Lyapunov exponent per sample. It warns if the data support none."""
     dim = None if emb_dim is None else check_int("emb_dim", emb_dim)
     horizon = None if fit_len is None else check_int("fit_len", fit_len)
     estimate = lyapunov_exponent(x, dim=dim, lag=lag, horizon=horizon)
-    if estimate.verdict == "noise":
-        warnings.warn(f"the verdict on x is noise: {estimate.note}", stacklevel=2)
+    if estimate.verdict in ("noise", "undetermined"):
+        warnings.warn(f"the verdict on x is {estimate.verdict}: {estimate.note}", stacklevel=2)
     return estimate.value
 
 

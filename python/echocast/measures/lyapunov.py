@@ -18,6 +18,7 @@ NOTES = {
     "chaotic": "",
     "regular": "neighbours do not part exponentially",
     "noise": "no scaling region, so this slope is not an exponent",
+    "undetermined": "the data neither confirm this slope as an exponent nor rule out chaos",
 }
 
 
@@ -33,7 +34,9 @@ class LyapunovEstimate(Estimate):
 
     @property
     def verdict(self) -> Verdict:
-        return self._evidence.verdict
+        verdict = self._evidence.verdict
+        # A horizon that the user chose may show no growth, whatever the series does.
+        return "undetermined" if verdict == "chaotic" and not self.value > 0 else verdict
 
     @property
     def note(self) -> str:
@@ -86,13 +89,13 @@ def lyapunov_exponent_of(
         shown = DivergenceCurve(space, horizon or long_horizon(space), NEIGHBOURS[method], 20_000)
     time = np.arange(shown.horizon + 1, dtype=np.float64) * dt
     # A slope with a named method and horizon stands by itself.
-    verdict = evidence.verdict if horizon is None or method == "auto" else None
-    fitted = slice(len(time) // 4, len(time)) if verdict == "regular" else shown.scaling_region()
+    is_regular = (horizon is None or method == "auto") and evidence.is_regular
+    fitted = slice(len(time) // 4, len(time)) if is_regular else shown.scaling_region()
     slopes = shown.slopes(fitted) / dt
     slope = float(slopes.mean())
     value, error, note = slope, standard_error(slopes), ""
     settings = {**space.settings, "horizon": shown.horizon, "method": method, "dt": dt}
-    if method == "auto" and verdict == "chaotic":
+    if method == "auto" and evidence.verdict == "chaotic":
         value, error = evidence.growth.rate / dt, evidence.growth.error / dt
         fitted_in, width, ridge = evidence.growth.model
         settings.update(jacobian_dim=fitted_in.dim, jacobian_width=width, jacobian_ridge=ridge)

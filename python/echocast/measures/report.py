@@ -43,8 +43,7 @@ class Report:
     @property
     def lyapunov_time(self) -> float:
         """The time, in units of `dt`, in which errors grow e-fold; NaN unless chaotic."""
-        exponent = self.lyapunov_exponent.value
-        return 1 / exponent if self.verdict == "chaotic" and exponent > 0 else math.nan
+        return 1 / self.lyapunov_exponent.value if self.verdict == "chaotic" else math.nan
 
     @property
     def estimates(self) -> dict[str, Estimate]:
@@ -67,7 +66,8 @@ class Report:
         meaning = {
             "chaotic": f"errors grow e-fold in a time of {self.lyapunov_time:.3g}",
             "regular": "nearby states stay near, as in a periodic or quasi-periodic series",
-            "noise": "random, or too short or too high-dimensional to show its dynamics",
+            "noise": "nothing tells it from a random series",
+            "undetermined": "too short, noisy or high-dimensional to confirm or rule out chaos",
         }
         lines = [
             ["Verdict", f"{self.verdict}: {meaning[self.verdict]}"],

@@ -8,9 +8,13 @@ import numpy as np
 from .._checks import Array, check_int, check_real, check_size
 from .._runtime import thread_count
 from ..divergence import DivergenceError
+from .cleaning import ROUNDING
 from .results import Curve, Estimate
 
 _BLOCKS = 20  # stretches that give the uncertainty; one more lets the tangents settle
+_MOST_WIDTHS = 1  # of the data's range, outside it: further out the model has learned nothing
+_MOST_HELD = 0.01  # of the steps: an output at a bound has no slope, which biases every exponent
+_LEAST_WIDTH = 0.05  # of the last rows' range: a run that ends in less has left the attractor
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -40,6 +44,7 @@ def lyapunov_spectrum(
     Tangents follow the closed loop for `steps` steps from the end of the training data, and are
     made orthogonal at each (Benettin et al. 1980). `count` is the number of channels by default,
     and at least 3. Exponents below the rate at which the model forgets are its own, not the data's.
+    A loop that leaves the data's range, sits at its bounds or collapses raises a `DivergenceError`.
     """
     if not hasattr(model, "_designs"):
         raise TypeError(f"a spectrum needs a fitted ESN, NGRC or FeatureModel, got {model!r}")
@@ -52,8 +57,11 @@ def lyapunov_spectrum(
     check_size("the tangents", check_int("count", count, 1, dimension) * dimension)
     length = check_int("steps", steps, _BLOCKS) // _BLOCKS
 
-    fit = engine.weights("loop", thread_count(model.n_jobs))
+    threads = thread_count(model.n_jobs)
+    fit = engine.weights("loop", threads)
     (state,), (row,) = engine.states, engine.last_rows
+    runs = network.generate([fit], engine.states, engine.last_rows, None, steps, threads)
+    _check_run(runs[0, 0], engine.recent[0], engine.extent, network.bounds)
     growth = network.kernel.tangent_growth(fit, state, row, count, _BLOCKS + 1, length)[1:] / dt
     if np.isnan(growth).any():
         raise DivergenceError("the model's closed loop diverges, so it has no spectrum")
@@ -65,6 +73,29 @@ def lyapunov_spectrum(
     settings = {"dt": dt, "count": count, "steps": length * _BLOCKS}
     largest, error = float(exponents[0]), float(errors[0])
     return Spectrum("Lyapunov spectrum", largest, error, curve, settings, uncertainties=errors)
+
+
+def _check_run(run: Array, recent: Array, extent: Array, bounds: Array) -> None:
+    """Refuses a closed loop whose exponents would say nothing about the data."""
+    (low, high), width = extent, np.ptp(extent, axis=0)
+    run, varies = run[:, : len(width)], width > 0
+    near = (run >= low - _MOST_WIDTHS * width) & (run <= high + _MOST_WIDTHS * width)
+    lowest, highest = bounds[:, : len(width)]
+    held = ((run <= lowest) | (run >= highest))[:, varies].any(axis=1).mean()
+    # Data that end at rest themselves, up to rounding, show a true fixed point.
+    least = _LEAST_WIDTH * np.ptp(recent, axis=0) - ROUNDING * width
+    if not (stays := near[:, varies].all(axis=1)).all():
+        fault = f"diverges from the data's range at step {stays.argmin() + 1:,}"
+    elif held > _MOST_HELD:
+        fault = f"sits at its bounds in {held:.0%} of the steps"
+    elif (np.ptp(run[len(run) // 2 :], axis=0) < least)[varies].all():
+        fault = "collapses to a fixed point or a tiny cycle"
+    else:
+        return
+    raise DivergenceError(
+        f"the model's closed loop {fault}, so its spectrum is not the data's; "
+        "try another random_state or ridge_alpha, or lyapunov_exponent on the data"
+    )
 
 
 def kaplan_yorke_dimension(exponents: Array | list[float]) -> float:
