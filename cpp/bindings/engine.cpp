@@ -26,12 +26,13 @@ Bounds bounds_of(const Array<>& low_and_high) {
 
 Network network_of(Blocks blocks, Index channels, const Array<>& input_scaling,
                    const Array<>& output_scaling, const Array<>& bounds, double clip,
-                   bool standardize, bool intercept, bool increments) {
+                   bool standardize, bool intercept, bool increments,
+                   std::shared_ptr<Baseline> baseline) {
   const auto scaling = [](const Array<>& centre_and_spread, double limit) {
     auto [centre, spread] = two_rows_of(centre_and_spread);
     return Scaling(std::move(centre), std::move(spread), limit);
   };
-  return Network{Features(std::move(blocks)),
+  return Network{Features(std::move(blocks), std::move(baseline)),
                  channels,
                  scaling(input_scaling, clip),
                  scaling(output_scaling, INFINITY),
@@ -236,7 +237,9 @@ void register_engine(py::module_ module) {
       .def("step", &OwningStepper::step);
   py::class_<Fallbacks>(module, "Fallbacks", py::module_local());
   py::class_<Network>(module, "Network", py::module_local())
-      .def(py::init(&network_of))
+      .def(py::init(&network_of), "blocks"_a, "channels"_a, "input_scaling"_a, "output_scaling"_a,
+           "bounds"_a, "clip"_a, "standardize"_a, "intercept"_a, "increments"_a,
+           "baseline"_a = py::none())
       .def_property_readonly("size", [](const Network& self) { return self.features.size; })
       .def_property_readonly("state_size",
                              [](const Network& self) { return self.features.state_size; })

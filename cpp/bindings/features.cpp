@@ -1,4 +1,5 @@
 #include "common.hpp"
+#include "echocast/features/baseline.hpp"
 #include "echocast/features/fourier.hpp"
 #include "echocast/features/monomials.hpp"
 #include "echocast/features/reservoir.hpp"
@@ -50,6 +51,17 @@ void register_features(py::module_ module) {
       .def(py::init<Index, Index, Index, Index, Index, bool, bool>())
       .def("backward", backward);
   Shared<Fourier, Block>(module, "Fourier", py::module_local()).def(py::init<Index, Index>());
+  py::class_<Smoother>(module, "Smoother", py::module_local())
+      .def(py::init<std::vector<Index>, std::vector<double>, double>())
+      .def("error", [](const Smoother& self, const Array<>& series, Index first,
+                       const std::vector<Index>& leads, const std::vector<double>& fadings) {
+        const std::span values(series.data(), std::size_t(series.size()));
+        return run(1, [&](Team&) { return smoothing_error(self, values, first, leads, fadings); });
+      });
+  Shared<Baseline>(module, "Baseline", py::module_local())
+      .def(py::init([](const Smoother& smoother, const Array<>& gains) {
+        return std::make_shared<Baseline>(Baseline{smoother, vector_of(gains)});
+      }));
 
   module.attr("never_forgets") = never_forgets;
   module.def("spectral_radius",

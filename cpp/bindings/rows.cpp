@@ -66,12 +66,15 @@ void register_rows(py::module_ module) {
     return false;
   });
 
-  module.def("steps_near", [](const Array<>& runs, const Array<>& seen) {
-    const PlausibleRange plausible(matrix_of(seen));
-    std::vector<Index> steps(runs.shape(0));
-    for (Index i = 0; Index& count : steps) count = plausible.first_outside(item_of(runs, i++));
-    return steps;
-  });
+  module.def(
+      "steps_near",
+      [](const Array<>& runs, const Array<>& seen, double margin) {
+        const PlausibleRange plausible(matrix_of(seen), margin);
+        std::vector<Index> steps(runs.shape(0));
+        for (Index i = 0; Index& count : steps) count = plausible.first_outside(item_of(runs, i++));
+        return steps;
+      },
+      "runs"_a, "seen"_a, "margin"_a = PlausibleRange::usual_margin);
 }
 
 }  // namespace echocast::bindings

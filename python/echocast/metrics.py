@@ -11,6 +11,10 @@ import numpy as np
 from ._checks import Array, as_series, check_int, check_real
 from ._kinds import column_names, is_frame
 
+SEGMENT = 128
+"""The rows of each piece of a spectrum. Longer ones would tell apart runs of the same system."""
+_QUANTILES = 64
+
 
 def nrmse(y_true: Any, y_pred: Any, *, reference: Any = None) -> float:
     """sqrt(mean squared error / variance), both summed over channels.
@@ -61,6 +65,48 @@ def valid_prediction_time(
         error = np.sqrt(np.mean(((forecast - truth) / rows.std(axis=0)) ** 2, axis=1))
     steps = np.argmax(np.append(error > check_real("threshold", threshold), True))
     return float(steps * check_real("dt", dt) * check_real("lyapunov_exponent", lyapunov_exponent))
+
+
+def statistics_distance(y_true: Any, y_pred: Any) -> float:
+    """How far the long-run statistics of a forecast lie from the truth's, in step or not.
+
+    It is the larger of two distances, each a mean over channels: Wasserstein's between the
+    distributions of the values, in standard deviations of the truth, and the Euclidean one between
+    the amplitude spectra, over the larger of their norms. Runs of one system give about 0.1, and a
+    fixed point at least 1. The two may differ in length, and need 128 rows each.
+    """
+    truth = _values("y_true", y_true, y_true, SEGMENT)
+    forecast = _reference(y_pred, y_true, truth, "y_pred", SEGMENT)
+    if not np.ptp(truth, axis=0).all():
+        raise ValueError("the distance is undefined, because a channel is constant")
+    return float(statistics_gap(statistics_of(truth), statistics_of(forecast)))
+
+
+def statistics_of(runs: Array) -> tuple[Array, Array]:
+    """Each channel's quantiles and amplitude spectrum (Welch's), for (..., rows, channels)."""
+    values, rows = np.swapaxes(runs, -1, -2).astype(float, order="C"), runs.shape[-2]
+    quantiles = np.sort(values)[
+        ..., ((np.arange(_QUANTILES) + 0.5) * rows / _QUANTILES).astype(int)
+    ]
+    values -= values.mean(axis=-1, keepdims=True)
+    size = np.abs(values).max(axis=-1, keepdims=True)  # squares of the values could overflow
+    values /= np.where(size > 0, size, 1)
+    pieces = np.lib.stride_tricks.sliding_window_view(values, SEGMENT, -1)[..., :: SEGMENT // 2, :]
+    power = np.abs(np.fft.rfft(pieces * np.hanning(SEGMENT))) ** 2
+    return quantiles, size * np.sqrt(power.mean(axis=-2))
+
+
+def statistics_gap(truth: tuple[Array, Array], other: tuple[Array, Array]) -> Array:
+    """`statistics_distance` from two results of `statistics_of`."""
+    unit = truth[1].max(axis=-1, keepdims=True)
+    unit = np.where(unit > 0, unit, 1)
+    spread = (truth[0] / unit).std(axis=-1)
+    wasserstein = np.abs((other[0] - truth[0]) / unit).mean(axis=-1) / np.where(spread, spread, 1)
+    # Over the larger power, so that a faint copy of the spectrum counts as no spectrum.
+    one, two = truth[1] / unit, other[1] / unit
+    power = np.maximum((one**2).sum(axis=-1), (two**2).sum(axis=-1))
+    spectral = np.sqrt(((one - two) ** 2).sum(axis=-1) / np.where(power, power, 1))
+    return np.maximum(wasserstein.mean(axis=-1), spectral.mean(axis=-1))
 
 
 def percentage_errors(truth: Array, forecast: Array) -> Array:

@@ -2,7 +2,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from .._checks import Array
-from .features import Block
+from .features import Baseline, Block
 from .readout import _Moments
 
 _Parts = Sequence[Sequence[Any]]
@@ -29,6 +29,7 @@ class Network:
         standardize: bool,
         intercept: bool,
         increments: bool,
+        baseline: Baseline | None = None,
         /,
     ) -> None: ...
     def advance(self, inputs: _Parts, states: Array, threads: int, /) -> Array: ...

@@ -13,13 +13,13 @@ from ..core import Core, Future, State
 from ..position import RECENT_ROWS
 from ..sequences import Sequences, last_rows
 from . import stability
-from .network import Affine, Moments, Network, Parts, inputs_of
+from .long_run import LongRun
+from .network import LONGEST_WASHOUT, Affine, Moments, Network, Parts, inputs_of
 from .readout import Readout, RidgeReadout, load_readout
+from .scaling import without_rounding
 from .training import feed, last_samples, preceded_by
 
 _FAR = 1e30  # standard deviations; products of larger inputs can overflow
-LONGEST_WASHOUT = 1000
-"""A reservoir that forgets more slowly would waste too many rows."""
 
 
 @dataclass
@@ -37,8 +37,12 @@ class Engine(Core):
     """Of the current sequence."""
     trials: list[dict[str, Any]] = field(default_factory=list)
     """What tuning tried, best first."""
+    long_run: LongRun | None = None
+    """The statistics that forecasts should keep, if the data is deterministic."""
 
     kind = "engine"
+    _handover = stability.NO_HANDOVER
+    """The first that `generate` met from where the core stands, for `check` to report."""
 
     @classmethod
     def fit(
@@ -74,7 +78,7 @@ class Engine(Core):
         if not isinstance(before, RidgeReadout):
             raise ValueError("this model was saved with training=False, so it cannot learn more")
         self._check_near("the chunk", data.summary[:, : network.input_scaling.shape[1]])
-        samples = before.last_samples
+        data, samples = without_rounding(data, network.input_scaling[0]), before.last_samples
         if data.several:
             check_lengths(data.lengths, network.washout + 2, network.washout)
             pieces, states, fed = [data], network.zero_states(len(data)), 0
@@ -96,6 +100,7 @@ class Engine(Core):
             states=states[-1:].copy(),
             recent=data.last(RECENT_ROWS).rows if data.several else self._recent_after(data),
             rows_fed=fed,
+            long_run=None,  # it no longer describes all the data
         )
 
     def refit(self, data: Sequences, threads: int) -> "Engine":
@@ -164,12 +169,12 @@ class Engine(Core):
 
     def generate(self, steps: int, future: Future, threads: int) -> Array:
         network, weights = self.network, self.weights("loop", threads)
-        job = self.states, self.last_rows, future, steps, threads, self.limits
-        (runs,) = network.generate([weights], *job)
-        if network.bounded or (
-            network.stationary and stability.leaves_range(runs, self.extent).any()
-        ):
-            stability.rescue(self, runs, threads)
+        (runs,) = network.generate([weights], self.states, self.last_rows, future, steps, threads)
+        if network.growth is not None:
+            first = stability.fence(self, runs, future, threads)
+            # A shorter run in another thread must not hide what a longer one met.
+            if min(first.crossed, self._handover.crossed) < steps:
+                self._handover = first
         return runs[..., network.shown] if network.has_targets else runs
 
     @property
@@ -177,16 +182,18 @@ class Engine(Core):
         recent = self.recent
         return recent[0][-1:] if len(recent) == 1 else np.array([own[-1] for own in recent], float)
 
-    @property
-    def limits(self) -> Array | None:
-        return stability.limits_of(self.extent) if self.network.bounded else None
-
     def check(self, forecasts: Array) -> None:
         if self.network.has_targets:
             seen = self.extent[:, self.network.shown]
         else:
             seen = np.concatenate([self.extent, self.last_rows])
-        stability.check_range(forecasts, seen, self.limits)
+        crossed, step, sequence = self._handover
+        if crossed < forecasts.shape[1]:
+            fallback = "the baseline" if self.network.baseline else "a fallback readout"
+            fault = f"strays from the data's range, so from step {step} it comes from {fallback}"
+            stability.report(forecasts, sequence, fault)
+        elif not stability.check_range(forecasts, seen) and self.long_run:
+            self.long_run.check(forecasts)
 
     def quantiles(
         self, forecasts: Array, future: Future, probabilities: list[float], threads: int
@@ -212,6 +219,7 @@ class Engine(Core):
             "recent": self.recent[0] if training else self.recent[0][-1:],
             "rows_fed": self.rows_fed,
             "trials": self.trials,
+            "long_run": self.long_run and self.long_run._asdict(),
         }
 
     @classmethod
@@ -219,6 +227,7 @@ class Engine(Core):
         network, readout = Network.from_state(state["network"]), load_readout(state["readout"])
         position = state["state"][None], [state["recent"]], state["rows_fed"]
         core = cls(network, readout, state["extent"], *position, state["trials"])
+        core.long_run = state["long_run"] and LongRun(**state["long_run"])
         # Each array goes to a kernel, which checks its shape.
         regressors = network.input_scaling.shape[1] - network.channels
         exog = [np.zeros((1, regressors))] if regressors else None

@@ -3,7 +3,7 @@
 A forecaster is judged in closed loop, because one-step error favours readouts that are unstable.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,9 @@ _SAMPLE_ROWS = 8000  # bounds the cost; more rows hardly change the ranking
 _HORIZON = 256
 _RIDGES = [1e-12, 1e-10, 1e-8, 1e-6, 1e-4, 1e-2, 1.0]  # for each row
 _TINY_RIDGES = [1e-24, 1e-21, 1e-18, 1e-15]  # these need the slower QR
+_BASELINE_RIDGES = [1e-4, 1e-2, 1e-1, 1.0, 10.0, 1e6]  # the last leaves the baseline alone
+_FINAL_ORIGINS = 3 * ORIGINS
+_CROWDING = 1.5  # origins lie closer towards the end, to see what has only just changed
 _CLEAN = 3e-3  # the error of a first step above which no tiny ridge helps
 _NEGLIGIBLE = 1e-10  # noise acts as a ridge of its variance; this share of that changes nothing
 
@@ -27,6 +30,10 @@ _OUT_OF_STEP = 4
 _STEP_WEIGHT = -0.75
 """Step h weighs this power of h. Equal weights would let the mean win wherever the horizon is far
 longer than the data can be predicted."""
+_FINAL_STEP_WEIGHT = -0.5
+"""The same for the errors of single steps, which unlike running means do not favour the first."""
+_FIRST_STEP_SHARE = 0.2
+"""Of the log of that error. `predict` and `step` only ever take one step."""
 _DIGITS_KEPT = 0.7
 """A model that needs its limits keeps this share of its correct digits."""
 _RUNAWAY = 100
@@ -42,6 +49,7 @@ class Trial:
     """The typical error on held-out rows, in standard deviations."""
     first_error: float
     """The same for the first step."""
+    weights: Affine | None = None
 
 
 class Holdout:
@@ -59,9 +67,10 @@ class Holdout:
         self.limits = None if self.trends or data.exog else limits_of(self.extent)
 
         lengths = np.array(self.sample.lengths)
-        usable = np.flatnonzero(lengths >= np.median(lengths))
-        self.horizon = max(1, min(_HORIZON, lengths[usable].min() // (2 * HELD_OUT)))
-        self._is_clean = False
+        self.usable = usable = np.flatnonzero(lengths >= np.median(lengths))
+        self.shortest = int(lengths[usable].min())
+        self.horizon = max(1, min(_HORIZON, self.shortest // (2 * HELD_OUT)))
+        self.is_clean = False
         self._starts: dict[Any, tuple[Array, Array]] = {}
         self.origins = []  # (sequence, the first row to forecast)
         for share in np.linspace(0, 1, ORIGINS):
@@ -73,11 +82,11 @@ class Holdout:
     def trials(self, network: Network, threads: int) -> list[Trial]:
         least = _NEGLIGIBLE * network.noise**2
         tiny, usual = ([r for r in ridges if r >= least] for ridges in (_TINY_RIDGES, _RIDGES))
-        if self._is_clean:
+        if self.is_clean:
             return self._try(network, tiny + usual, threads)
         trials = self._try(network, usual, threads)
-        self._is_clean = min(trial.first_error for trial in trials) < _CLEAN
-        return self._try(network, tiny, threads) + trials if tiny and self._is_clean else trials
+        self.is_clean = min(trial.first_error for trial in trials) < _CLEAN
+        return self._try(network, tiny, threads) + trials if tiny and self.is_clean else trials
 
     def _try(self, network: Network, ridges: list[float], threads: int) -> list[Trial]:
         train = self.train
@@ -87,7 +96,7 @@ class Holdout:
         moments, states = network.learn(empty, *job, network.washout - washout, threads=threads)
         if moments.weight == 0:
             raise ValueError(f"delays of {washout} rows are too long to tune on; set ridge_alpha")
-        fits = network.kernel.solve(moments, [ridge * moments.weight for ridge in ridges], threads)
+        fits = network.solve(moments, [ridge * moments.weight for ridge in ridges], threads)
         with np.errstate(all="ignore"):
             if network.has_targets:
                 errors = self._open_loop(network, fits, states, threads)
@@ -95,17 +104,37 @@ class Holdout:
                 errors = self._closed_loop(network, fits, threads)
         errors = np.sqrt(np.nan_to_num(errors, nan=np.inf, posinf=np.inf)).tolist()
         return [
-            Trial(network.with_settings(ridge=ridge * self.rows), *error)
-            for ridge, *error in zip(ridges, *errors, strict=True)
+            Trial(network.with_settings(ridge=ridge * self.rows), error, first_error, fit)
+            for ridge, fit, error, first_error in zip(ridges, fits, *errors, strict=True)
         ]
+
+    def naive_error(self, network: Network, period: int) -> float:
+        """That of repeating the last `period` rows."""
+        steps, pasts = np.arange(self.horizon), self._around(-period, 0).rows
+        runs = np.array([[past[steps % len(past)] for past in pasts]], float)
+        return float(np.sqrt(self._errors(network, runs)[0][0]))
 
     def starts(self, network: Network, threads: int) -> tuple[Array, Array]:
         """For each origin, the state before the last known row, and that row."""
         if (kernel := network.kernel) not in self._starts:
             past = self._around(-kernel.memory - 1, 0)
-            states = kernel.advance(inputs_of(past), network.zero_states(ORIGINS), threads)
+            if network.baseline:
+                states = self._states_in_turn(network, threads)
+            else:
+                states = kernel.advance(inputs_of(past), network.zero_states(len(past)), threads)
             self._starts[kernel] = states, np.array([rows[-1] for rows in past.rows], dtype=float)
         return self._starts[kernel]
+
+    def _states_in_turn(self, network: Network, threads: int) -> Array:
+        """For a network that never forgets, each origin goes on from the one before."""
+        states = []
+        reached: dict[int, tuple[int, Array]] = {}
+        for index, at in self.origins:
+            start, state = reached.get(index) or (0, network.zero_states(1))
+            rows = self.sample.select([index]).cut(start, at)
+            states.append(state := network.kernel.advance(inputs_of(rows), state, threads))
+            reached[index] = at - 1, state
+        return np.concatenate(states)
 
     def _around(self, start: int, stop: int) -> Sequences:
         return self.sample.map(
@@ -123,7 +152,11 @@ class Holdout:
     def _closed_loop(self, network: Network, fits: list[Affine], threads: int) -> Any:
         future, starts = self._around(0, self.horizon), self.starts(network, threads)
         runs = network.generate(fits, *starts, future.exog, self.horizon, threads, self.limits)
-        squares = (((runs - np.array(future.rows)) / network.output_scaling[1]) ** 2).mean(axis=3)
+        return self._errors(network, runs)
+
+    def _errors(self, network: Network, runs: Array) -> Any:
+        truth = np.array(self._around(0, self.horizon).rows)
+        squares = (((runs - truth) / network.output_scaling[1]) ** 2).mean(axis=3)
         return loop_errors(runs, squares, self.extent, self.limits)
 
 
@@ -146,12 +179,63 @@ def loop_errors(runs: Array, squares: Array, extent: Array, limits: Array | None
     return typical, squares[..., 0].mean(axis=1)
 
 
+class Final(Holdout):
+    """The same rows, judged as noisy data must be: by absolute errors, from many origins up to the
+    very end, over a horizon that reaches past a season."""
+
+    def __init__(self, holdout: Holdout, season: int) -> None:
+        vars(self).update(vars(holdout), _starts={})
+        self.horizon = max(1, min(max(_HORIZON, 3 * season // 2), self.shortest // HELD_OUT))
+        shares, places = 1 - np.linspace(1, 0, _FINAL_ORIGINS) ** _CROWDING, set()
+        for share in shares:
+            rows = self.sample.rows[index := self.usable[round(share * (len(self.usable) - 1))]]
+            first = min(_kept(rows), len(rows) - 1)
+            places.add((index, round(first + share * (len(rows) - 1 - first))))
+        self.origins = sorted(places)
+
+    def trials(self, network: Network, threads: int) -> list[Trial]:
+        return self._try(network, _BASELINE_RIDGES, threads)
+
+    def again(self, trial: Trial, threads: int) -> Trial:
+        """An earlier trial, judged in this way."""
+        assert trial.weights
+        with np.errstate(all="ignore"):
+            (square,), _ = self._closed_loop(trial.network, [trial.weights], threads)
+        return replace(trial, error=float(np.sqrt(np.nan_to_num(square, nan=np.inf))))
+
+    def _closed_loop(self, network: Network, fits: list[Affine], threads: int) -> Any:
+        future, steps = self._around(0, self.horizon), np.arange(self.horizon)
+        is_known = steps < np.array(future.lengths)[:, None]
+        future = future.map(lambda arrays: [own[np.minimum(steps, len(own) - 1)] for own in arrays])
+        starts = self.starts(network, threads)
+        runs = network.generate(fits, *starts, future.exog, self.horizon, threads)
+        errors = np.abs((runs - np.array(future.rows)) / network.output_scaling[1]).mean(axis=3)
+        weights = is_known * (steps + 1.0) ** _FINAL_STEP_WEIGHT
+        typical = np.where(is_known, errors * weights, 0).sum(axis=(1, 2)) / weights.sum()
+        first = errors[..., 0].mean(axis=1)
+        return (typical ** (1 - _FIRST_STEP_SHARE) * first**_FIRST_STEP_SHARE) ** 2, first**2
+
+
+def growth_of(rows: Array) -> float:
+    """The rate for each row at which the range kept growing, or the series is heading out of it."""
+    count = max(1, len(rows) // HELD_OUT)
+    widths = np.array([np.ptp(rows[: max(1, len(rows) - i * count)], axis=0) for i in range(3)])
+    sizes = np.log(np.where(widths[2] > 0, widths, 1))
+    lasting = np.minimum(sizes[0] - sizes[1], sizes[1] - sizes[2])  # one record or shift is none
+    last = np.ptp(rows[-count - 1 :], axis=0) / np.where(widths[0] > 0, widths[0], 1)
+    return float(np.maximum(lasting, last * _heads_out(rows)).max()) / count
+
+
 def trends(rows: Array) -> bool:
     """Whether a series may rightly leave its range: it was breaking its records, or heading out."""
     if (np.ptp(rows[: _kept(rows)], axis=0) < _NEW_RECORDS * np.ptp(rows, axis=0)).any():
         return True
+    return bool(_heads_out(rows).any())
+
+
+def _heads_out(rows: Array) -> Any:
     last = rows[-max(16, len(rows) // HELD_OUT) :]  # fewer rows rise in a row by chance
-    return bool(((last[1:] > last[:-1]).all(axis=0) | (last[1:] < last[:-1]).all(axis=0)).any())
+    return (last[1:] > last[:-1]).all(axis=0) | (last[1:] < last[:-1]).all(axis=0)
 
 
 def _kept(rows: Array) -> int:

@@ -9,6 +9,7 @@ import numpy as np
 from .._checks import Array, check_size
 from .._kernels import engine
 from ..features import Block, load_block
+from ..features.baseline import Baseline
 from ..features.block import HasKernel
 from ..sequences import Sequences
 
@@ -22,6 +23,8 @@ GRAM_ROUNDING = 1e-13
 """The ridge for each row below which a Cholesky solve loses its digits."""
 USUAL_ROWS = 1e5
 """A first chunk may be followed by more, so at least this many rows are allowed for."""
+LONGEST_WASHOUT = 1000
+"""A reservoir that forgets more slowly would waste too many rows."""
 
 
 class Moments(NamedTuple):
@@ -67,10 +70,12 @@ class Network(HasKernel):
     washout: int = 0
     design: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
     """The name and the arguments of the transformer that built each block."""
-    bounded: bool = False
-    """Whether the closed loop is held near the range of the data."""
-    stationary: bool = False
-    """Whether the data kept to its range, so that a loop which explodes can only be at fault."""
+    baseline: Baseline | None = None
+    """If there is one, the blocks read its errors, and the readout adds to its forecast."""
+    growth: float | None = None
+    """The rate for each row at which the data's range grew. Without one there is no fence."""
+    strays: bool = False
+    """Whether a trial run crossed the fence."""
 
     def _build_kernel(self) -> Any:
         return engine.Network(
@@ -83,15 +88,25 @@ class Network(HasKernel):
             self.standardize,
             self.intercept,
             self.increments,
+            self.baseline.kernel if self.baseline else None,
         )
 
     def to_state(self) -> dict[str, Any]:
-        return self.__getstate__() | {"blocks": [block.to_state() for block in self.blocks]}
+        return self.__getstate__() | {
+            "blocks": [block.to_state() for block in self.blocks],
+            "baseline": self.baseline and self.baseline.__getstate__(),
+        }
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Network":
         state["blocks"] = list(map(load_block, state["blocks"]))
+        state["baseline"] = state["baseline"] and Baseline(**state["baseline"])
         return cls(**state)
+
+    def on_baseline(self, baseline: Baseline, rows: int) -> "Network":
+        """The same blocks, reading the errors of `baseline`, for sequences of that many rows."""
+        washout = max(self.washout, min(baseline.periods[-1], rows // 3))
+        return replace(self, baseline=baseline, washout=washout, increments=True, intercept=False)
 
     def with_settings(self, **settings: Any) -> "Network":
         """A copy with other fit settings, which shares the kernel."""
@@ -102,6 +117,10 @@ class Network(HasKernel):
     @property
     def has_targets(self) -> bool:
         return self.output_scaling.shape[1] > self.channels
+
+    @property
+    def has_reservoir(self) -> bool:
+        return any(block.kind == "reservoir" for block in self.blocks)
 
     @property
     def shown(self) -> slice:
@@ -141,6 +160,22 @@ class Network(HasKernel):
             moments, inputs, outputs, states, *settings, threads, on_progress
         )
         return Moments(*parts), states
+
+    def solve(self, moments: Moments, ridges: list[float], threads: int) -> list[Affine]:
+        """A readout for each ridge.
+
+        One that corrects a baseline gives 0 where that has long been right. A constant in its
+        output would pile up in the level as a false trend.
+        """
+        if not self.baseline:
+            return self.kernel.solve(moments, ridges, threads)
+        steady = np.broadcast_to(
+            self.input_scaling[0], (LONGEST_WASHOUT, len(self.baseline.errors))
+        )
+        state = self.kernel.advance([[steady]], self.zero_states(1), 1)
+        (rest,) = self.kernel.transform([[steady[:1]]], state, 1)[0]
+        about_rest = moments._replace(mean=moments.mean - np.pad(rest, (0, self.channels)))
+        return [(own, -own @ rest) for own, _ in self.kernel.solve(about_rest, ridges, threads)]
 
     def generate(
         self,

@@ -94,7 +94,7 @@ class RidgeReadout(Readout):
             return np.zeros((len(self.moments.mean) - size, size)), self.moments.mean[size:]
         moments = self._with_last_samples(network) if role == "predict" else self.moments
         ridge = max(network.ridge, FALLBACKS.get(role, 0) * moments.weight)
-        ((weights, intercept),) = network.kernel.solve(moments, [ridge], threads)
+        ((weights, intercept),) = network.solve(moments, [ridge], threads)
         if role == "loop":  # the last samples say nothing about next rows, but much about y
             shown, known = network.shown, self.weights("predict", network, threads)
             weights[shown], intercept[shown] = known[0][shown], known[1][shown]

@@ -1,5 +1,6 @@
 """The scaling and the bounds of a model, from its data and its arguments."""
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -9,6 +10,37 @@ from .._checks import Array
 from ..sequences import Sequences
 
 _CONSTANT = 1e-290  # the spread below which dividing by it could overflow
+_MUTED = 1e6
+"""The spread of a constant beside columns that vary, in its own size. Nothing is known of what its
+moves mean, so they must not stir the reservoir; the readout can still learn them later."""
+_ROUNDINGS = 8  # in the last place; a few sums and products leave no more
+_WIDEST_ROUNDING = _ROUNDINGS * float(np.finfo(np.float32).eps)
+
+
+def without_rounding(data: Sequences, usual: Array | None = None) -> Sequences:
+    """`data`, in which inputs that differ from their `usual` value only by rounding equal it.
+
+    Standardising would blow that rounding up into a signal. The usual value is the mean by default.
+    """
+    means, _, lows, highs = data.summary.tolist()
+    centres = means if usual is None else usual.tolist()
+    changed = None
+    for column, (centre, low, high) in enumerate(zip(centres, lows, highs, strict=False)):
+        gap, is_row = max(high - centre, centre - low), column < data.channels
+        if not 0 < gap <= _WIDEST_ROUNDING * abs(centre):
+            continue
+        name, own = ("rows", column) if is_row else ("exog", column - data.channels)
+        arrays = getattr(changed or data, name)
+        if arrays and gap <= _ROUNDINGS * _precision(getattr(data, name)[0]) * abs(centre):
+            is_own, summary = np.arange(arrays[0].shape[1]) == own, (changed or data).summary.copy()
+            summary[:, column] = centre, 0, centre, centre
+            exact: Any = {name: [np.where(is_own, np.float64(centre), array) for array in arrays]}
+            changed = replace(changed or data, known_summary=summary, **exact)
+    return changed or data
+
+
+def _precision(array: Any) -> float:
+    return float(np.finfo(np.float32 if array.dtype == np.float32 else float).eps)
 
 
 def scalings_of(
@@ -30,7 +62,9 @@ def _scaling(summary: Array, standardize: bool, centre: bool) -> Array:
     if standardize and centre and min(summary.tolist()[1]) >= _CONSTANT:
         return summary[:2]
     scaling = summary[:2].copy()
-    scaling[1, scaling[1] < _CONSTANT] = 1
+    is_constant, size = scaling[1] < _CONSTANT, np.abs(scaling[0])
+    unit = np.where(size < _CONSTANT, 1, size) * (1 if is_constant.all() else _MUTED)
+    scaling[1, is_constant] = unit[is_constant]
     if not centre:  # a shift would bring back the intercept
         scaling[0] = 0
     if not standardize:

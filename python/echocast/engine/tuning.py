@@ -6,20 +6,30 @@ from typing import Any
 
 import numpy as np
 
+from ..features.baseline import NO_TREND
 from ..sequences import Sequences
+from . import stability
 from .core import Engine
-from .holdout import HELD_OUT, ORIGINS, Holdout, Trial
+from .holdout import HELD_OUT, ORIGINS, Final, Holdout, Trial, growth_of
+from .long_run import WINDOW, LongRun
 from .network import Network
-from .stability import is_stuck, leaves_range
+from .smoothing import fit_baselines, level_moves, seasons_of
 
 Train = Callable[[Network], Engine]
 
 _TRIAL_STEPS = 1000  # most loops that slide at all do so within these
+_SKILFUL = 0.5  # of the naive error; no baseline would improve on a network that gets below it
+_CLEARLY_BETTER = 0.9  # what a network must gain to do without a level that seems to move
+_LUCK = 4  # over the root of the rows: the log of what the best of many trials gains by chance
+_RIDGE_SPAN = (
+    80  # a baseline alone is forgiven about a quarter of that luck against the least ridge
+)
+_DETERMINISTIC = 0.1  # the error of a first step below which a run should keep the statistics
+_RUNNERS_UP, _DIGITS_KEPT = 8, 0.8  # how many may replace the best, and their share of its digits
 _GOOD_ENOUGH = 1e-7  # an error that no other design or noise would visibly improve on
 _CHEAP = 2e8  # multiply-adds of a trial, below which more noise levels are tried
 _NOISE_POWER, _MOST_NOISE = 0.6, 0.1  # the noise that steadies a loop lies well above its error
 _RIDGE_POWER = 0.001  # near ties go to the larger ridge, which is steadier and cheaper to solve
-_LAST_RESORTS = (1e2, 1e4, 1e8)  # ridges for each row that leave little but the mean
 _SHOWN = ("spectral_radius", "leaking_rate", "input_scaling")
 
 
@@ -28,53 +38,107 @@ def tune(
 ) -> Engine:
     """The best network, trained on all rows."""
     holdout = Holdout(data)
-    trials = ranked(_search(networks, choose_noise, holdout, threads))
-    return _first_steady(trials, train, holdout, threads).changed(trials=[*map(_describe, trials)])
+    rounds = _first_rounds(networks, holdout, threads)
+    trials = [trial for own in rounds for trial in own]
+    best, smoothed = ranked(trials)[0], []
+    is_settled = best.error < _GOOD_ENOUGH or best.network.has_targets
+    if not is_settled and choose_noise:
+        trials += _with_noise(rounds, holdout, threads)
+    trials = ranked(trials)
+    if not is_settled and best.network.standardize and best.network.clip == np.inf:
+        suggested = data.timeline.seasons if data.timeline else []
+        smoothed = _on_baseline(trials, suggested, holdout, threads)
+    trials = smoothed or trials
+    return _steadiest(trials, train, holdout, threads).changed(trials=[*map(_describe, trials)])
 
 
-def ranked(trials: list[Trial]) -> list[Trial]:
-    return sorted(trials, key=lambda trial: trial.error / trial.network.ridge**_RIDGE_POWER)
+def ranked(trials: list[Trial], power: float = _RIDGE_POWER) -> list[Trial]:
+    return sorted(trials, key=lambda trial: trial.error / trial.network.ridge**power)
 
 
-def _search(
-    networks: list[Network], choose_noise: bool, holdout: Holdout, threads: int
-) -> list[Trial]:
-    trials: list[Trial] = []
-    rounds = []  # (best error, best first error, network)
+def _first_rounds(networks: list[Network], holdout: Holdout, threads: int) -> list[list[Trial]]:
+    rounds = []
     for network in networks:
-        own = holdout.trials(network, threads)
-        trials += own
-        rounds.append((min(t.error for t in own), min(t.first_error for t in own), network))
-        if rounds[-1][0] < _GOOD_ENOUGH:
-            return trials
+        rounds.append(holdout.trials(network, threads))
+        if min(trial.error for trial in rounds[-1]) < _GOOD_ENOUGH:
+            break
+    return rounds
 
-    if choose_noise and not networks[0].has_targets:
-        # Noise may help the best network, or steady one that is accurate but unstable.
-        best, *others = sorted(rounds, key=lambda row: row[0])
-        for _, first_error, network in [best, *sorted(others, key=lambda row: row[1])[:1]]:
-            level = float(f"{min(_MOST_NOISE, first_error**_NOISE_POWER):.0e}")
-            cheap = sum(holdout.train.lengths) * network.kernel.size**2 < _CHEAP
-            for noise in [level, level / 10, level / 100] if cheap else [level]:
-                trials += holdout.trials(network.with_settings(noise=noise), threads)
+
+def _with_noise(rounds: list[list[Trial]], holdout: Holdout, threads: int) -> list[Trial]:
+    """Noise may help the best network, or steady one that is accurate but unstable."""
+
+    def first_error(own: list[Trial]) -> float:
+        return min(trial.first_error for trial in own)
+
+    best, *others = sorted(rounds, key=lambda own: min(trial.error for trial in own))
+    trials = []
+    for own in [best, *sorted(others, key=first_error)[:1]]:
+        network = own[0].network
+        level = float(f"{min(_MOST_NOISE, first_error(own) ** _NOISE_POWER):.0e}")
+        cheap = sum(holdout.train.lengths) * network.kernel.size**2 < _CHEAP
+        for noise in [level, level / 10, level / 100] if cheap else [level]:
+            trials += holdout.trials(network.with_settings(noise=noise), threads)
     return trials
 
 
-def _first_steady(trials: list[Trial], train: Train, holdout: Holdout, threads: int) -> Engine:
-    """The best trial that, fitted on all rows, stays near the data's range in long runs.
+def _on_baseline(
+    plain: list[Trial], suggested: list[int], holdout: Holdout, threads: int
+) -> list[Trial]:
+    """Ranked trials that correct a baseline; none if the best `plain` one does well without."""
+    best = plain[0]
 
-    One that slides may be bounded, which leaves it as it is until it does.
+    naive = holdout.naive_error(best.network, 1)
+    if holdout.is_clean and best.error < naive * (_SKILFUL if holdout.trends else 1):
+        return []
+    series = holdout.sample.select([int(np.argmax(holdout.sample.lengths))])
+    seasons = seasons_of(series.rows[0], suggested)
+    naive = min([naive, *(holdout.naive_error(best.network, season) for season in seasons)])
+    if not holdout.trends and best.error < _SKILFUL * naive:
+        return []
+
+    final, luck = (
+        Final(holdout, max(seasons, default=1)),
+        _LUCK / sum(holdout.sample.lengths) ** 0.5,
+    )
+    noise = min(trial.network.noise for trial in plain)  # only what the user asked for
+    network, trials = replace(best.network, noise=noise), []
+    for baseline in fit_baselines(network, series, seasons, final.horizon):
+        trials += final.trials(network.on_baseline(baseline, min(holdout.sample.lengths)), threads)
+    trials = ranked(trials, luck / _RIDGE_SPAN)
+
+    baseline = trials[0].network.baseline or baseline
+    if baseline.trend_rate != NO_TREND and network.has_reservoir:
+        return trials  # a reservoir saturates on new records, so it follows a trend only by luck
+    share = _CLEARLY_BETTER * np.exp(-luck) if level_moves(baseline) else 1
+    return [] if final.again(best, threads).error < share * trials[0].error else trials
+
+
+def _steadiest(trials: list[Trial], train: Train, holdout: Holdout, threads: int) -> Engine:
+    """Fits the best trials on all rows, and takes the first whose long runs are all sound.
+
+    A sound run stays inside the fence and keeps the statistics of deterministic data. If no trial
+    has only such runs, the one with the most is taken.
     """
-    best, last, limits = trials[0].network, holdout.last, holdout.limits
-    if best.has_targets:
-        return train(best)
-    (rows,) = last.lengths
-    steps = min(_TRIAL_STEPS, rows // HELD_OUT + 1 if holdout.trends else rows)
-    future = last.exog and [last.exog[0][-steps:]] * ORIGINS
-    trained: dict[tuple[int, float], Any] = {}
-    last_resorts = [best.with_settings(ridge=ridge * holdout.rows) for ridge in _LAST_RESORTS]
-    for network in [*(trial.network for trial in trials), *last_resorts]:
+    best, (rows,), exog = trials[0], holdout.last.rows, holdout.last.exog
+    growth, long_run = growth_of(rows), None
+    if best.network.has_targets:
+        return train(best.network.with_settings(growth=growth))
+    steps = min(_TRIAL_STEPS, len(rows) // HELD_OUT + 1 if holdout.trends else len(rows))
+    is_stationary = holdout.limits is not None and not best.network.baseline
+    if is_stationary and best.first_error < _DETERMINISTIC and len(rows) >= _TRIAL_STEPS:
+        steps, long_run = 2 * WINDOW, LongRun.of(rows)
+    future = exog and [exog[0][-steps:]] * ORIGINS
+    if is_stationary:  # the fallback serves well there, so little accuracy is given up
+        worst = max(best.error, best.error**_DIGITS_KEPT)
+        trials = [trial for trial in trials if trial.error <= worst][: 1 + _RUNNERS_UP]
+
+    trained: dict[tuple[Any, float], Any] = {}
+    tried = []
+    for trial in trials:
+        network = trial.network.with_settings(growth=growth)
         # Networks that differ only in their ridge can share their statistics.
-        known = trained.get(key := (id(network.blocks), network.noise))
+        known = trained.get(key := (network.kernel, network.noise))
         if not known or (network.needs_qr(holdout.rows) and not known.readout.moments.factored):
             known = trained[key] = train(network)
         engine = known.changed(network=network, readout=replace(known.readout, solved={}))
@@ -84,13 +148,16 @@ def _first_steady(trials: list[Trial], train: Train, holdout: Holdout, threads: 
             states=np.concatenate([states[:-1], engine.states]),
             recent=[*lasts[:-1, None], *engine.recent],
         )
-        if not leaves_range(probe.generate(steps, future, threads), engine.extent).any():
-            return engine.changed(network=network.with_settings(stationary=limits is not None))
-        if limits is not None:
-            probe.network = bounded = network.with_settings(bounded=True)
-            if not is_stuck(probe.generate(steps, future, threads), limits).any():
-                return engine.changed(network=bounded)
-    return train(best)
+        job = probe.states, probe.last_rows, future, steps, threads
+        (runs,) = network.generate([engine.weights("loop", threads)], *job)
+        strays = [sequence for sequence, *_ in stability.crossings(probe, runs, future, threads)]
+        is_lost = long_run.is_lost(runs) if long_run else np.zeros(ORIGINS, bool)
+        is_lost[strays] = True
+        network = network.with_settings(strays=bool(strays))
+        tried.append((is_lost.sum(), engine.changed(network=network, long_run=long_run)))
+        if not is_lost.any():
+            break
+    return min(tried, key=lambda pair: pair[0])[1]
 
 
 def _describe(trial: Trial) -> dict[str, Any]:

@@ -6,10 +6,10 @@ import numpy as np
 
 from .._checks import Array, check_int, check_real, is_auto
 from .._runtime import thread_count
-from ..engine.core import LONGEST_WASHOUT, Engine, check_lengths
+from ..engine.core import Engine, check_lengths
 from ..engine.holdout import HELD_OUT
-from ..engine.network import Network
-from ..engine.scaling import bounds_of, scalings_of
+from ..engine.network import LONGEST_WASHOUT, Network
+from ..engine.scaling import bounds_of, scalings_of, without_rounding
 from ..engine.tuning import tune
 from ..forecaster import Forecaster
 from ..saving.archive import estimator_type
@@ -35,9 +35,14 @@ class EngineModel(Forecaster):
     ridge_alpha_ = property(lambda self: self._engine.network.ridge)
     noise_ = property(lambda self: self._engine.network.noise)
     washout_ = property(lambda self: self._engine.network.washout)
-    fenced_ = property(lambda self: self._engine.network.bounded)
+    fenced_ = property(lambda self: self._engine.network.strays)
     solver_ = property(lambda self: "qr" if self._engine.readout.moments.factored else "cholesky")
     tuning_ = property(lambda self: self._engine.trials)
+
+    @property
+    def baseline_(self) -> dict[str, Any] | None:
+        """The smoothing rates of the level, seasons and trend that the readout corrects, if any."""
+        return baseline.describe() if (baseline := self._engine.network.baseline) else None
 
     @property
     def coef_(self) -> Array:
@@ -70,6 +75,7 @@ class EngineModel(Forecaster):
     def _fit_core(self, data: Sequences, threads: int, forgetting: float | None = None) -> Engine:
         """With `forgetting`, `data` is the first of several chunks."""
         tuned, whole = is_auto(self.ridge_alpha), forgetting is None
+        data = without_rounding(data)
         networks = self._networks(data, whole or tuned, tuned)
 
         def train(network: Network) -> Engine:
@@ -125,7 +131,8 @@ class EngineModel(Forecaster):
                 given = [f"x{i}" for i in range(channels)]
         if len(given) != channels:
             raise ValueError(f"input_features must hold {channels} names, got {len(given)}")
-        return [*map(str, given), *(f"exog{i}" for i in range(schema.regressors))]
+        names = [*map(str, given), *(f"exog{i}" for i in range(schema.regressors))]
+        return [f"error({name})" for name in names] if self.baseline_ else names
 
 
 def _transformers(network: Network) -> list[Transformer]:

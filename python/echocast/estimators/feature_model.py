@@ -36,10 +36,10 @@ class FeatureModel(EngineModel):
 
     Attributes
     ----------
-    ridge_alpha_, noise_, washout_, fenced_, solver_, blocks_
+    ridge_alpha_, noise_, washout_, fenced_, solver_, blocks_, baseline_
         What is in use.
     tuning_
-        Every trial, best first, with its held-out error in standard deviations.
+        The trials of the deciding round, best first, with held-out errors in standard deviations.
     """
 
     blocks: Sequence[Transformer] = ()

@@ -46,11 +46,15 @@ class NGRC(EngineModel):
     def coefficients(self, input_features: Any = None) -> dict[str, Array]:
         """The fitted polynomial in the data's own units, such as `{"x0 x1": [0.0, -0.02]}`.
 
-        Each term has one coefficient for each output: the change to the next row, or y.
+        Each term has one coefficient for each output: the change to the next row, or y. With a
+        `baseline_`, the variables are its errors, and the polynomial adds to its forecast.
         """
         network, names = self._engine.network, self._input_names(input_features)
         block: Any = network.blocks[0]
-        centre, spread = np.tile(network.input_scaling, block.taps)
+        scaling = network.input_scaling
+        if network.baseline:
+            scaling = scaling * [0 * network.baseline.errors, network.baseline.errors]
+        centre, spread = np.tile(scaling, block.taps)
         offset, unit = network.output_scaling[:, network.shown]
         terms: dict[tuple[int, ...], Array] = defaultdict(lambda: np.zeros(len(unit)))
         terms[()] += self.intercept_ * unit + (0 if network.increments else offset)

@@ -116,8 +116,9 @@ def _network(old: State) -> State:
         "design": [(block[""], _arguments(block)) for block in old["blocks"]],
         "input_scaling": old["input_units"],
         "output_scaling": old["output_units"],
-        "bounded": old["fenced"],
-        "stationary": old.get("stationary", False),  # 0.1.0 had none
+        "baseline": None,
+        "growth": 0.0 if old["fenced"] or old.get("stationary") else None,  # 0.1.0 lacks the last
+        "strays": old["fenced"],
     }
 
 
@@ -130,7 +131,7 @@ def _engine(old: State) -> State:
         "rows_fed": fed,
     }
     state = {"network": network, "readout": readout, "rows_fed": fed, "trials": old["tuning_"]}
-    state |= _fields(training, "extent", "state", "recent")
+    state |= _fields(training, "extent", "state", "recent") | {"long_run": None}
     channels = network["channels"]
     regressors = network["input_scaling"].shape[1] - channels
     targets = network["output_scaling"].shape[1] - channels

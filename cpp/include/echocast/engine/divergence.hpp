@@ -10,7 +10,10 @@ namespace echocast {
 // The range of some rows, widened by what a sound forecast of them might add.
 class PlausibleRange {
  public:
-  explicit PlausibleRange(ConstView rows) {
+  // In widths of the range, on each side. A trend may go on for twice as long as it was seen.
+  static constexpr double usual_margin = 2;
+
+  explicit PlausibleRange(ConstView rows, double margin = usual_margin) {
     require(rows.rows() > 0, "a range needs a row");
     const Eigen::ArrayXd low = rows.colwise().minCoeff(), high = rows.colwise().maxCoeff();
     middle_ = (low + high) / 2;
@@ -27,8 +30,6 @@ class PlausibleRange {
   }
 
  private:
-  // In widths of the range, on each side. A trend may go on for twice as long as it was seen.
-  static constexpr double margin = 2;
   // A constant has no width, but its forecast may be off by this share of its value.
   static constexpr double rounding = 1e-12;
 

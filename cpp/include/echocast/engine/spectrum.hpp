@@ -38,7 +38,7 @@ inline Matrix tangent_growth(const Features& features, const Readout& readout,
         slopes.set_state(lane, tangent.data());
         slopes.inputs.matrix().col(lane) = tangent.tail(inputs).transpose();
       }
-      slopes.advance_tangents({loop.inputs.data, before.data(), loop.tile.data});
+      slopes.advance_tangents({loop.block_inputs().data, before.data(), loop.tile.data});
       changes.matrix().setZero();
       changes.matrix().topRows(readout.increments) =
           slopes.inputs.matrix().topRows(readout.increments);

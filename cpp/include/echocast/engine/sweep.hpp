@@ -101,6 +101,8 @@ EndStates run_task(const Features& features, Input& input, const Task& task, con
       // A lone stream ends its tile with the warm-up, so that its kernels always start aligned.
       const Index warm_up = batch.front().begin - batch.front().start;
       taken = std::min(depth, (width == 1 && step < warm_up ? warm_up : steps) - step);
+      // A lane that has ended would go on feeding the baseline its own forecasts.
+      if (features.baseline) streams.inputs.matrix().setZero();
       for (Index lane = 0; const Segment& segment : batch) {
         const Index first = segment.start + step, rows = std::min(taken, segment.end - first);
         const Tile to = streams.inputs.window(lane++, 0);
