@@ -5,6 +5,7 @@ hang, or anything but a ValueError from `load`; its file is left in build/fuzz.
 """
 
 import argparse
+import copy
 import faulthandler
 import io
 import json
@@ -12,11 +13,13 @@ import random
 import time
 import warnings
 import zipfile
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 import echocast as ec
 from echocast.saving.archive import digest
@@ -101,11 +104,49 @@ def damaged(source: Path, rng: random.Random) -> bytes:
     return out.getvalue()
 
 
-def use(model: Any) -> None:
+def dated(rows: int, frequency: str) -> pd.DataFrame:
+    """A long frame with seasons, a payday and a regressor, in a zone whose clocks change."""
+    times = pd.date_range("2021-03-20", periods=rows, freq=frequency, tz="Europe/Berlin")
+    price, noise = np.random.default_rng(0).normal(size=(2, rows))
+    seasons = 9 * np.sin(times.hour / 3.8) + 5 * (times.dayofweek > 4) + 30 * (times.day == 1)
+    return pd.DataFrame({"ds": times, "y": 50 + seasons + 3 * price + noise, "price": price})
+
+
+def fresh_models() -> Iterator[tuple[Any, dict[str, Any]]]:
+    """Models with the cores that the stored samples lack, each with arguments that it accepts."""
+    hours, days = dated(1700, "h"), dated(1200, "D").drop(columns="price")
+    panel = pd.concat([hours.assign(unique_id="long"), hours[-400:].assign(unique_id="short")])
+    for data in (hours, days, panel, hours[:300], hours[["ds", "y"]]):
+        is_new = data.ds > data.ds.iloc[-20]
+        past, later = data[data.ds <= data.ds.iloc[-30]], data[is_new]
+        between = data[~is_new & (data.ds > past.ds.max())]
+        exog = later.drop(columns="y") if "price" in data else None
+        for model in (
+            ec.DirectForecaster(6, lags=24),
+            ec.AutoForecaster(),
+            ec.AutoForecaster(strategy="hybrid", point="mean", bounds=(0, None)),
+        ):
+            yield (
+                model.fit(past).update(between),
+                {"history": data[~is_new], "rows": later, "exog": exog},
+            )
+
+
+def use(model: Any, history: Any = None, rows: Any = None, exog: Any = None) -> None:
     """A hostile model may raise what it likes, as long as the interpreter lives."""
-    rows = np.sin(np.arange(120.0)).reshape(60, 2)
-    calls = [lambda: model.forecast(4), lambda: model.forecast(2, level=80)]
-    for x in (rows, rows[:, 0]):
+    calls = [
+        lambda: model.forecast(4, exog=exog),
+        lambda: model.forecast(2, exog=exog, level=80),
+        lambda: model.forecast(3, history=history, exog=exog, level=80),
+        lambda: model.explain(),
+    ]
+    if rows is not None:
+        calls += [
+            lambda: copy.copy(model).partial_fit(rows[:9]).forecast(2, exog=exog),
+            lambda: copy.copy(model).update(rows[:9]).forecast(2, exog=exog),
+        ]
+    waves = np.sin(np.arange(120.0)).reshape(60, 2)
+    for x in (waves, waves[:, 0]):
         calls += [lambda x=x: model.forecast(3, history=x), lambda x=x: model.step(x[0])]
         calls += [
             lambda x=x, name=name: getattr(model, name)(x)
@@ -126,17 +167,24 @@ def main() -> None:
     rng = random.Random(options.seed)
     path = ROOT / f"build/fuzz/seed-{options.seed}.echocast"
     path.parent.mkdir(parents=True, exist_ok=True)
-    sources = []
+    sources: dict[Path, dict[str, Any]] = {}
     for sample in sorted(ROOT.glob("tests/persistence/format-*/*.echocast")):
-        sources += [sample, path.with_name(f"{sample.parent.name}-{sample.name}")]
-        ec.load(sample).save(sources[-1])  # in today's format
+        resaved = path.with_stem(f"{path.stem}-{sample.parent.name}-{sample.stem}")
+        ec.load(sample).save(resaved)  # in today's format
+        sources |= {sample: {}, resaved: {}}
+    for number, (model, arguments) in enumerate(fresh_models()):
+        for training in (True, False):
+            saved = path.with_stem(f"{path.stem}-fresh-{number}-{training}")
+            model.save(saved, training=training)
+            sources[saved] = arguments
     end, tried, accepted = time.monotonic() + options.seconds, 0, 0
     while time.monotonic() < end:
-        path.write_bytes(damaged(rng.choice(sources), rng))
+        source = rng.choice(list(sources))
+        path.write_bytes(damaged(source, rng))
         faulthandler.dump_traceback_later(30, exit=True)
         tried += 1
         with suppress(ValueError):
-            use(ec.load(path))
+            use(ec.load(path), **sources[source])
             accepted += 1
     path.unlink()
     print(f"{tried:,} damaged files, {accepted:,} of them loaded and used: no findings")
