@@ -156,3 +156,49 @@ def test_regressors_of_a_panel_and_of_several_columns(run):
     np.testing.assert_allclose(result.forecast, [*wide.sales] * 2, rtol=0.02)
     assert (result["forecast-q-90"] > result.forecast).all()
     assert "pinball" in run(f"backtest {line} --no-refit")[1]
+
+
+@pytest.mark.parametrize("words", [("False", "True"), ("no", "YES")])
+def test_a_regressor_may_be_a_flag(run, words):
+    flags = (NOISE > 0.5).astype(int)
+    table = DRIVEN.assign(sales=DRIVEN.sales[:69] + 30 * flags[:69])
+    table.assign(offer=flags).to_csv("numbers.csv", index=False)
+    table.assign(offer=np.array(words)[flags]).to_csv("words.csv", index=False)
+    numbers = run("forecast numbers.csv --horizon 3 --regressor price offer")
+    assert numbers[0] == 0
+    assert run("forecast words.csv --horizon 3 --regressor price offer") == numbers
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"unique_id": "a"}, "has dates and ids, but the file has dates"),
+        ({"month": MONTHS[69:].tz_localize("UTC") + pd.Timedelta("5h")}, "with a time zone"),
+        ({"price": [1, None, 3]}, "no row for 2020-11-01"),
+    ],
+)
+def test_a_future_that_does_not_match_names_the_cause(run, change, cause):
+    DRIVEN[:69].to_csv("d.csv", index=False)
+    DRIVEN[69:].drop(columns="sales").assign(**change).to_csv("next.csv", index=False)
+    status, _, err = run("forecast d.csv --horizon 3 --regressor price --future next.csv")
+    assert status == 1 and cause in err
+
+
+def test_the_future_may_be_in_another_zone(run):
+    hours = pd.date_range("2024", periods=72, freq="h", tz="Europe/Berlin")
+    table = DRIVEN.assign(month=hours)
+    table[:69].to_parquet("d.parquet")
+    table[69:].drop(columns="sales").to_parquet("next.parquet")
+    table[69:].drop(columns="sales").to_csv("next.csv", index=False)  # read as UTC
+    line = "forecast d.parquet --horizon 3 --regressor price --future next"
+    assert run(f"{line}.csv") == run(f"{line}.parquet")
+    assert run(f"{line}.csv")[0] == 0
+
+
+def test_the_future_has_a_delimiter_of_its_own(run):
+    DRIVEN[:69].to_csv("d.csv", index=False)
+    plan = DRIVEN[69:].drop(columns="sales")
+    plan.to_csv("commas.csv", index=False)
+    plan.to_csv("semicolons.csv", index=False, sep=";", decimal=",")
+    line = "forecast d.csv --horizon 3 --regressor price --future"
+    assert run(f"{line} semicolons.csv") == (0, run(f"{line} commas.csv")[1], "")

@@ -26,7 +26,7 @@ def forecast(options: Namespace) -> None:
     model, request = _model(options).fit(_panel(series, regressors)), _bounds(options)
     if len(regressors.columns):
         whole = _long(series.reindex(regressors.index), regressors)
-        request["exog"] = whole.drop(columns=TARGET)
+        request["exog"] = whole.drop(columns=TARGET).dropna()  # the error then names the date
     try:
         result = model.forecast(options.horizon, **request)
     except ValueError as error:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from .._checks import Array
 from ..frames.table import note
-from .columns import is_missing, refuse, sample
+from .columns import is_missing, mostly, refuse, sample
 
 _GROUPED = r"(?:[1-9]\d{{0,2}}(?:[{0} '\u2019]\d{{2,3}})*[{0} '\u2019]\d{{3}}|\d+)"
 _MARKS = {
@@ -24,6 +24,7 @@ _PARTS = re.compile(
     r"([\d.,](?:[\d.,'\u2019 ]{0,400}\d)?\.?(?:[eE][-+]?\d+)?)"
     r"([-)]?) ?([%$€£¥₹°]\w?|(?:[^\W\d_]|/){1,6}(?:(?<=m)[23])?)?(\)?)"
 )
+_FLAGS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 _FEWEST_LEVELS = 12
 """Among fewer distinct values, one that lies apart may well be real."""
 _ROUND_CODE_REPEATS = 3
@@ -62,6 +63,8 @@ def decimal_mark(table: pd.DataFrame) -> str | None:
 def read_values(cells: pd.Series, options: Namespace, file_mark: str | None) -> Array:
     """One column's values, with NaN for the missing."""
     marks = pd.Series(options.missing or [], dtype=object).str.casefold()
+    if mostly(cells, lambda cell: cell.casefold() in _FLAGS):
+        cells = cells.map(lambda cell: _FLAGS.get(str(cell).casefold(), cell))
     values = read_numbers(cells, options, file_mark)
     missing = np.isin(values, pd.to_numeric(marks, errors="coerce"))
     if len(marks):

@@ -13,7 +13,7 @@ def read_with_regressors(options: Namespace) -> tuple[pd.DataFrame, pd.DataFrame
 
     Later ones are in the file `--future`, or in rows that follow a series' last value.
     """
-    table = read_file(options)
+    table = read_file(Namespace(**vars(options)))  # a copy, as reading notes the delimiter in it
     names = table.attrs["regressors"]
     series, regressors = table.drop(columns=names), table[names]
     if not names:
@@ -26,8 +26,12 @@ def read_with_regressors(options: Namespace) -> tuple[pd.DataFrame, pd.DataFrame
     is_past = ~(keys[TIME] > ends).to_numpy()
     if options.future:
         later = _read_future(options, names)
-        if not (later.attrs["dated"] and table.attrs["dated"]):
-            later = _after(later, keys[is_past], table.attrs["dated"])
+        if (own := _keys_of(later)) != (wanted := _keys_of(table)):
+            raise ValueError(f"--future {options.future} has {own}, but the file has {wanted}")
+        if not table.attrs["dated"]:
+            later = _after(later, keys[is_past])
+        elif zone := getattr(keys[TIME].dtype, "tz", None):
+            later = later.tz_convert(zone, level=TIME)
         regressors = pd.concat([regressors[is_past], later])
     return series[is_past], regressors[~regressors.index.duplicated()]
 
@@ -40,10 +44,16 @@ def _read_future(options: Namespace, names: list[str]) -> pd.DataFrame:
         raise ValueError(f"--future {options.future}: {error}") from None
 
 
-def _after(later: pd.DataFrame, keys: pd.DataFrame, has_times: bool) -> pd.DataFrame:
+def _keys_of(table: pd.DataFrame) -> str:
+    """What places the rows, in words. Two files can be matched only if it is the same."""
+    times = table.index.get_level_values(TIME)
+    kind = {"M": "dates", "m": "durations"}.get(times.dtype.kind, "numbers as times")
+    kind += " with a time zone" * bool(getattr(times, "tz", None))
+    return (kind if table.attrs["dated"] else "no times") + " and ids" * (ID in table.index.names)
+
+
+def _after(later: pd.DataFrame, keys: pd.DataFrame) -> pd.DataFrame:
     """Without times, the rows of `later` count on from those of their series."""
-    if has_times or later.attrs["dated"]:
-        raise ValueError("the file and --future must both have times, or neither")
     own = later.index.to_frame(index=False)
     own[TIME] += own[ID].astype(object).map(keys[ID].value_counts()) if ID in own else len(keys)
     return later.set_axis(own.set_index(list(own)).index)
