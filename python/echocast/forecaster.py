@@ -57,7 +57,7 @@ class Forecaster(BaseEstimator):
     def __init_subclass__(cls, **options: Any) -> None:
         for call, method in _NEEDS.items():
             if "_core_type" in vars(cls) and not hasattr(cls._core_type, method):
-                setattr(cls, call, property())
+                setattr(cls, call, _absent(call))
         archive.register(cls)
         super().__init_subclass__(**options)
 
@@ -274,12 +274,14 @@ class Forecaster(BaseEstimator):
 
     def _start(self, X: Any, y: Any, exog: Any, forgetting: float | None = None) -> Self:
         """A fit that gives no warning. With `forgetting`, X is the first of several chunks."""
-        threads, table = thread_count(self.n_jobs), None
+        threads, table, columns = thread_count(self.n_jobs), None, None
         if y is None and (self._fills_gaps or is_frame(X) or isinstance(X, frames.Table)):
             table = frames.read(X, exog, fill=self._fills_gaps, lists=self._fills_gaps)
             data, flat = table.sequences, table.layout.kind != "wide"
         else:
             data, flat = read_examples(X, y, exog, threads, False if forgetting is None else None)
+            if is_frame(X):  # on a stand-in, as the fit may yet fail
+                check_columns(columns := BaseEstimator(), X, reset=True)
 
         many = table is not None and table.layout.ids is not None
         if table and many:
@@ -292,9 +294,9 @@ class Forecaster(BaseEstimator):
             position = Position.after(self._fit_core(data, threads, **chunk), data)
 
         self._forget()
-        if not table:
-            check_columns(self, X, reset=True)
-        elif many or self._fills_gaps:
+        if columns:
+            self.__dict__.update(vars(columns))
+        if table and (many or self._fills_gaps):
             self.report_ = table.report
         self._schema = Schema.of(type(self).__name__, data, flat, y, exog, table and table.layout)
         self._position, self._appended, self.n_features_in_ = position, 0, data.channels
@@ -386,6 +388,15 @@ def check_columns(estimator: Any, X: Any, reset: bool = False) -> None:
     """Records or checks a frame's column names, so that reordered columns do not pass."""
     if is_frame(X) and len(X.shape) == 2 and (reset or "feature_names_in_" in vars(estimator)):
         validate_data(estimator, X, reset=reset, skip_check_array=True)
+
+
+def _absent(call: str) -> property:
+    """Hides an inherited method, also from `hasattr`."""
+
+    def refuse(estimator: Any) -> None:
+        raise AttributeError(f"{type(estimator).__name__} has no {call}; see its forecast method")
+
+    return property(refuse)
 
 
 def _one_row(row: Any, channels: int) -> Any:

@@ -70,6 +70,8 @@ class Panel(Core):
             try:
                 return self.members[i].quantiles(own, future and [future[i]], probabilities, 1)
             except ValueError:  # one series too short to calibrate must not lose the others
+                if self.members[i].tail is None:  # then all lack their rows
+                    raise
                 return np.full((len(probabilities), *own.shape), np.nan)
 
         return np.hstack(_each(quantiles_of, len(self.members), threads))

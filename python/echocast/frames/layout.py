@@ -48,7 +48,7 @@ class Layout:
 
     def numbers_in(self, fitted: Any) -> list[int]:
         """For each of these series, the number of the fitted one that it continues."""
-        if fitted.count == 1:
+        if fitted.count == 1 and (self.ids is None or fitted.list_length == 1):
             return [0] * self.count
         numbers = {label: i for i, label in enumerate(fitted.labels)}
         if unknown := [label for label in self.labels if label not in numbers]:

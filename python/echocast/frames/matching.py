@@ -8,7 +8,7 @@ import numpy as np
 from .._checks import Array, as_series, check_finite
 from .._kinds import column_names, is_frame
 from .columns import read_table
-from .layout import TARGET, TIME, Layout
+from .layout import ID, TARGET, TIME, Layout
 from .reading import id_numbers, is_list, one_each, read
 from .table import Table
 from .timeline import Ints
@@ -89,9 +89,12 @@ def read_history(
     """`history` as `read` gives it, and the part of `exog` that is left for the horizon."""
     history = in_training_order(layout, history)
     past, exog = (None, None) if exog is None else _split_exog(layout, history, exog, horizon)
-    table = read(history, past, fill=fill, lists=True, name="history")
-    if (line := table.layout.timeline) and layout and layout.timeline:
-        table.layout.timeline = line.on_timetable_of(layout.timeline)
+    fitted = layout.timeline if layout else None
+    zone = fitted.stamps.zone if fitted else None  # the model has learned the hours of that clock
+    table = read(history, past, fill=fill, lists=True, name="history", zone=zone)
+    if (line := table.layout.timeline) and fitted:
+        line.check_frequency("history", fitted)
+        table.layout.timeline = line.on_timetable_of(fitted)
     return table, exog
 
 
@@ -102,6 +105,8 @@ def in_training_order(layout: Layout | None, data: Any) -> Any:
     frame = nw.from_native(data)
     given = frame.collect_schema().names()
     known = layout.names if layout.kind == "wide" else layout.exog_names
+    if layout.kind == "long" and known:
+        _check_regressor_names(known, frame)
     if not set(known) <= set(given):
         if layout.kind == "wide" and all(isinstance(name, str) for name in [*known, *given]):
             raise ValueError(f"the model was fitted on the columns {known}, but got {given}")
@@ -110,6 +115,15 @@ def in_training_order(layout: Layout | None, data: Any) -> Any:
         return data
     others = [name for name in given if name not in known]
     return frame[:, [given.index(name) for name in others + known]].to_native()
+
+
+def _check_regressor_names(known: list[Any], frame: Any) -> None:
+    """A long frame's further columns of numbers are regressors, and none may pass for another."""
+    types = frame.collect_schema()
+    if TARGET in types and all(isinstance(name, str) for name in known):
+        for name in [name for name in types if name not in (ID, TIME, TARGET, *known)]:
+            if types[name].is_numeric() or types[name] == nw.Boolean:
+                raise ValueError(f"column {name!r} is none of the regressors in training, {known}")
 
 
 def _split_exog(layout: Layout | None, history: Any, exog: Any, horizon: int) -> tuple[Any, Any]:

@@ -19,13 +19,20 @@ _MAX_STRETCH = 10
 
 
 def read(
-    data: Any, exog: Any = None, *, fill: bool = True, lists: bool = False, name: str = "the series"
+    data: Any,
+    exog: Any = None,
+    *,
+    fill: bool = True,
+    lists: bool = False,
+    name: str = "the series",
+    zone: str | None = None,
 ) -> Table:
     """`data` as evenly spaced, finite series in time order.
 
     `data` is an array, a series, a frame with a column for each channel, or a long frame with
     `ds`, `y` and perhaps `unique_id`, whose other columns of numbers are regressors. With `lists`
     it may be a list of series too. `exog` gives further regressors, row for row with `data`.
+    Times that have a time zone are read on the clocks of `zone`, if it is given.
 
     Duplicate times are a ValueError. Absent dates and NaN are filled, or without `fill` are a
     ValueError; a panel is always filled, and loses only its unusable series. All this is noted in
@@ -36,6 +43,8 @@ def read(
     if lists and is_list(data):
         return _read_list(name, data, exog)
     table = read_table(name, data)
+    if zone and table.stamps and table.ticks is not None:
+        table.stamps = table.stamps.in_zone(zone, table.ticks)
     if exog is not None:
         table = with_exog(table, exog)
     fill = fill or table.layout.ids is not None

@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import narwhals as nw
@@ -65,6 +65,12 @@ class Stamps:
         shift = self.digits - given.digits
         return np.rint(ticks * 10.0**shift).astype(np.int64) if shift else ticks
 
+    def in_zone(self, zone: str, ticks: Ints) -> "Stamps":
+        """The type of the same instants in `zone`. Local midnights name days, and stay local."""
+        if self.zone in (None, zone) or not (self.to_wall(ticks) % self.per_day).any():
+            return self
+        return replace(self, zone=zone)
+
     def label(self, tick: int) -> str:
         """One time as a message shows it."""
         return str(self.column(np.array([tick]))[0]).removesuffix(" 00:00:00")
@@ -111,7 +117,7 @@ def read_stamps(name: str, column: nw.Series[Any]) -> tuple[Ints, Stamps]:
             period = str(native.dtype).removeprefix("period[")[:-1]
             native = native.dt.start_time
         elif native.dtype.kind == "M" and (tz := _zone_of(native.dtype)):
-            zone = re.sub(r"tzfile\('(.*)'\)", r"dateutil/\1", str(tz)).replace("tzutc()", "UTC")
+            zone = _zone_name(tz)
             native = native.dt.tz_convert(None)
         values = native.to_numpy()
     else:
@@ -174,6 +180,13 @@ def _read_offsets(texts: NDArray[Any]) -> tuple[NDArray[Any], str | None]:
 
 def _zone_of(dtype: Any) -> Any:
     return getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None)
+
+
+def _zone_name(zone: Any) -> str:
+    """A name by which pandas knows the zone again."""
+    if type(zone).__name__ in ("tzutc", "tzoffset", "_FixedOffset"):  # of dateutil and pytz
+        zone = datetime.timezone(zone.utcoffset(None))
+    return re.sub(r"tzfile\('(.*)'\)", r"dateutil/\1", str(zone))
 
 
 def _is_period(column: nw.Series[Any]) -> bool:

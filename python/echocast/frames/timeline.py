@@ -1,6 +1,7 @@
 """The frequency of dated series, found from the dates, and the dates that follow."""
 
 from dataclasses import asdict, dataclass, replace
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -68,7 +69,21 @@ class Timeline:
     @property
     def slack(self) -> float:
         """How many ticks a row may lie from where it is due."""
-        return _JITTER * self.step * (1 if self.days is None else 30 * self.stamps.per_day)
+        return _JITTER * self._stride
+
+    @property
+    def _stride(self) -> int:
+        """About how many ticks a step takes."""
+        return self.step * (1 if self.days is None else 30 * self.stamps.per_day)
+
+    def check_frequency(self, name: str, fitted: "Timeline") -> None:
+        """Lags and seasons count rows, so they mean nothing at another frequency."""
+        if self.has_calendar and fitted.has_calendar:
+            own, due = (timedelta(line._stride / line.stamps.per_day) for line in (self, fitted))
+            if abs(own - due) > _JITTER * due:
+                raise ValueError(
+                    f"the rows of {name} are {own} apart, but those in training were {due} apart"
+                )
 
     def select(self, series: Ints | Flags) -> "Timeline":
         days = None if self.days is None else self.days[series]
@@ -76,10 +91,11 @@ class Timeline:
 
     def on_timetable_of(self, other: "Timeline") -> "Timeline":
         """Takes the open days and hours of `other`, which a short history may not show."""
-        if other.week is None or (self.stamps, self.step) != (other.stamps, other.step):
+        day = self.stamps.per_day
+        if other.week is None or self.step * other.stamps.per_day != other.step * day:
             return self
         last = self.last if self.wall else self.stamps.to_wall(self.last)
-        slots = last % (7 * self.stamps.per_day) // self.step
+        slots = last % (7 * day) // self.step
         is_open = np.isin(slots, other.week).all()
         return replace(self, last=last, wall=True, week=other.week) if is_open else self
 

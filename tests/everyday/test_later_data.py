@@ -1,0 +1,86 @@
+"""Data given after `fit` that differs from the training data in more than its values."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from dateutil.tz import tzoffset
+
+import echocast as ec
+from toy_forecasters import Drift
+
+HOURS = pd.date_range("2021-03-15", periods=524, freq="h", tz="Europe/Berlin")
+PRICE, NOISE = np.random.default_rng(0).normal(size=(2, 524))
+LOAD = pd.DataFrame(
+    {"ds": HOURS, "y": 9 * np.sin(HOURS.hour / 3.8) + PRICE + NOISE / 9, "price": PRICE}
+)
+PAST, PLAIN = LOAD[:500], LOAD[["ds", "y"]]
+PANEL = pd.concat([PLAIN.assign(unique_id="a"), PLAIN.assign(unique_id="b")])
+
+
+@pytest.fixture(scope="module")
+def direct():
+    return ec.DirectForecaster(24, lags=24).fit(PAST)
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas])
+def test_a_history_in_utc_is_read_on_the_clock_of_training(direct, convert):
+    history = convert(PAST.assign(ds=PAST.ds.dt.tz_convert("UTC")))
+    result, expected = direct.forecast(6, history=history, exog=LOAD), direct.forecast(6, exog=LOAD)
+    np.testing.assert_allclose(result["forecast"], expected["forecast"])
+    assert list(result["ds"]) == list(HOURS[500:506])
+
+
+def test_the_days_of_another_zone_stay_its_own():
+    def days(zone):
+        return pd.Series(np.arange(9.0), pd.date_range("2021-03-01", periods=9, tz=zone))
+
+    result = Drift().fit(days("Europe/Berlin")).forecast(9, history=days("America/New_York"))
+    assert result.index[-1] == pd.Timestamp("2021-03-18", tz="America/New_York")
+
+
+def test_a_history_of_another_frequency_is_refused(direct):
+    with pytest.raises(ValueError, match=r"are 2:00:00 apart, but those in training were 1:00:00"):
+        direct.forecast(6, history=PAST[::2], exog=LOAD)
+
+
+@pytest.mark.parametrize("convert", [pl.from_pandas, lambda f: f.astype({"ds": "datetime64[s]"})])
+def test_business_days_hold_for_a_short_history_of_any_type(convert):
+    data = pd.DataFrame({"ds": pd.bdate_range("2021-02-01", periods=90), "y": NOISE[:90]})
+    result = Drift().fit(data).forecast(1, history=convert(data[3:5]))
+    assert list(result["ds"]) == [pd.Timestamp("2021-02-08")]
+
+
+@pytest.mark.parametrize("model", [ec.DirectForecaster(6, lags=24), ec.AutoForecaster()])
+def test_a_regressor_does_not_pass_for_another(model):
+    with pytest.raises(ValueError, match=r"'wind' is none of the regressors.*price"):
+        model.fit(PAST).update(LOAD[500:].rename(columns={"price": "wind"}))
+
+
+def test_the_last_series_of_a_panel_does_not_stand_in_for_others():
+    with pytest.raises(ValueError, match="series b, which was not fitted"):
+        Drift().fit(PANEL[PANEL.unique_id == "a"]).forecast(1, history=PANEL)
+
+
+def test_a_fixed_offset_of_dateutil():
+    data = PLAIN.assign(ds=PLAIN.ds.dt.tz_convert(tzoffset(None, 3600)))
+    assert Drift().fit(data[:9]).forecast(1).ds[0].isoformat() == "2021-03-15T09:00:00+01:00"
+
+
+def test_refused_column_names_leave_the_model_fitted():
+    model = ec.NGRC().fit(NOISE)
+    expected = model.forecast(1)
+    with pytest.raises(TypeError, match="string names"):
+        model.fit(pd.DataFrame({"a": NOISE, 1: PRICE}), NOISE)
+    assert model.forecast(1) == expected
+
+
+def test_a_panel_saved_without_its_rows_says_so(tmp_path):
+    ec.NGRC().fit(PANEL).save(tmp_path / "model", training=False)
+    with pytest.raises(ValueError, match="training=False"):
+        ec.load(tmp_path / "model").forecast(1, level=80)
+
+
+def test_a_call_that_a_model_lacks_is_named(direct):
+    with pytest.raises(AttributeError, match="DirectForecaster has no predict"):
+        direct.predict(NOISE)
