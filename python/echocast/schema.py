@@ -80,7 +80,7 @@ class Schema:
 
         Given `ahead`, the rows seen since `fit`, any dates must be the next ones.
         """
-        rows, exog = self.plain(rows, exog, ahead)
+        rows, exog = self.plain(rows, exog, ahead, paired=not extra)
         data = self.with_exog(self.read_rows(name, rows, threads), exog, extra, threads)
         return data if ahead is None else self._dated(data, ahead)
 
@@ -103,7 +103,7 @@ class Schema:
 
     def read_examples(self, X: Any, y: Any, exog: Any, threads: int, ahead: int) -> Sequences:
         """More training data, of the same kind as the first."""
-        X, exog = self.plain(X, exog, ahead)
+        X, exog = self.plain(X, exog, ahead, paired=True)
         X = as_numbers("X", X) if is_dask(X) else X
         data, _ = read_examples(X, self.plain_y(y), exog, threads, bool(self.targets))
         check_channels("X", data.channels, self.channels, self.estimator)
@@ -113,15 +113,24 @@ class Schema:
             raise ValueError(f"y must {wanted}, as in the first chunk")
         return self._dated(data, ahead)
 
-    def plain(self, rows: Any, exog: Any, ahead: int | None = None) -> tuple[Any, Any]:
-        """A frame's values in the training order, and its own regressors followed by `exog`."""
+    def plain(
+        self, rows: Any, exog: Any, ahead: int | None = None, paired: bool = False
+    ) -> tuple[Any, Any]:
+        """A frame's values in the training order, and its own regressors followed by `exog`.
+
+        If `paired`, `exog` is for those rows alone, and is matched to them as in `fit`.
+        """
+        if paired and self.layout and is_frame(rows):
+            return frames.read_following(self.layout, rows, exog, ahead)
         exog = exog if exog is None else _by_name("exog", exog, self.exog_names)
         if not is_frame(rows):
             return rows, exog
         if not self.layout:
             check_time_order(rows)
             return rows, exog
-        values, own = frames.read_following(self.layout, rows, ahead)
+        values, own = frames.read_following(self.layout, rows, None, ahead)
+        if exog is not None:
+            check_time_order(rows)
         if own is None or exog is None:
             return values, exog if own is None else own
         return values, np.vstack([own, as_numbers("exog", exog).reshape(-1, own.shape[1])])
@@ -180,10 +189,10 @@ _NO_ROWS = Sequences([np.empty((0, 1))])
 
 
 def check_time_order(rows: Any) -> None:
-    """With y, rows are taken as they come, so a pandas index of dates must be in order."""
+    """Rows that are paired with others as they come must be in the order of their dates."""
     index: Any = getattr(rows, "index", None)
     if hasattr(index, "to_period") and not index.is_monotonic_increasing:
-        raise ValueError("the rows of X are not in time order; sort X and y by their dates")
+        raise ValueError("the rows of X are not in time order; sort X, and y or exog, by date")
 
 
 def _by_name(name: str, data: Any, known: list[str]) -> Any:

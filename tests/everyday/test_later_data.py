@@ -84,3 +84,34 @@ def test_a_panel_saved_without_its_rows_says_so(tmp_path):
 def test_a_call_that_a_model_lacks_is_named(direct):
     with pytest.raises(AttributeError, match="DirectForecaster has no predict"):
         direct.predict(NOISE)
+
+
+@pytest.mark.parametrize("call", ["update", "partial_fit"])
+def test_new_rows_are_matched_to_their_regressors_by_date(call):
+    y, price = (LOAD.set_index("ds")[name] for name in ("y", "price"))
+
+    def after(rows, exog):
+        model = ec.DirectForecaster(6, lags=24).fit(y[:500], exog=price[:500])
+        return getattr(model, call)(rows, exog=exog).forecast(6, exog=price)
+
+    expected = after(y[500:510], price[500:510])
+    assert after(y[500:510][::-1], price[500:510][::-1]).equals(expected)
+    with pytest.raises(ValueError, match="exog must have the series' dates"):
+        after(y[500:510], price[505:515])
+
+
+def test_predict_does_not_sort_rows_apart_from_their_regressors():
+    y, price = (LOAD.set_index("ds")[name] for name in ("y", "price"))
+    model = ec.NGRC().fit(y[:500], exog=price[:500])
+    with pytest.raises(ValueError, match="not in time order"):
+        model.predict(y[500:510][::-1], exog=price[500:511][::-1])
+
+
+@pytest.mark.parametrize("model", [ec.DirectForecaster(6, lags=24), ec.AutoForecaster()])
+@pytest.mark.parametrize("apart", ["price", "wind"])
+def test_regressors_may_come_partly_in_the_frame_and_partly_beside_it(model, apart):
+    data = LOAD.assign(wind=NOISE)
+    new = data[500:510]
+    expected = model.fit(data[:500]).update(new).forecast(6, exog=data)
+    model.fit(data[:500]).update(new.drop(columns=apart), exog=new[[apart]])
+    assert model.forecast(6, exog=data).equals(expected)

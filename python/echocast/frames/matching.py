@@ -9,7 +9,7 @@ from .._checks import Array, as_series, check_finite
 from .._kinds import column_names, is_frame
 from .columns import read_table
 from .layout import ID, TARGET, TIME, Layout
-from .reading import id_numbers, is_list, one_each, read
+from .reading import id_numbers, is_list, one_each, read, with_exog
 from .table import Table
 from .timeline import Ints
 
@@ -65,9 +65,23 @@ def _rows_due(layout: Layout, table: Table, steps: Ints) -> Ints:
     return found
 
 
-def read_following(layout: Layout, rows: Any, ahead: int | None) -> tuple[Array, Array | None]:
+def read_later(layout: Layout, rows: Any, exog: Any) -> Table:
+    """Rows with their own regressors and those in `exog`, in the order of training."""
+    table, known = read_table("the rows", in_training_order(layout, rows)), layout.exog_names
+    if exog is None:
+        return table
+    table = with_exog(table, exog, [name for name in known if name not in table.layout.exog_names])
+    given = table.layout.exog_names
+    if table.exog is not None and set(given) == set(known) and len(set(known)) == len(given):
+        table.exog = table.exog.take([given.index(name) for name in known], axis=1)
+    return table
+
+
+def read_following(
+    layout: Layout, rows: Any, exog: Any, ahead: int | None
+) -> tuple[Array, Array | None]:
     """A frame's values and regressors. Given `ahead`, any dates must come next after that many."""
-    table = read_table("the rows", in_training_order(layout, rows))
+    table = read_later(layout, rows, exog)
     if table.layout.ids is not None:
         raise ValueError("the rows are a panel, but the model was fitted on one series")
     line = layout.timeline

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 
 from .._checks import as_numbers, check_size
-from .columns import read_table
 from .layout import Layout
-from .matching import in_training_order
-from .reading import id_numbers, is_list, one_each, with_exog
+from .matching import read_later
+from .reading import id_numbers, is_list, one_each
 from .table import DataReport, Table, offsets_of
 from .timeline import Ints
 
@@ -22,8 +21,7 @@ def read_new_rows(layout: Layout, rows: Any, exog: Any) -> Table:
     if layout.list_length:
         table, series = _read_list(layout, rows, exog)
     else:
-        table = read_table("the rows", in_training_order(layout, rows))
-        table = table if exog is None else with_exog(table, exog, layout.exog_names)
+        table = read_later(layout, rows, exog)
         series = _owners(layout, table)
     steps = _steps(layout, table, series)
     counts = np.zeros(layout.count, np.int64)
