@@ -88,6 +88,22 @@ class Panel(Core):
         return cls([load_core(member) for member in state["members"]])
 
 
+def by_number(
+    work: Callable[[int, int], Any], numbers: Iterable[int], threads: int
+) -> dict[int, Any]:
+    """work(number, threads) for each series. One series gets all threads, and several one each."""
+    numbers = list(numbers)
+    if len(numbers) < 2 or threads == 1:
+        return {i: work(i, threads) for i in numbers}
+    pool = ThreadPoolExecutor(threads)
+    try:
+        results = dict(zip(numbers, pool.map(lambda i: work(i, 1), numbers), strict=True))
+    except BaseException:  # Ctrl-C reaches only this thread, and the others change nothing
+        pool.shutdown(wait=False, cancel_futures=True)
+        raise
+    pool.shutdown()
+    return results
+
+
 def _each(work: Callable[[int], Any], count: int, threads: int) -> list[Any]:
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, range(count)))
+    return list(by_number(lambda i, _: work(i), range(count), threads).values())

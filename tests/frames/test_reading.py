@@ -183,3 +183,13 @@ def test_a_panels_regressors_are_matched_by_id():
     np.testing.assert_array_equal(panel.exog, panel.values)
     with pytest.raises(ValueError, match="unknown series c"):
         frames.read(data, exog.replace("b", "c"))
+
+
+@pytest.mark.parametrize("scale", [1, 1e-9, 1e200])
+def test_holes_are_filled_with_the_regressors_effect(scale):
+    hours = pd.date_range("2024-01-01", periods=300, freq="h")
+    price = np.random.default_rng(0).normal(size=300) + hours.hour / 6
+    y = scale * (50 + 10 * np.sin(hours.hour * np.pi / 12) - 5 * price)
+    frame = pd.DataFrame({"ds": hours, "y": y, "price": price / scale, "constant": 3.0})
+    frame.loc[[100, 101, *range(294, 300)], "y"] = np.nan
+    np.testing.assert_allclose(frames.read(frame).values[:, 0], y, rtol=1e-3)

@@ -1,7 +1,6 @@
 """The automatic model of a panel: a blend for each series, or a core of its own."""
 
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from .._checks import Array
 from ..core import Core, Future, State, load_core, save_core
+from ..panel import by_number
 from ..sequences import Sequences
 from .blends import Settings
 
@@ -111,14 +111,3 @@ class Automatic(Core):
         for i, part in own.items():
             joined[..., i : i + 1, :, :] = part
         return joined
-
-
-def by_number(
-    work: Callable[[int, int], Any], numbers: Iterable[int], threads: int
-) -> dict[int, Any]:
-    """work(number, threads) for each series. One series gets all threads, and several one each."""
-    numbers = list(numbers)
-    if len(numbers) < 2 or threads == 1:
-        return {i: work(i, threads) for i in numbers}
-    with ThreadPoolExecutor(threads) as pool:
-        return dict(zip(numbers, pool.map(lambda i: work(i, 1), numbers), strict=True))

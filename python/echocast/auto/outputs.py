@@ -10,8 +10,8 @@ import numpy as np
 from .._checks import Array
 from ..core import Core, Future, State, load_core, save_core
 from ..intervals import rolling_errors
+from ..panel import by_number
 from ..sequences import Sequences
-from .core import by_number
 
 _ORIGINS, _MOST_STEPS = 24, 48  # over longer forecasts, a chance drift would pass for skew
 _CONTEXT = 8000  # rows before each origin; the blend reads no more

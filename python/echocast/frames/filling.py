@@ -8,6 +8,8 @@ from .._checks import Array, check_size
 from .table import Table, offsets_of
 from .timeline import Ints
 
+_CHANGES_A_REGRESSOR = 10  # with fewer, a regression would fit noise
+
 
 def fill(table: Table, hops: Ints) -> Table:
     """Adds a row for each absent date and fills every NaN. `hops` counts steps between rows.
@@ -31,11 +33,17 @@ def fill(table: Table, hops: Ints) -> Table:
     grid[np.cumsum(hops) - 1] = given
     observed = ~np.isnan(grid[:, :channels])
     series = np.repeat(np.arange(len(table)), lengths)
-    seasons = table.layout.seasons
-    for number, column in enumerate(grid.T):
+    season, regressors = min(table.layout.seasons, default=0), grid[:, channels:]
+    for column in regressors.T:
         if np.isnan(column).any():
-            season = seasons[0] if seasons and number < channels else 0
-            column[:] = _interpolate_seasonally(column, series, offsets, season)
+            column[:] = interpolate(column, series, offsets)
+    for column in grid.T[:channels]:
+        if (holes := np.isnan(column)).any():
+            effects = _effects(column, regressors, offsets, season)
+            filled = _interpolate_seasonally(column - effects, series, offsets, season) + effects
+            # A series of counts must not gain negative values, nor a positive one zeros.
+            floor = np.fmin.reduceat(column, offsets[:-1])[series]
+            column[holes] = np.where((floor >= 0) & (filled <= 0), floor, filled)[holes]
 
     known = np.flatnonzero(observed.any(axis=1))
     first = known[np.searchsorted(known, offsets[:-1])]
@@ -84,8 +92,22 @@ def _interpolate_seasonally(column: Array, series: Ints, offsets: Ints, season: 
     totals = np.bincount(cell[at], centred[at] - window / season, minlength=cells)
     enough = (counts.reshape(-1, season).min(axis=1) >= 2)[series]
     shape = (totals / np.maximum(counts, 1))[cell] * scale * enough
-    filled = interpolate(column - shape, series, offsets) + shape
-    # A series of counts must not gain negative values, nor a positive one zeros.
-    floor = np.fmin.reduceat(column, offsets[:-1])[series]
-    filled = np.where((floor >= 0) & (filled <= 0), floor, filled)
-    return np.where(np.isnan(column), filled, column)
+    return interpolate(column - shape, series, offsets) + shape
+
+
+def _effects(column: Array, regressors: Array, offsets: Ints, season: int) -> Array:
+    """What the regressors add to each row, from changes over a season, in which it has no part."""
+    effects, lag, count = np.zeros(len(column)), max(season, 1), regressors.shape[1]
+    has_holes = np.logical_or.reduceat(np.isnan(column), offsets[:-1]) & (count > 0)
+    for i in np.flatnonzero(has_holes):
+        rows = slice(offsets[i], offsets[i + 1])
+        both = np.column_stack([regressors[rows], column[rows]])
+        changes = both[lag:] - both[:-lag]
+        changes = changes[np.isfinite(changes).all(axis=1)]
+        if len(changes) >= _CHANGES_A_REGRESSOR * count:
+            changes -= changes.mean(axis=0)
+            sizes = np.maximum(np.abs(changes[:, :-1]).max(axis=0), np.finfo(float).tiny)
+            weights = np.linalg.lstsq(changes[:, :-1] / sizes, changes[:, -1], 1e-6)[0]
+            moved = regressors[rows] - regressors[rows][0]
+            effects[rows] = np.divide(moved, sizes, out=0 * moved, where=weights != 0) @ weights
+    return effects
