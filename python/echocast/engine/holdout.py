@@ -20,7 +20,8 @@ _HORIZON = 256
 _RIDGES = [1e-12, 1e-10, 1e-8, 1e-6, 1e-4, 1e-2, 1.0]  # for each row
 _TINY_RIDGES = [1e-24, 1e-21, 1e-18, 1e-15]  # these need the slower QR
 _BASELINE_RIDGES = [1e-4, 1e-2, 1e-1, 1.0, 10.0, 1e6]  # the last leaves the baseline alone
-_FINAL_ORIGINS = 3 * ORIGINS
+_PLAYOFF_RIDGES = [1e-8, 1e-6, 1e-4]
+_PLAYOFF_ORIGINS, _FINAL_ORIGINS = 4 * ORIGINS, 3 * ORIGINS
 _CROWDING = 1.5  # origins lie closer towards the end, to see what has only just changed
 _CLEAN = 3e-3  # the error of a first step above which no tiny ridge helps
 _NEGLIGIBLE = 1e-10  # noise acts as a ridge of its variance; this share of that changes nothing
@@ -72,12 +73,17 @@ class Holdout:
         self.horizon = max(1, min(_HORIZON, self.shortest // (2 * HELD_OUT)))
         self.is_clean = False
         self._starts: dict[Any, tuple[Array, Array]] = {}
-        self.origins = []  # (sequence, the first row to forecast)
-        for share in np.linspace(0, 1, ORIGINS):
-            index = usable[round(share * (len(usable) - 1))]
-            first = min(_kept(self.sample.rows[index]), lengths[index] - 1)
-            room = lengths[index] - self.horizon - first
-            self.origins.append((index, round(first + share * room)))
+        self.origins = self._spread(np.linspace(0, 1, ORIGINS), self.horizon)
+
+    def _spread(self, shares: Array, steps: int) -> list[tuple[int, int]]:
+        """(sequence, the first row to forecast) at these shares of the way through the sequences
+        and through their held-out rows, with room for that many steps."""
+        origins = []
+        for share in shares:
+            rows = self.sample.rows[index := self.usable[round(share * (len(self.usable) - 1))]]
+            first = min(_kept(rows), len(rows) - 1)
+            origins.append((index, round(first + share * (len(rows) - steps - first))))
+        return origins
 
     def trials(self, network: Network, threads: int) -> list[Trial]:
         least = _NEGLIGIBLE * network.noise**2
@@ -107,6 +113,13 @@ class Holdout:
             Trial(network.with_settings(ridge=ridge * self.rows), error, first_error, fit)
             for ridge, fit, error, first_error in zip(ridges, fits, *errors, strict=True)
         ]
+
+    def again(self, trial: Trial, threads: int) -> Trial:
+        """An earlier trial, judged on these origins."""
+        assert trial.weights
+        with np.errstate(all="ignore"):
+            (square,), _ = self._closed_loop(trial.network, [trial.weights], threads)
+        return replace(trial, error=float(np.sqrt(np.nan_to_num(square, nan=np.inf))))
 
     def naive_error(self, network: Network, period: int) -> float:
         """That of repeating the last `period` rows."""
@@ -157,6 +170,9 @@ class Holdout:
     def _errors(self, network: Network, runs: Array) -> Any:
         truth = np.array(self._around(0, self.horizon).rows)
         squares = (((runs - truth) / network.output_scaling[1]) ** 2).mean(axis=3)
+        return self._score(runs, squares)
+
+    def _score(self, runs: Array, squares: Array) -> Any:
         return loop_errors(runs, squares, self.extent, self.limits)
 
 
@@ -168,7 +184,7 @@ def loop_errors(runs: Array, squares: Array, extent: Array, limits: Array | None
     if limits is not None:
         squares = np.minimum(squares, _OUT_OF_STEP)
     steps = np.arange(1.0, squares.shape[2] + 1)
-    so_far = np.cumsum(squares, axis=2) / steps + 1e-30
+    so_far = _running_means(squares)
     # The usual origin and the worst ones both count.
     logs = (np.log(so_far).mean(axis=1) + np.log(so_far.mean(axis=1))) / 2
     typical = np.exp(np.average(logs, axis=1, weights=steps**_STEP_WEIGHT))
@@ -179,6 +195,22 @@ def loop_errors(runs: Array, squares: Array, extent: Array, limits: Array | None
     return typical, squares[..., 0].mean(axis=1)
 
 
+class Playoff(Holdout):
+    """The same rows, for noisy chaos. There a run's life varies so much with its start that the
+    best trials are judged again from more origins, by how the usual run fares."""
+
+    def __init__(self, holdout: Holdout) -> None:
+        vars(self).update(vars(holdout), _starts={})
+        self.origins = self._spread(np.linspace(0, 1, _PLAYOFF_ORIGINS), self.horizon)
+
+    def trials(self, network: Network, threads: int) -> list[Trial]:
+        return self._try(network, _PLAYOFF_RIDGES, threads)
+
+    def _score(self, runs: Array, squares: Array) -> Any:
+        so_far = _running_means(np.minimum(squares, _OUT_OF_STEP))
+        return np.exp(np.log(so_far).mean(axis=(1, 2))), squares[..., 0].mean(axis=1)
+
+
 class Final(Holdout):
     """The same rows, judged as noisy data must be: by absolute errors, from many origins up to the
     very end, over a horizon that reaches past a season."""
@@ -186,22 +218,11 @@ class Final(Holdout):
     def __init__(self, holdout: Holdout, season: int) -> None:
         vars(self).update(vars(holdout), _starts={})
         self.horizon = max(1, min(max(_HORIZON, 3 * season // 2), self.shortest // HELD_OUT))
-        shares, places = 1 - np.linspace(1, 0, _FINAL_ORIGINS) ** _CROWDING, set()
-        for share in shares:
-            rows = self.sample.rows[index := self.usable[round(share * (len(self.usable) - 1))]]
-            first = min(_kept(rows), len(rows) - 1)
-            places.add((index, round(first + share * (len(rows) - 1 - first))))
-        self.origins = sorted(places)
+        shares = 1 - np.linspace(1, 0, _FINAL_ORIGINS) ** _CROWDING
+        self.origins = sorted(set(self._spread(shares, 1)))
 
     def trials(self, network: Network, threads: int) -> list[Trial]:
         return self._try(network, _BASELINE_RIDGES, threads)
-
-    def again(self, trial: Trial, threads: int) -> Trial:
-        """An earlier trial, judged in this way."""
-        assert trial.weights
-        with np.errstate(all="ignore"):
-            (square,), _ = self._closed_loop(trial.network, [trial.weights], threads)
-        return replace(trial, error=float(np.sqrt(np.nan_to_num(square, nan=np.inf))))
 
     def _closed_loop(self, network: Network, fits: list[Affine], threads: int) -> Any:
         future, steps = self._around(0, self.horizon), np.arange(self.horizon)
@@ -214,6 +235,10 @@ class Final(Holdout):
         typical = np.where(is_known, errors * weights, 0).sum(axis=(1, 2)) / weights.sum()
         first = errors[..., 0].mean(axis=1)
         return (typical ** (1 - _FIRST_STEP_SHARE) * first**_FIRST_STEP_SHARE) ** 2, first**2
+
+
+def _running_means(squares: Array) -> Array:
+    return np.cumsum(squares, axis=2) / np.arange(1, squares.shape[2] + 1) + 1e-30
 
 
 def growth_of(rows: Array) -> float:

@@ -23,6 +23,18 @@ _ROWS_FOR_A_LEAD = 16  # longer forecasts overlap so much that the best of them 
 _LEAST_ERROR = 1e-6  # standard deviations; the errors of an exact baseline are only rounding
 
 
+def likeliest_period(rows: Array) -> int:
+    """The lag at which the rows are most like themselves, once they have been unlike. It is far
+    quicker to find than the seasons, and good enough for a naive forecast."""
+    values = np.array(_some_channels(rows))
+    values -= values.mean(axis=1, keepdims=True)
+    values /= np.abs(values).max(axis=1, keepdims=True) + np.finfo(float).tiny
+    size = 1 << (2 * len(rows)).bit_length()
+    likeness = np.fft.irfft((np.abs(np.fft.rfft(values, size)) ** 2).sum(axis=0))[: len(rows) // 2]
+    first = int(np.argmax(np.diff(likeness, append=np.inf) > 0))
+    return max(1, first + int(likeness[first:].argmax()))
+
+
 def seasons_of(rows: Array, suggested: list[int]) -> list[int]:
     """The season lengths, rising, of whichever of a few channels shows the most."""
     return max(

@@ -1,4 +1,4 @@
-"""Chooses the ridge, the training noise and the blocks by their error on held-out rows."""
+"""Chooses the ridge, the noise, the blocks and any baseline by their error on held-out rows."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,10 +10,10 @@ from ..features.baseline import NO_TREND
 from ..sequences import Sequences
 from . import stability
 from .core import Engine
-from .holdout import HELD_OUT, ORIGINS, Final, Holdout, Trial, growth_of
+from .holdout import HELD_OUT, ORIGINS, Final, Holdout, Playoff, Trial, growth_of
 from .long_run import WINDOW, LongRun
 from .network import Network
-from .smoothing import fit_baselines, level_moves, seasons_of
+from .smoothing import fit_baselines, level_moves, likeliest_period, seasons_of
 
 Train = Callable[[Network], Engine]
 
@@ -24,8 +24,9 @@ _LUCK = 4  # over the root of the rows: the log of what the best of many trials 
 _RIDGE_SPAN = (
     80  # a baseline alone is forgiven about a quarter of that luck against the least ridge
 )
-_DETERMINISTIC = 0.1  # the error of a first step below which a run should keep the statistics
-_RUNNERS_UP, _DIGITS_KEPT = 8, 0.8  # how many may replace the best, and their share of its digits
+_DETERMINISTIC = 0.15  # the error of a first step below which a run should keep the statistics
+_PLAYOFF = 8  # trials; the best on many origins is seldom further down on few
+_RUNNERS_UP, _DIGITS_KEPT = 8, 0.9  # how many may replace the best, and their share of its digits
 _GOOD_ENOUGH = 1e-7  # an error that no other design or noise would visibly improve on
 _CHEAP = 2e8  # multiply-adds of a trial, below which more noise levels are tried
 _NOISE_POWER, _MOST_NOISE = 0.6, 0.1  # the noise that steadies a loop lies well above its error
@@ -34,26 +35,46 @@ _SHOWN = ("spectral_radius", "leaking_rate", "input_scaling")
 
 
 def tune(
-    networks: list[Network], choose_noise: bool, train: Train, data: Sequences, threads: int
+    networks: list[Network],
+    spares: Callable[[], list[Network]],
+    choose_noise: bool,
+    train: Train,
+    data: Sequences,
+    threads: int,
 ) -> Engine:
-    """The best network, trained on all rows."""
+    """The best network, trained on all rows. `spares` gives more to try on noisy chaos."""
     holdout = Holdout(data)
     rounds = _first_rounds(networks, holdout, threads)
-    trials = [trial for own in rounds for trial in own]
-    best, smoothed = ranked(trials)[0], []
-    is_settled = best.error < _GOOD_ENOUGH or best.network.has_targets
-    if not is_settled and choose_noise:
-        trials += _with_noise(rounds, holdout, threads)
-    trials = ranked(trials)
-    if not is_settled and best.network.standardize and best.network.clip == np.inf:
-        suggested = data.timeline.seasons if data.timeline else []
-        smoothed = _on_baseline(trials, suggested, holdout, threads)
-    trials = smoothed or trials
+    trials = ranked([trial for own in rounds for trial in own])
+    judge, first = holdout, networks[0]
+    if trials[0].error >= _GOOD_ENOUGH and not first.has_targets:
+        if choose_noise:
+            trials = ranked(trials + _with_noise(rounds, holdout, threads))
+        if _is_noisy_chaos(trials[0], holdout):
+            judge = Playoff(holdout)
+            trials = [judge.again(trial, threads) for trial in trials[:_PLAYOFF]]
+            trials = ranked(
+                trials + [own for more in spares() for own in judge.trials(more, threads)]
+            )
+        if first.standardize and first.clip == np.inf:
+            suggested = data.timeline.seasons if data.timeline else []
+            trials = _on_baseline(trials[0], first.noise, suggested, judge, threads) or trials
     return _steadiest(trials, train, holdout, threads).changed(trials=[*map(_describe, trials)])
 
 
 def ranked(trials: list[Trial], power: float = _RIDGE_POWER) -> list[Trial]:
     return sorted(trials, key=lambda trial: trial.error / trial.network.ridge**power)
+
+
+def _is_deterministic(trial: Trial, holdout: Holdout) -> bool:
+    """Whether the data keeps to its range, is long, and follows a rule that the trial has found."""
+    if holdout.limits is None or trial.network.baseline or holdout.last.lengths[0] < _TRIAL_STEPS:
+        return False
+    return trial.first_error < _DETERMINISTIC
+
+
+def _is_noisy_chaos(trial: Trial, holdout: Holdout) -> bool:
+    return not holdout.is_clean and _is_deterministic(trial, holdout)
 
 
 def _first_rounds(networks: list[Network], holdout: Holdout, threads: int) -> list[list[Trial]]:
@@ -73,7 +94,9 @@ def _with_noise(rounds: list[list[Trial]], holdout: Holdout, threads: int) -> li
 
     best, *others = sorted(rounds, key=lambda own: min(trial.error for trial in own))
     trials = []
-    for own in [best, *sorted(others, key=first_error)[:1]]:
+    # On noisy chaos, the playoff makes better use of the time.
+    more = 0 if _is_noisy_chaos(ranked(best)[0], holdout) else 1
+    for own in [best, *sorted(others, key=first_error)[:more]]:
         network = own[0].network
         level = float(f"{min(_MOST_NOISE, first_error(own) ** _NOISE_POWER):.0e}")
         cheap = sum(holdout.train.lengths) * network.kernel.size**2 < _CHEAP
@@ -83,25 +106,23 @@ def _with_noise(rounds: list[list[Trial]], holdout: Holdout, threads: int) -> li
 
 
 def _on_baseline(
-    plain: list[Trial], suggested: list[int], holdout: Holdout, threads: int
+    best: Trial, noise: float, suggested: list[int], holdout: Holdout, threads: int
 ) -> list[Trial]:
-    """Ranked trials that correct a baseline; none if the best `plain` one does well without."""
-    best = plain[0]
-
+    """Ranked trials that correct a baseline; none if the `best` so far does well without one."""
     naive = holdout.naive_error(best.network, 1)
     if holdout.is_clean and best.error < naive * (_SKILFUL if holdout.trends else 1):
         return []
     series = holdout.sample.select([int(np.argmax(holdout.sample.lengths))])
-    seasons = seasons_of(series.rows[0], suggested)
-    naive = min([naive, *(holdout.naive_error(best.network, season) for season in seasons)])
     if not holdout.trends and best.error < _SKILFUL * naive:
-        return []
+        seasonal = holdout.naive_error(best.network, likeliest_period(series.rows[0]))
+        if best.error < _SKILFUL * seasonal:
+            return []
 
+    seasons = seasons_of(series.rows[0], suggested)
     final, luck = (
         Final(holdout, max(seasons, default=1)),
         _LUCK / sum(holdout.sample.lengths) ** 0.5,
     )
-    noise = min(trial.network.noise for trial in plain)  # only what the user asked for
     network, trials = replace(best.network, noise=noise), []
     for baseline in fit_baselines(network, series, seasons, final.horizon):
         trials += final.trials(network.on_baseline(baseline, min(holdout.sample.lengths)), threads)
@@ -126,7 +147,7 @@ def _steadiest(trials: list[Trial], train: Train, holdout: Holdout, threads: int
         return train(best.network.with_settings(growth=growth))
     steps = min(_TRIAL_STEPS, len(rows) // HELD_OUT + 1 if holdout.trends else len(rows))
     is_stationary = holdout.limits is not None and not best.network.baseline
-    if is_stationary and best.first_error < _DETERMINISTIC and len(rows) >= _TRIAL_STEPS:
+    if _is_deterministic(best, holdout):
         steps, long_run = 2 * WINDOW, LongRun.of(rows)
     future = exog and [exog[0][-steps:]] * ORIGINS
     if is_stationary:  # the fallback serves well there, so little accuracy is given up

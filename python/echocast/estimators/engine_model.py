@@ -68,6 +68,10 @@ class EngineModel(Forecaster):
         """Lists of blocks to choose from; just one if the ridge is fixed."""
         raise NotImplementedError
 
+    def _spare_designs(self) -> list[list[Transformer]]:
+        """More of them, which are worth their time only on noisy chaos."""
+        return []
+
     def _options(self) -> dict[str, Any]:
         """The fields of `Network` that this model sets."""
         return {}
@@ -76,20 +80,25 @@ class EngineModel(Forecaster):
         """With `forgetting`, `data` is the first of several chunks."""
         tuned, whole = is_auto(self.ridge_alpha), forgetting is None
         data = without_rounding(data)
-        networks = self._networks(data, whole or tuned, tuned)
+        networks = self._networks(self._designs(data), data, whole or tuned, tuned)
 
         def train(network: Network) -> Engine:
             return Engine.fit(network, data, threads, forgetting or 1, self.progress)
 
+        def spares() -> list[Network]:
+            return self._networks(self._spare_designs(), data, True, True)
+
         if tuned:
-            engine = tune(networks, is_auto(self.noise), train, data, threads)
+            engine = tune(networks, spares, is_auto(self.noise), train, data, threads)
         else:
             engine = train(networks[0])
         if whole:
             engine.weights("predict", threads)
         return engine
 
-    def _networks(self, data: Sequences, complete: bool, tuned: bool) -> list[Network]:
+    def _networks(
+        self, designs: list[list[Transformer]], data: Sequences, complete: bool, tuned: bool
+    ) -> list[Network]:
         """One for each design. Unless the rows are `complete`, more may come in later chunks."""
         options, lengths = self._options(), data.lengths
         if data.targets:
@@ -102,7 +111,7 @@ class EngineModel(Forecaster):
         bounds = bounds_of(self.output_bounds, data, outputs)
 
         networks = []
-        for design in self._designs(data):
+        for design in designs:
             _check_features(design, inputs, outputs)
             blocks = [each._build(inputs) for each in design]
             network = Network(blocks, data.channels, *scalings, bounds, **options)

@@ -18,6 +18,7 @@ _REGIMES = [
     (0.8, 1.0, 0.6),  # quick and nonlinear: coarse sampling
 ]
 _DRIVEN = (0.9, 1.0, 0.1)  # quick and nearly linear: responses to rough inputs
+_LIVELY = (1.1, 0.8, 0.5)  # long and nonlinear: chaos seen through noise
 
 
 @dataclass(eq=False, repr=False)
@@ -59,11 +60,18 @@ class ESN(EngineModel):
     bias_ = property(lambda self: self.blocks_[0].bias_)
 
     def _designs(self, data: Sequences) -> list[list[Transformer]]:
+        regimes = [*_REGIMES, _DRIVEN] if data.targets or data.exog else _REGIMES
+        return self._designs_of(regimes if is_auto(self.ridge_alpha) else [_USUAL])
+
+    def _spare_designs(self) -> list[list[Transformer]]:
+        return (
+            self._designs_of([_LIVELY]) if is_auto(self.spectral_radius) and self.W is None else []
+        )
+
+    def _designs_of(self, regimes: list[tuple[float, float, float]]) -> list[list[Transformer]]:
         given = (self.spectral_radius, self.leaking_rate, self.input_scaling)
         settings: list[list[Any]] = []
-        driven = data.targets or data.exog
-        regimes = [*_REGIMES, _DRIVEN] if driven else _REGIMES
-        for radius, *others in regimes if is_auto(self.ridge_alpha) else [_USUAL]:
+        for radius, *others in regimes:
             regime = [radius if self.W is None else "auto", *others]
             setting = [
                 usual if is_auto(own) else own for own, usual in zip(given, regime, strict=True)
