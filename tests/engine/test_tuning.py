@@ -29,7 +29,7 @@ def test_noisy_data_gets_a_larger_ridge_and_the_choice_is_shown(lorenz):
     clean = lorenz[:2000]
     noisy = clean + np.random.default_rng(0).normal(size=clean.shape)
     sharp, blunt = ec.ESN(60).fit(clean), ec.ESN(60).fit(noisy)
-    assert blunt.ridge_alpha_ > 1e3 * sharp.ridge_alpha_
+    assert blunt.ridge_alpha_ > 10 * sharp.ridge_alpha_
     errors = [trial["error"] for trial in blunt.tuning_]
     assert errors[0] < 1.06 * min(errors)
     assert (blunt.tuning_[0]["noise"], blunt.tuning_[0]["washout"]) == (

@@ -12,7 +12,7 @@ from .stability import report
 WINDOW = 2000
 """The last rows of a run, by which it is judged."""
 _PIECES, _SLACK = 6, 1.5  # a run may lie this much further off than pieces of the data do
-_LEAST_GAP = 0.3  # a sound run seldom lies further off than this
+_LEAST_GAP = 0.4  # sound runs of Lorenz-63, which lingers on one wing, come near this
 
 
 class LongRun(NamedTuple):
