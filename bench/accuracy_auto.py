@@ -1,8 +1,8 @@
 """The accuracy tables of docs/auto-forecaster.md.
 
-python bench/accuracy_auto.py [--data DIR] [competitions] [parts] [classes]
+python bench/accuracy_auto.py [--data DIR] [competitions] [intermittent] [parts] [classes]
 
-Without DIR, M4 hourly and the laser are left out.
+Without DIR, M4 hourly, the car parts and the laser are left out.
 """
 
 import argparse
@@ -62,6 +62,20 @@ def competitions(folder: Path | None) -> None:
     for source in "M1", "Tourism":
         sets += [competition(source, each, untuned) for each in ("monthly", "quarterly", "yearly")]
     print_table(["Data", "Series", "AutoForecaster", "AutoETS", "In 80%", "In 95%"], map(row, sets))
+
+
+def intermittent(folder: Path | None) -> None:
+    """The RMSE on the last 12 months of sales of car parts."""
+    if not folder:
+        return
+    from statsforecast.models import IMAPA, CrostonClassic, HistoricAverage
+
+    train, test = np.split(np.load(folder / "carparts.npy").astype(float), [-12], axis=1)
+    forecasts = {"AutoForecaster": ec.AutoForecaster(12).fit(list(train)).forecast(12)}
+    for model in IMAPA(), CrostonClassic(), HistoricAverage():
+        forecasts[str(model)] = np.array([model.forecast(x, 12)["mean"] for x in train])
+    errors = [f"{np.sqrt(np.mean((test - each) ** 2)):.3f}" for each in forecasts.values()]
+    print_table(["Series", *forecasts], [[len(train), *errors]])
 
 
 def parts(folder: Path | None) -> None:
@@ -142,9 +156,9 @@ def classes(folder: Path | None) -> None:
 
 
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (competitions, parts, classes)}
+    tables = {table.__name__: table for table in (competitions, intermittent, parts, classes)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, help="the folder of M4 and laser files")
+    parser.add_argument("--data", type=Path, help="the folder of M4, car part and laser files")
     parser.add_argument("tables", nargs="*", default=list(tables))
     options = parser.parse_args()
     warnings.simplefilter("ignore")  # a fixed closed loop may warn that it left the data's range

@@ -188,14 +188,24 @@ std::vector<Index> seasons_of(const Array<>& series, const std::vector<Index>& s
   return run(1, [&](Team&) { return find_seasons({y, no_exog(y.size())}, suggested); });
 }
 
+Cleaned without_shocks(const Array<>& series, const std::vector<Index>& periods,
+                       const std::optional<Array<>>& exog) {
+  check_periods(periods);
+  const auto y = vector_of(series);
+  const ConstView regressors = exog ? matrix_of(*exog) : no_exog(y.size());
+  require(y.size() > 0 && y.allFinite(), "the series must be finite and not empty");
+  require(regressors.rows() == y.size(), "exog must have as many rows as its series");
+  return {{y, regressors}, seen_twice(periods, y.size()), false};
+}
+
 }  // namespace echocast::automatic::binding
 
 namespace echocast::bindings {
 
 void register_auto(py::module_ module) {
   namespace binding = automatic::binding;
-  PYBIND11_NUMPY_DTYPE(automatic::Summary, kind, log, rows_needed, periods, strengths, log_evidence,
-                       noise, nonlinearity, weights);
+  PYBIND11_NUMPY_DTYPE(automatic::Summary, kind, log, rows_needed, open_rows, periods, strengths,
+                       log_evidence, noise, nonlinearity, followed, weights);
   module.attr("min_rows") = automatic::min_rows;
   module.attr("chaos_rows") = automatic::chaos_rows;
   module.attr("max_seasons") = automatic::max_seasons;
@@ -203,6 +213,14 @@ void register_auto(py::module_ module) {
   py::class_<automatic::Calibrations>(module, "Calibrations", py::module_local())
       .def(py::init())
       .def_property_readonly("runs", &automatic::Calibrations::runs);
+  using automatic::Cleaned;
+  py::class_<Cleaned>(module, "Cleaned", py::module_local())
+      .def_property_readonly("values",
+                             [](const Cleaned& c) { return Array<>(c.y.size(), c.y.data()); })
+      .def_property_readonly("open_rows", [](const Cleaned& c) { return c.shocks.open_rows; })
+      .def_property_readonly("followed", [](const Cleaned& c) { return c.shocks.followed; })
+      .def("reach",
+           [](const Cleaned& c, double probability) { return c.shocks.reach(probability); });
   module.def("fit", binding::fit, "rows"_a, "exog"_a, "periods"_a, "detect"_a, "reservoirs"_a,
              "others"_a, "draws"_a, "threads"_a);
   module.def("forecast", binding::forecast, "models"_a, "rows"_a, "exog"_a, "owners"_a, "history"_a,
@@ -210,6 +228,8 @@ void register_auto(py::module_ module) {
              "calibrations"_a, "threads"_a);
   module.def("find_starts", binding::find_starts, "models"_a, "rows"_a, "exog"_a, "owners"_a,
              "history"_a, "history_exog"_a, "threads"_a);
+  module.def("without_shocks", binding::without_shocks, "series"_a, "periods"_a,
+             "exog"_a = py::none());
   module.def("find_seasons", binding::seasons_of, "series"_a, "suggested"_a);
 }
 

@@ -97,11 +97,6 @@ def test_a_spike_is_dropped_as_soon_as_one_row_has_come_back(rows, spike):
     assert error(series, 14, np.full(3000, 50)) < 1.5
 
 
-def test_two_rows_at_a_new_level_are_no_spike():
-    series = 50 + NOISE[:100] + 30 * (TIME[:100] >= 98)
-    assert ec.AutoForecaster().fit(series).forecast(1)[0] > 75
-
-
 @pytest.mark.parametrize("rows", [14, 17, 20, 21])
 def test_two_weeks_show_the_closed_days(rows):
     open_days = 100 * (TIME % 7 < 5)

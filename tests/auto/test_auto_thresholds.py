@@ -108,7 +108,9 @@ def test_a_noise_free_season_is_found_on_a_drifting_level():
     time = np.arange(600) / 600
     for period in 5, 7, 12, 20, 24, 31, 50:
         series = wave(period, 600) + np.array([0.1 * time**2, 0.01 * np.sin(40 * time)])
-        assert all(period in kernel.find_seasons(x, []) for x in series)  # exact_season_rest
+        # The second drift is a wave of 94 rows, which a season of 100 holds along with one of 50.
+        right = {period, 100} if period == 50 else {period}
+        assert all(right & set(kernel.find_seasons(x, [])) for x in series)  # exact_season_rest
 
 
 @pytest.mark.parametrize("harmonic", [np.arange(240) % 2, wave(6, 240)], ids=["2", "6"])
@@ -165,7 +167,7 @@ def test_zeros_make_demand_intermittent_only_if_many_and_unforeseeable():
     assert kind(sales * (noise(1, 90, 1)[0] > 0)) == "intermittent"
     assert kind(sales * (noise(1, 90, 1)[0] > -1.2)) == "noisy"  # sparse_zeros
     assert kind(sales * (time // 15 % 2)) == "noisy"  # max_intermittent_persistence
-    assert kind(sales * (time % 7 == 0), [7]) == "noisy"  # max_intermittent_strength
+    assert kind((9 + noise(1, 210)[0]) * (np.arange(210) % 7 == 0), [7]) == "long"  # strong_season
 
 
 def test_autoregressions_suit_the_rows_that_there_are():

@@ -20,7 +20,7 @@ def test_long_periods_are_found(period, rows):
 def test_a_slow_wave_is_found_on_a_noisy_walk():
     rows = 60_000
     series = np.sin(2 * np.pi * np.arange(rows) / 1440) + 0.03 * noise(rows, 1).cumsum()
-    assert kernel.find_seasons(series + 0.5 * noise(rows), [])[0] == 1440
+    assert kernel.find_seasons(series + 0.5 * noise(rows), []) == [1440]
 
 
 def test_a_week_shows_in_the_detail_of_smooth_weather():

@@ -70,3 +70,22 @@ def find_starts(
 
 def find_seasons(series: Array, suggested: list[int]) -> list[int]:
     """The season lengths of a 1-D series, rising. Those `suggested` need less evidence."""
+
+class Cleaned:
+    @property
+    def values(self) -> Array:
+        """The series with its blips replaced, and the rows before a shift at the new level."""
+
+    @property
+    def open_rows(self) -> int:
+        """Of a shock at the end, if they are too few to tell a blip from a shift."""
+
+    @property
+    def followed(self) -> float:
+        """The share of that shock which `values` keeps."""
+
+    def reach(self, probability: float) -> float:
+        """What to add to a forecast's quantile, so that intervals cover both ends of that shock."""
+
+def without_shocks(series: Array, periods: list[int], exog: Array | None = None) -> Cleaned:
+    """Of a 1-D series with these season lengths, rising. Events in `exog` are no shocks."""

@@ -9,11 +9,18 @@ from .blends import Settings
 KINDS = ("constant", "short", "intermittent", "noisy", "regular", "long")
 """In the order of `Kind` in cpp/include/echocast/auto/candidates.hpp."""
 
-_MEMBERS = ("smoothed level", "theta line", "damped trend", "linear autoregression", "reservoirs")
+_MEMBERS = (
+    "smoothed level",
+    "mean rate",
+    "theta line",
+    "damped trend",
+    "linear autoregression",
+    "reservoirs",
+)
 _REASONS = {
     "constant": "every value is the same",
     "short": "under 12 rows are too few to train a readout",
-    "intermittent": "at least 30% of the values are zero, in no clear pattern",
+    "intermittent": "at least 30% of the values are zero",
     "noisy": "under 200 rows cannot rank close methods, so they share the weight",
     "regular": "its past predicts it at least twice as closely as smoothing does",
     "long": "there are rows to spare, so errors on held-out rows set the weights",
@@ -53,6 +60,10 @@ class Choice:
     """The groups of features that explain what they can before the readouts see a long series."""
     calendar: str = ""
     """The effects of the calendar that are taken out first, in words."""
+    open_rows: int = 0
+    """The last rows that break with the level, if they are too few to tell a blip from a shift."""
+    followed: float = 1.0
+    """The share of that break which the forecast follows."""
 
     @classmethod
     def of(
@@ -72,6 +83,8 @@ class Choice:
             noise=float(summary["noise"]),
             nonlinearity=float(summary["nonlinearity"]),
             weights={"closed-loop ESN": 1.0} if chaotic else {k: w for k, w in weights if w},
+            open_rows=0 if chaotic else int(summary["open_rows"]),
+            followed=1.0 if chaotic else float(summary["followed"]),
         )
 
     @classmethod
@@ -93,6 +106,8 @@ class Choice:
             weights={member: weight for member, weight in weights.items() if weight},
             root=bool(core.roots[channel]),
             known_inputs=tuple(known.penalties) if known else (),
+            open_rows=own.open_shock[0],
+            followed=own.open_shock[1],
         )
 
     def __str__(self) -> str:
@@ -102,6 +117,8 @@ class Choice:
             lines += [f"seasons: {self._season_words()}", f"scale: {self._scale_words()}"]
         if self.calendar:
             lines.append(self.calendar)
+        if self.followed < 1:
+            lines.append(f"set aside: {open_shock_words(self.open_rows, self.followed)}")
         if self.known_inputs:
             lines.append(f"known inputs: {', '.join(self.known_inputs)}")
         if self.kind != "constant":
@@ -128,6 +145,14 @@ class Choice:
         if self.log:
             return f"log, as changes grow with the level (log-likelihood +{self.log_evidence:.1f})"
         return "linear, as a log scale fits no better or does not apply"
+
+
+def open_shock_words(rows: int, followed: float) -> str:
+    last = "the last row breaks" if rows == 1 else f"the last {rows} rows break"
+    return (
+        f"{last} with the level, as an unfinished period would; "
+        f"the forecast follows {followed:.0%} of the change, and the intervals cover all of it"
+    )
 
 
 def _season_fields(seasons: dict[int, float], settings: Settings) -> dict[str, Any]:

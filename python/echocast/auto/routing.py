@@ -4,24 +4,45 @@ from typing import Any
 
 import numpy as np
 
+from ..frames.table import note
 from ..long.core import Readouts
 from ..long.seasons import MOST_ROWS, Seasons, borne_out
 from ..panel import Fit
 from ..sequences import Sequences
 from .blends import MAX_REGRESSORS, Blends, Settings
 from .chaos import NONLINEAR, closed_loops
-from .choice import KINDS
+from .choice import KINDS, open_shock_words
 from .core import Automatic, by_number
 
 LONG_ROWS = 1500
 """From here on the readouts beat the blend, if there is a calendar or a long season to follow."""
 _BLEND_ROWS = 8000  # the blend reads no more; the readouts take any series that has more
 _LONG_SEASON = 24
+_MOSTLY_SET_ASIDE = 0.5
 _NOISE_FREE = 1e-3  # of the variance; the blend's recursions continue such a signal best
 
 
 def fit_panel(settings: Settings, fit_esn: Fit, data: Sequences, threads: int) -> Automatic:
     """`data` must hold no series that `unusable` names."""
+    core = _routed(settings, fit_esn, data, threads)
+    if len(data) == 1:  # nearly every large panel would have something to say
+        _warn_of_open_shocks(core)
+    return core
+
+
+def _warn_of_open_shocks(core: Automatic) -> None:
+    if not core.specialists:
+        shocks = core.blends.summaries[0][["open_rows", "followed"]].tolist()
+    elif core.has_blend[0]:
+        return  # chaos is forecast from its rows as they are
+    else:
+        shocks = [channel.open_shock for channel in core.specialists[0].channels]
+    rows, followed = min(shocks, key=lambda shock: shock[1])
+    if followed < _MOSTLY_SET_ASIDE:
+        note(open_shock_words(rows, followed))
+
+
+def _routed(settings: Settings, fit_esn: Fit, data: Sequences, threads: int) -> Automatic:
     # The readouts need both kinds of members, unless there is no regressor to drive a reservoir.
     is_open = settings.others and (settings.reservoirs or not data.regressors)
     is_open &= data.regressors <= MAX_REGRESSORS  # the blend refuses more

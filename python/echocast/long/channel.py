@@ -1,7 +1,7 @@
 """The model of one channel: the profile readout, the lag readout, and the spread of their blend."""
 
 from dataclasses import asdict, dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -31,6 +31,8 @@ class Channel:
     spread: Spread
     noise: float
     """The blend's held-out squared error one step ahead, as a share of the variance."""
+    open_shock: list[Any]
+    """The rows of a shock that was open at the end of training, and the share that is followed."""
 
     @classmethod
     def fit(cls, series: Array, seasons: Seasons, known: Array) -> Self:
@@ -51,7 +53,8 @@ class Channel:
         spread = Spread.fit(situations, trial.optimism, rows)
         lag_readout = fit_lags(tracks.x, trial.design) if trial.shares.any() else None
         mean_errors = np.abs(errors).mean(axis=1) * trial.optimism
-        return cls(seasons, profile, lag_readout, trial.shares, mean_errors, spread, trial.noise)
+        fitted = seasons, profile, lag_readout, trial.shares, mean_errors, spread
+        return cls(*fitted, trial.noise, [tracks.cleaned.open_rows, tracks.cleaned.followed])
 
     def forecast(self, tracks: Tracks, horizon: int) -> Array:
         """The rows that follow those of `tracks`, in the tracks' units."""
@@ -72,7 +75,12 @@ class Channel:
         steps = np.arange(1, len(forecasts) + 1)
         features, usual = Situation(tracks).read(np.full(len(steps), -1), steps, forecasts, known)
         offsets = self.spread.offsets(features, steps, probabilities)
-        return forecasts + offsets * usual * growth(self.errors, self.profile.steadiness, steps)
+        reach = np.array([[tracks.cleaned.reach(p)] for p in probabilities]) / (tracks.unit or 1)
+        return (
+            reach
+            + forecasts
+            + offsets * usual * growth(self.errors, self.profile.steadiness, steps)
+        )
 
     def to_state(self) -> State:
         parts = {name: asdict(getattr(self, name)) for name in ("seasons", "profile", "spread")}
@@ -89,4 +97,5 @@ class Channel:
             state["errors"],
             Spread(**state["spread"]),
             state["noise"],
+            state["open_shock"],
         )

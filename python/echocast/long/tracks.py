@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._checks import Array
+from .._kernels import auto
 from .._kernels import long as kernels
 from .filters import delayed, leaky_mean, moving_mean, moving_median, smoothed
 from .seasons import Seasons
@@ -19,6 +20,7 @@ TINY = 1e-9
 """In units of the series' spread: smaller moves are rounding."""
 
 _CONTEXT_DAYS, _CONTEXT_WEEKS = 200, 32  # about three spans of the slowest tracks
+_JUDGED_ROWS, _JUDGED_CYCLES = 1000, 8  # enough to tell a shock at the end from the usual moves
 _PULL = 3  # usual moves; no row pulls a robust track harder
 _FLOOR = 0.1  # of a size's mean, added before its log is taken
 _NEIGHBOURS = 16  # a smoothed profile reaches over one part in this many of the day, each way
@@ -68,6 +70,7 @@ class Tracks:
         self.seasons, day = seasons, seasons.base_rows
         context = max(_CONTEXT_DAYS * day, _CONTEXT_WEEKS * max([seasons.cycle, *seasons.others]))
         series = _lengthened(series if whole or seasons.year else series[-context:], seasons)
+        series, self.cleaned = _with_open_shock_weighed(series, seasons)
         series = kernels.remove_shocks(series, seasons.cycle if seasons.day else 1)
         moves = series[-context:] - series[-1]
         self.centre = series[-1] + (moves / len(moves)).sum()
@@ -222,3 +225,18 @@ def _lengthened(series: Array, seasons: Seasons) -> Array:
         return series
     period = next(p for p in (seasons.cycle, seasons.base_rows, len(series)) if p <= len(series))
     return np.concatenate([series[np.arange(-missing, 0) % period], series])
+
+
+def _with_open_shock_weighed(series: Array, seasons: Seasons) -> tuple[Array, Any]:
+    """A shock in the last rows is judged as in a short series. Also gives what was found.
+
+    Older ones are left to `remove_shocks`, which takes only those without precedent: a long series
+    has many real storms, and the readouts learn from them.
+    """
+    periods = sorted({seasons.cycle, *seasons.others})[: auto.max_seasons] if seasons.day else []
+    tail = series[-max(_JUDGED_ROWS, _JUDGED_CYCLES * max(periods, default=0)) :]
+    cleaned = auto.without_shocks(tail, periods)
+    if not cleaned.open_rows:
+        return series, cleaned
+    lift = np.median((cleaned.values - tail)[: seasons.base_rows])
+    return np.append(series[: -len(tail)] + lift, cleaned.values), cleaned

@@ -1,11 +1,12 @@
 // The model of one series: a scale, regressors, seasons, and a weighted set of members.
 #pragma once
 
+#include "echocast/auto/intermittent.hpp"
 #include "echocast/auto/member.hpp"
 #include "echocast/auto/regressors.hpp"
 #include "echocast/auto/seasons.hpp"
 #include "echocast/auto/series.hpp"
-#include "echocast/auto/spikes.hpp"
+#include "echocast/auto/shocks.hpp"
 #include "echocast/support/team.hpp"
 
 namespace echocast::automatic {
@@ -13,11 +14,14 @@ namespace echocast::automatic {
 // Reservoirs on fewer rows in all take less time than the start of a thread.
 inline constexpr Index min_threaded_reservoir_rows = 200;
 
+// A season of this strength says when the zeros of sparse demand come.
+inline constexpr double strong_season = 0.4;
+
 // A series on the model's scale, taken apart.
 struct Decomposition {
   Matrix exog;              // standardised; this and the next two run on through the horizon
   Vector effect, seasonal;  // of the regressors, and of the seasons
-  Vector unadjusted;        // the series less its spikes and that effect
+  Vector unadjusted;        // the series less that effect
   Vector adjusted, linear;  // the same less the seasons, and that without the log
 
   Index horizon() const { return seasonal.size() - adjusted.size(); }
@@ -29,17 +33,17 @@ struct Decomposition {
   }
 };
 
+// It is given rows without their shocks.
 struct Blend {
   Scale scale;
   Regressors regressors;
   std::vector<Season> seasons;
   std::vector<Member> members;
-  bool removes_spikes = false;
   Index window = 0;  // the most rows that it fits on or looks back over
 
   void fields(auto& visit) {
     visit("scale", scale), visit("regressors", regressors), visit("seasons", seasons);
-    visit("members", members), visit("removes_spikes", removes_spikes), visit("window", window);
+    visit("members", members), visit("window", window);
   }
 
   bool is_sound(Index width) const {
@@ -57,10 +61,26 @@ struct Blend {
     return rows;
   }
 
+  std::vector<Index> periods() const {
+    std::vector<Index> lengths;
+    for (const Season& season : seasons) lengths.push_back(season.period());
+    return lengths;
+  }
+
+  Cleaned clean(Series rows) const {
+    return {rows, periods(), scale.log && rows.y.minCoeff() >= 0};
+  }
+
+  bool has_strong_season() const {
+    return std::ranges::any_of(seasons, [](const Season& s) { return s.strength > strong_season; });
+  }
+
+  bool is_intermittent() const { return members[0].method == Method::rate; }
+
   // Estimates the regressors' effects and the seasons. One that lacks two cycles is left flat.
   void fit_pattern(Series all) {
     const Series rows = all.tail(window);
-    const Vector x = cleaned(rows);
+    const Vector x = scale.apply(rows.y);
     const ConstView exog = view(rows.exog.topRows(rows.size()));
     const Index shortest = seasons.empty() ? 0 : seasons[0].period();
     regressors = Regressors::fit(x, exog, 2 * shortest <= x.size() ? shortest : 0);
@@ -84,7 +104,7 @@ struct Blend {
     parts.effect = parts.exog.lazyProduct(regressors.effects);
     parts.seasonal.setZero(rows.size() + horizon);
     for (const Season& season : seasons) season.add_to(parts.seasonal, rows.start);
-    parts.unadjusted = cleaned(rows) - parts.effect.head(rows.size());
+    parts.unadjusted = scale.apply(rows.y) - parts.effect.head(rows.size());
     parts.adjusted = parts.unadjusted - parts.seasonal.head(rows.size());
     parts.linear = scale.unlogged(parts.adjusted);
     return parts;
@@ -100,7 +120,7 @@ struct Blend {
       const Vector& x = parts.seen_by(member);
       if (member.smooths()) {
         member.smoother.emplace().relative = scale.log && seasons.empty();
-        if (member.method == Method::level) member.smoother->fit_level(x, 0);
+        if (member.method <= Method::rate) member.smoother->fit_level(x, 0);
         if (member.method == Method::theta) member.smoother->fit_theta(x);
         if (member.method == Method::damped_trend) member.smoother->fit_damped_trend(x);
         member.error = member.smoother->error(x);
@@ -118,6 +138,10 @@ struct Blend {
     const Index horizon = parts.horizon();
     Matrix paths(members.size(), horizon);
     for (Index i = 0; const Member& member : members) {
+      if (member.method == Method::rate) {
+        paths.row(i++) = rate_forecast(parts);
+        continue;
+      }
       Vector path = member.smooths() ? member.smoother->forecast(parts.linear, horizon)
                                      : member.autoregression->forecast(
                                            parts.seen_by(member), view(parts.exog), horizon, draws);
@@ -143,17 +167,17 @@ struct Blend {
   }
 
  private:
-  // The rows on the model's scale, less their spikes.
-  Vector cleaned(Series rows) const {
-    if (!removes_spikes) return scale.apply(rows.y);
-    Index period = 1;
-    for (const Season& season : seasons) {
-      // The first and the last row have no bend.
-      const bool repeats = min_spike_cycles * season.period() <= rows.size() - 2;
-      if (period == 1 && !repeats) return scale.apply(rows.y);
-      if (repeats) period = season.period();
-    }
-    return without_spikes(scale.apply(rows.y), period);
+  // What seasons and regressors lead one to expect, times the share of it that sold of late. So
+  // rows that never sell stay at zero.
+  Vector rate_forecast(const Decomposition& parts) const {
+    const Index rows = parts.adjusted.size();
+    const Vector pattern = parts.effect + parts.seasonal;
+    const Vector expected = scale.undo(pattern.array() + parts.adjusted.mean()).cwiseMax(0);
+    const Vector sales = scale.undo(parts.adjusted + pattern.head(rows));
+    const Index sizes = block_sizes_for(sales);
+    const double usual = aggregated_rate(expected.head(rows), sizes);
+    const double share = usual > 0 ? aggregated_rate(sales, sizes) / usual : 1;
+    return (share * expected.tail(parts.horizon())).cwiseMax(0);
   }
 };
 

@@ -11,10 +11,12 @@ namespace echocast::automatic {
 enum class Kind : Index { constant, short_series, intermittent, noisy, regular, long_series };
 
 inline constexpr Index min_damped_trend_rows = 6;  // one more than its parameters
-// Demand is intermittent from this share of zeros on, unless persistence (the autocorrelation at
-// lag 1) or a season's strength says when the zeros come.
-inline constexpr double sparse_zeros = 0.3, max_intermittent_persistence = 0.5,
-                        max_intermittent_strength = 0.4;
+// Sparse demand is intermittent, unless persistence (the autocorrelation at lag 1) says when the
+// zeros come, or a strong season does in a long series.
+inline constexpr double max_intermittent_persistence = 0.7;
+// A few large sales readily fake a season. One must stand out by this many deviations, and its
+// autocorrelation by this many standard errors.
+inline constexpr double sparse_season_evidence = 3, sparse_season_correlation = 1;
 // The test for a steady level has too little power to clear fewer rows of a trend.
 inline constexpr Index min_stationary_rows = 30;
 
@@ -25,16 +27,18 @@ inline constexpr Index few_lags = 2, more_lags = 4, rows_for_more_lags = 60,
 inline constexpr Index rows_per_lag = 20, max_recent_lags = 32;
 inline constexpr Index rows_per_unit = 3, max_noisy_reservoir_size = 12;
 
-inline bool is_sparse(Values y) {
-  return y.minCoeff() == 0 && double((y.array() == 0).count()) / double(y.size()) >= sparse_zeros;
+inline bool shows_in_sparse_demand(const Season& season, Values y) {
+  return season.evidence > sparse_season_evidence &&
+         autocorrelation(y, season.period()) * std::sqrt(double(y.size())) >
+             sparse_season_correlation;
 }
 
 // Any class but `regular`, which shows only once the members are fitted.
 inline Kind classify(const Blend& blend, Values y) {
   if (is_constant(y)) return Kind::constant;
-  const auto is_strong = [](const Season& s) { return s.strength > max_intermittent_strength; };
-  const bool patterned = autocorrelation(y, 1) > max_intermittent_persistence ||
-                         std::ranges::any_of(blend.seasons, is_strong);
+  const bool patterned = blend.has_strong_season()
+                             ? y.size() >= long_rows
+                             : autocorrelation(y, 1) > max_intermittent_persistence;
   if (is_sparse(y) && !patterned) return Kind::intermittent;
   if (y.size() < min_autoregression_rows) return Kind::short_series;
   return y.size() < long_rows ? Kind::noisy : Kind::long_series;
@@ -90,7 +94,8 @@ inline std::vector<Member> noisy_autoregressions(const Blend& blend, Values adju
 // Unfitted members. `reservoirs` and `others` say which may take part, where there is a choice.
 inline std::vector<Member> candidates(Kind kind, const Blend& blend, Values adjusted,
                                       bool reservoirs, bool others) {
-  if (kind == Kind::constant || kind == Kind::intermittent) return {{Method::level}};
+  if (kind == Kind::constant) return {{Method::level}};
+  if (kind == Kind::intermittent) return {{Method::rate}};
   if (adjusted.size() < min_damped_trend_rows) return {{Method::theta}};
   std::vector<Member> members{{Method::theta}, {Method::damped_trend}};
   if (kind == Kind::short_series) return members;

@@ -36,7 +36,9 @@ inline constexpr Index few_searched_rows = 30;
 inline constexpr double exact_season_rest = 0.02;
 // Nor does a long cycle whose power is many times the median on either side of it, as a few lags
 // cannot carry it, even if its length wanders. The ratio grows with the log of the cycles, which
-// counts the chances of noise, and doubles for the unsure median of a few neighbours.
+// counts the chances of noise, and doubles for the unsure median of a few neighbours. A first
+// season of a calendar's length may pass in this way too, as a few odd rows can fail it on the
+// other test.
 inline constexpr double peak_ratio = 3.5, peak_ratio_growth = 1.7, unsure_neighbours = 5;
 // A peak within this share of a known period is the same cycle, wandering.
 inline constexpr double max_wander = 0.25;
@@ -46,12 +48,18 @@ inline constexpr Index max_neighbours = 30;
 // A divisor of a period is a season of its own if it is this long and fits this often, as a day
 // does in a week. Otherwise it is a harmonic, as 4 and 6 are of 12.
 inline constexpr Index min_inner_period = 4, min_inner_cycles = 5;
+// Any divisor is the season if it explains this share of what its multiple does.
+inline constexpr double whole_season_share = 0.999;
 
 // Two cycles may do, if the second differs from the first by a small share of the deviation, and of
 // the change over any other season. A few rows, or a few rare events, often repeat by chance. Most
 // periods are ruled out on the first rows.
 inline constexpr Index min_repeating_rows = 14, min_repeating_events = 6, first_compared_rows = 100;
 inline constexpr double max_repeating_change = 0.25;
+
+// Shocks can hide a season or fake one, if less than this share of the deviation remains without
+// them. The search is then made again.
+inline constexpr double max_cleaned_deviation = 0.85;
 
 // The lags of the autoregression that a season must beat.
 inline constexpr Index short_memory = 4;
@@ -68,16 +76,19 @@ struct PeriodScore {
   PeriodScore(Values x, Index period) {
     const double rows = double(x.size()), total = x.squaredNorm();
     const PhaseMeans phases(x, period);
-    const auto consider = [&](double power, Index count) {
-      const double share = std::min(power * phases.cycles / total, 1 - rounding);
+    const double within = phases.residuals(x).squaredNorm();
+    Vector missed = phases.means;  // by the series so far
+    const auto consider = [&](Index count) {
+      const double rest = within + double(x.size() / period) * missed.squaredNorm() +
+                          missed.head(x.size() % period).squaredNorm();
+      const double share = std::min(1 - rest / total, 1 - rounding);
       const double net = -rows * std::log1p(-share) - double(count) * std::log(rows);
       if (net > gain) gain = net, explained = share, terms = count;
     };
     const Harmonics harmonics(period);
-    double power = 0;
     for (Index k = 1; k <= std::min((period - 1) / 2, max_smooth_harmonics); ++k)
-      consider(power += harmonics.part(phases.means, k).squaredNorm(), 2 * k);
-    consider((total - phases.residuals(x).squaredNorm()) / phases.cycles, period - 1);
+      missed -= harmonics.part(phases.means, k), consider(2 * k);
+    missed.setZero(), consider(period - 1);
   }
 };
 
@@ -191,7 +202,8 @@ inline bool is_new_cycle(Values white, Index period, const std::vector<Index>& k
   const auto is_near = [&](Index other) {
     return double(std::abs(other - period)) < max_wander * double(period);
   };
-  return period > long_period && std::ranges::none_of(known, is_near) && is_peak(white, period);
+  const bool likely = period > long_period || (known.empty() && prior(period));
+  return likely && std::ranges::none_of(known, is_near) && is_peak(white, period);
 }
 
 // The period of a slow wave beyond `max_searched_period`, or 0.
@@ -221,9 +233,10 @@ inline Index strongest_period(Values series, const std::vector<Index>& known, do
   const PeriodScore whole = contest.score;
   PeriodScore best;
   for (Index part = 2, length = period; part < length; ++part) {
-    if (!is_inner_season(part, length)) continue;
+    if (length % part) continue;
     const PeriodScore score(white, part);
-    if (score.explained > whole.explained / 2 && score.gain > best.gain)
+    const double share = is_inner_season(part, length) ? 0.5 : whole_season_share;
+    if (score.explained > share * whole.explained && score.gain > best.gain)
       best = score, period = part;
   }
   if (!best.terms) best = whole;
@@ -261,6 +274,13 @@ inline Index repeating_period(Values series) {
   return 0;
 }
 
+// Whether a very long season has neither fine detail nor a peak, so that a drift could fake it.
+inline bool is_drift(Values x, Index period, const std::vector<Index>& known) {
+  if (period <= max_searched_period || 2 * period > x.size()) return false;
+  return evidence_of_detail(x, period, known) < week_evidence &&
+         !is_peak(detrended(differences(x, slow_lag)), period);
+}
+
 // Keeps those of the `suggested` periods that x bears out, then searches the spectrum of the rest.
 inline std::vector<Index> search_periods(Vector x, const std::vector<Index>& suggested) {
   const auto latest = [&](Index rows) { return x.tail(std::min(x.size(), rows)); };
@@ -295,7 +315,8 @@ inline std::vector<Index> search_periods(Vector x, const std::vector<Index>& sug
     if (!period || std::ranges::count(periods, period)) break;
     keep(Season::fit(latest(rows), period), rows);
     // A day of hours, or of their parts, suggests a week.
-    if (period % 24 == 0 && period % 7) keep_if_evident(7 * period, week_evidence);
+    if (period % 24 == 0 && period % 7 && !is_drift(x, 7 * period, periods))
+      keep_if_evident(7 * period, week_evidence);
   }
   if (const Index period = any_suggested ? 0 : repeating_period(original)) {
     const auto change = [&](Index lag) { return deviation(differences(original, lag)); };
@@ -325,10 +346,20 @@ inline std::vector<Index> find_seasons(Series all, const std::vector<Index>& sug
   const std::vector<Index> periods = seen_twice(suggested, all.size());
   const Series rows = all.tail(std::max(window_for(periods), max_screened_rows));
   if (rows.size() < min_rows || is_constant(rows.y)) return {};
-  Vector x = Scale::fit(rows.y, false).apply(rows.y);
-  const Regressors regressors = Regressors::fit(x, rows.exog, 0);
-  x -= regressors.standardize(rows.exog).lazyProduct(regressors.effects);
-  return detail::search_periods(std::move(x), periods);
+  const auto search = [&](Values y) {
+    Vector x = Scale::fit(y, false).apply(y);
+    const Regressors regressors = Regressors::fit(x, rows.exog, 0);
+    x -= regressors.standardize(rows.exog).lazyProduct(regressors.effects);
+    return detail::search_periods(std::move(x), periods);
+  };
+  const std::vector<Index> found = search(rows.y);
+  // A season that is still hidden looks like wandering, so the filter must not be patient.
+  const Vector y = Cleaned(rows, found.empty() ? periods : found, false, false).y;
+  if (is_constant(y)) return {};
+  const bool shaken =
+      Scale::fit(y, false).spread < max_cleaned_deviation * Scale::fit(rows.y, false).spread ||
+      differences(y).stableNorm() < max_cleaned_deviation * differences(rows.y).stableNorm();
+  return shaken ? search(y) : found;
 }
 
 }  // namespace echocast::automatic

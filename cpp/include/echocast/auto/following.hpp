@@ -42,18 +42,21 @@ inline double level_shift(Values training, Values history) {
   return present + std::clamp(gap, -leeway, leeway) - training.mean();
 }
 
-// The blend that follows `history`, where `fitted` is the adjusted training series. The members and
-// their weights stay, and so do the readouts unless the rows are in other units.
-inline Blend following(Blend blend, Series training, Values fitted, Series history,
+// The blend that follows `history`, which is `raw` without its shocks, where `fitted` is the
+// adjusted training series. The members and their weights stay, and so do the readouts unless the
+// rows are in other units.
+inline Blend following(Blend blend, Series training, Values fitted, Series history, Values raw,
                        const Draws& draws, Team& team) {
+  blend.scale.admit(raw);
   if (const auto scale = other_scale(blend.scale, training.y, history.y);
       scale && history.size() >= blend.rows_needed() + min_autoregression_rows) {
     blend.scale = *scale;
+    if (raw.minCoeff() >= 0) blend.scale.floor = 0;
     blend.fit_pattern(history);
     blend.fit_members(history, draws, team);
     return blend;
   }
-  blend.scale.admit(history.y);
+  if (blend.scale.log) blend.scale.admit(history.y);
   const auto has_rows = [&](Index rows) { return history.size() >= std::min(rows, fitted.size()); };
   if (!blend.seasons.empty() && has_rows(reestimated_cycles * blend.seasons.back().period()))
     blend.fit_seasons(blend.decompose(history).unadjusted, history.start);

@@ -8,7 +8,7 @@
 
 namespace echocast::automatic {
 
-enum class Method : std::uint8_t { level, theta, damped_trend, autoregression };
+enum class Method : std::uint8_t { level, rate, theta, damped_trend, autoregression };
 
 // What is taken out of the series before a member sees it. Without the log, trends are straight.
 enum class Adjustment : std::uint8_t { none, seasons, seasons_and_log };

@@ -12,7 +12,12 @@ inline constexpr Index max_compared_phases = 2000, max_joint_cycle = 1 << 20;
 
 // The `start` at which the seasons fit the changes in these rows best.
 inline Index best_fitting_start(const Blend& blend, Series rows) {
-  const Vector changes = differences(blend.decompose(rows).unadjusted);
+  Vector changes = differences(blend.decompose(rows).unadjusted);
+  // No change counts for more than the seasons and the usual noise could make of it.
+  double limit = shock_moves * median(changes.cwiseAbs());
+  for (const Season& season : blend.seasons)
+    limit += season.profile.maxCoeff() - season.profile.minCoeff();
+  changes = changes.cwiseMin(limit).cwiseMax(-limit);
   const Index skipped = rows.size() - changes.size() - 1;
   Index cycle = 1;
   std::vector<Vector> scores;

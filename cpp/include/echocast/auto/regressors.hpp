@@ -27,7 +27,7 @@ struct Regressors {
       const Vector column = exog.col(j);
       const Scale scale = Scale::fit(column, false);
       regressors.centres[j] = scale.centre;
-      regressors.inverse_spreads[j] = is_constant(column) ? 0 : 1 / scale.spread;
+      regressors.inverse_spreads[j] = is_constant_up_to_rounding(column) ? 0 : 1 / scale.spread;
     }
     const Index count = y.size() - period - 2;
     if (!width || count < 2) return regressors;

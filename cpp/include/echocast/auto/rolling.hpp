@@ -59,9 +59,10 @@ struct RollingErrors {
            (origins[0] > window.start && origins[0] + span == window.start + window.size());
   }
 
-  RollingErrors(const Blend& blend, Series rows, Index horizon, bool hybrid, const Draws& draws,
-                Team& team) {
-    const Index size = std::min(rows.size(), blend.window);
+  // `rows` are the blend's window, as `cleaned` has them.
+  RollingErrors(const Blend& blend, Series rows, const Cleaned& cleaned, Index horizon, bool hybrid,
+                const Draws& draws, Team& team) {
+    const Index size = rows.size();
     const Index learning_rows = size >= min_autoregression_rows ? min_learning_rows : 0;
     Index before = std::max(blend.rows_needed() + learning_rows, size / 2);
     for (const Season& season : blend.seasons)
@@ -72,7 +73,7 @@ struct RollingErrors {
         std::clamp<Index>(span, 0, size < rows_for_many_origins ? few_origins : many_origins);
     // An uneven offset keeps the origins from all falling on one phase of a season.
     for (Index k = 0; k < count; ++k)
-      origins.push_back(rows.size() - span + k * span / count + k * k % (span / count));
+      origins.push_back(rows.start + size - span + k * span / count + k * k % (span / count));
     // A third of the origins reach the last step that is measured.
     max_steps = std::max<Index>(2 * span / 3, 1);
     const Index reach = steps_for(horizon);
@@ -82,19 +83,19 @@ struct RollingErrors {
     std::vector<Blend> refits;
     std::vector<Direct> directs;
     for (Index k = 0; k < count; k += per_refit) {
-      const Series past = rows.head(origins[k]);
+      const Series past = rows.head(origins[k] - rows.start);
       Blend& refit = refits.emplace_back(with_stand_ins(blend));
       refit.fit_pattern(past);
       refit.fit_members(past, draws, team);
       if (hybrid) directs.emplace_back(refit, refit.decompose(past).adjusted, reach);
     }
     const auto measure = [&](Index k) {
-      const Index origin = origins[k], steps = std::min(reach, rows.size() - origin);
+      const Index origin = origins[k] - rows.start, steps = std::min(reach, rows.size() - origin);
       const Blend& refit = refits[k / per_refit];
       const Decomposition parts = refit.decompose(rows.head(origin), steps);
       const Vector path = blend.scale.apply(refit.forecast(parts, draws));
-      errors.row(k).head(steps) =
-          (blend.scale.apply(rows.y.segment(origin, steps)) - path).cast<float>();
+      const Vector truth = cleaned.met_from(origin, steps, cleaned.shocks.expected);
+      errors.row(k).head(steps) = (blend.scale.apply(truth) - path).cast<float>();
       if (hybrid)
         departures.row(k).head(steps) =
             directs[k / per_refit].departures(parts, path).cast<float>();

@@ -100,7 +100,7 @@ struct Season {
   double strength = 0;  // the share of the variance about the local level that it explains
   double evidence = 0;  // how far it stands above noise, in standard deviations
 
-  void fields(auto& visit) { visit("profile", profile); }
+  void fields(auto& visit) { visit("profile", profile), visit("strength", strength); }
   Index period() const { return profile.size(); }
   Index phase_of(Index row) const { return (row % period() + period()) % period(); }
 

@@ -31,6 +31,8 @@ struct Selection {
   double log_evidence = 0;
   double noise = 0;         // the least one-step error, over the variance of the series
   double nonlinearity = 1;  // measured from `chaos_rows` on
+  Index open_rows = 0;      // of a shock at the end
+  double followed = 1;      // the share of it that the forecast follows
 };
 
 // The one-step error of a long linear autoregression over that of reservoirs on three lags.
@@ -45,24 +47,45 @@ inline double nonlinearity(const Blend& blend, Series rows, const Draws& draws) 
          (reservoirs.fit(x, none, draws) + exact_error);
 }
 
-// Fits the pattern on a linear and on a log scale, and keeps the one whose remaining changes are
-// likelier under a Laplace law. Returns the log-likelihood by which the log scale is ahead.
-inline double fit_on_best_scale(Blend& blend, Series rows) {
-  const auto typical_change = [&](Blend& trial, bool log) {
-    trial.scale = Scale::fit(rows.y, log);
-    trial.fit_pattern(rows);
-    return differences(trial.decompose(rows).adjusted).cwiseAbs().mean() * trial.scale.spread;
-  };
-  const double linear = typical_change(blend, false), most = std::abs(rows.y.maxCoeff());
-  if (rows.size() < min_log_rows || rows.y.minCoeff() <= min_log_ratio * most ||
-      linear <= rounding * most)
-    return 0;
-  Blend logged = blend;
-  const double relative = std::max(typical_change(logged, true), rounding);
-  const auto later = rows.y.tail(rows.size() - 1).array();
-  const double evidence = double(later.size()) * (std::log(linear / relative) - later.log().mean());
-  if (evidence > min_log_evidence) blend = std::move(logged);
-  return evidence;
+// The rows without their shocks, and the pattern fitted to them, on one scale.
+struct ScaleTrial {
+  Blend blend;
+  Cleaned cleaned;
+
+  ScaleTrial(Blend blank, Series rows, bool log)
+      : blend(std::move(blank)), cleaned(rows, blend.periods(), log) {
+    blend.scale = Scale::fit(cleaned.y, log);
+    if (!log) blend.scale.floor = rows.y.minCoeff() >= 0 ? 0 : -INFINITY;
+    blend.fit_pattern(rows.with(cleaned.y));
+  }
+
+  // Shocks count at a bounded size, so that no scale wins by setting more rows aside.
+  double typical_change(Series rows) const {
+    const Vector y = cleaned.met_from(0, rows.size(), cleaned.shocks.least);
+    const Vector x = blend.decompose(rows.with(y)).adjusted;
+    return differences(x).cwiseAbs().mean() * blend.scale.spread;
+  }
+};
+
+// The linear or the log scale, whichever makes the remaining changes likelier under a Laplace law.
+// Sets `evidence` to the log-likelihood by which the log scale is ahead.
+inline ScaleTrial on_best_scale(const Blend& blank, Series rows, double& evidence) {
+  ScaleTrial linear(blank, rows, false);
+  const Vector usual = rows.y - linear.cleaned.shocks.blips;
+  const double change = linear.typical_change(rows), most = std::abs(usual.maxCoeff());
+  if (rows.size() < min_log_rows || rows.y.minCoeff() < 0 ||
+      usual.minCoeff() <= min_log_ratio * most || change <= rounding * most)
+    return linear;
+  ScaleTrial logged(blank, rows, true);
+  if (logged.cleaned.y.minCoeff() <= 0) return linear;
+  const double relative = std::max(logged.typical_change(rows), rounding);
+  // How far a row moves for a unit step in the log of its cleaned value.
+  const auto cleaned = logged.cleaned.y.array();
+  const double offset = logged.cleaned.log_offset;
+  const Vector units = cleaned * ((usual.array() + offset) / (cleaned + offset));
+  const auto later = units.tail(rows.size() - 1).array();
+  evidence = double(later.size()) * (std::log(change / relative) - later.log().mean());
+  return std::move(evidence > min_log_evidence ? logged : linear);
 }
 
 inline Selection select_blend(Series all, const Settings& settings, Team& team) {
@@ -70,18 +93,24 @@ inline Selection select_blend(Series all, const Settings& settings, Team& team) 
   Blend& blend = selection.blend;
   const std::vector<Index> offered = seen_twice(settings.periods, all.size());
   blend.window = window_for(offered);
-  const Series rows = all.tail(blend.window);
+  const Series raw = all.tail(blend.window);
 
-  if (!is_constant(rows.y))
-    for (const Index period : settings.detect ? find_seasons(rows, offered) : offered)
+  if (!is_constant(raw.y))
+    for (const Index period : settings.detect ? find_seasons(raw, offered) : offered)
       blend.seasons.push_back({Vector::Zero(period)});
-  // Rare demand, and events that regressors explain, are not faults of the data.
-  blend.removes_spikes = !rows.exog.cols() && !is_sparse(rows.y);
-  selection.log_evidence = fit_on_best_scale(blend, rows);
+  ScaleTrial best = on_best_scale(blend, raw, selection.log_evidence);
+  blend = std::move(best.blend);
+  const Series rows = raw.with(best.cleaned.y);
+  selection.open_rows = best.cleaned.shocks.open_rows,
+  selection.followed = best.cleaned.shocks.followed;
 
+  if (is_sparse(rows.y) && std::erase_if(blend.seasons, [&](const Season& season) {
+        return !shows_in_sparse_demand(season, rows.y);
+      }))
+    blend.fit_pattern(rows);
   selection.kind = classify(blend, rows.y);
-  blend.members = candidates(selection.kind, blend, blend.decompose(rows).adjusted,
-                             settings.reservoirs, settings.others);
+  const Vector adjusted = blend.decompose(rows).adjusted;
+  blend.members = candidates(selection.kind, blend, adjusted, settings.reservoirs, settings.others);
   blend.fit_members(rows, settings.draws, team);
   selection.noise =
       least_error(blend) / (square(deviation(blend.scale.apply(rows.y))) + exact_error);
@@ -91,7 +120,7 @@ inline Selection select_blend(Series all, const Settings& settings, Team& team) 
       selection.nonlinearity = nonlinearity(blend, rows.tail(nonlinearity_rows), settings.draws);
     weigh_on_held_out(blend, rows, settings.draws, team);
   } else {
-    weigh_on_training_rows(blend);
+    weigh_on_training_rows(blend, adjusted);
   }
   normalize_weights(blend);
   if (selection.kind == Kind::noisy && settings.others &&

@@ -18,6 +18,7 @@ struct Series {
   bool repeats(const Series& other) const {
     return start == other.start && size() == other.size() && y == other.y;
   }
+  Series with(const Vector& values) const { return {{values.data(), size()}, exog, start}; }
   Series head(Index count) const { return {{y.data(), count}, exog, start}; }
   Series tail(Index count) const {
     const Index skip = size() - std::min(count, size());

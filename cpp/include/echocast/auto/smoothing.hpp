@@ -8,8 +8,26 @@ namespace echocast::automatic {
 // Theta follows three quarters of the slope when the squared t statistic of the mean change is
 // this.
 inline constexpr double clear_trend = 20;
+// A trend has half ended where the mean of the latest changes is this many standard errors short of
+// it. They are the last half of the rows, the last quarter and so on, down to `min_ended_rows`.
+inline constexpr double ended_trend = 3;
+inline constexpr Index min_ended_rows = 8;
 // A smoother reads only the latest rows, which bounds its cost. The slowest has forgotten the rest.
 inline constexpr Index smoothed_rows = 1000;
+
+// The share of a trend of slope `line` that the latest changes still bear out, in its own direction
+// or either way.
+inline double share_going_on(double line, Values changes, bool either_way = false) {
+  double share = 1;
+  for (Index rows = changes.size() / 2; line && rows >= min_ended_rows; rows /= 2) {
+    const auto latest = changes.tail(rows);
+    const double pace = latest.mean() / line;
+    const double lost = std::clamp(1 - (either_way ? std::abs(pace) : pace), 0.0, 1.0);
+    const double doubt = square(ended_trend * deviation(latest) / line) / double(rows);
+    share = std::min(share, 1 - lost / (1 + square(doubt / (square(lost) + rounding))));
+  }
+  return share;
+}
 
 // With e = y - (level + phi trend): level <- level + phi trend + alpha e, trend <- phi trend +
 // beta e (Gardner and McKenzie, 1985). Fitted parameters are means over a grid, weighted by
@@ -37,7 +55,8 @@ struct Smoother {
     const Vector changes = differences(y);
     const double signal = square(changes.mean()) * double(changes.size());
     const double clarity = signal / (signal + clear_trend * square(deviation(changes)) + smallest);
-    fit_level(y, (1 + clarity) / 2 * slope(y));
+    const double line = (1 + clarity) / 2 * slope(y);
+    fit_level(y, line * share_going_on(line, changes));
   }
 
   void fit_damped_trend(Values y) {

@@ -21,6 +21,14 @@ inline constexpr double smallest = 1e-300;
 
 inline bool is_constant(Values x) { return x.minCoeff() == x.maxCoeff(); }
 
+// Whether the values differ only in their last bits, be they doubles or widened floats.
+inline bool is_constant_up_to_rounding(Values x) {
+  constexpr double float_rounding = 4e-7;
+  const double range = x.maxCoeff() - x.minCoeff(), size = std::abs(x[0]);
+  return range <= rounding * size ||
+         (range <= float_rounding * size && x.cast<float>().cast<double>() == x);
+}
+
 inline double square(double x) { return x * x; }
 
 inline double deviation(Values x) { return std::sqrt((x.array() - x.mean()).square().mean()); }

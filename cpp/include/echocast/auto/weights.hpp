@@ -15,6 +15,8 @@ inline constexpr double min_weight = 0.05;
 // Few rows cannot tell close members apart, so only one with this many times the least one-step
 // squared error is left out.
 inline constexpr double max_error_ratio = 4;
+// A member that errs by less than this share of the squared changes knows the curve itself.
+inline constexpr double noise_free_error = 1e-6;
 
 inline void weigh_on_held_out(Blend& blend, Series rows, const Draws& draws, Team& team) {
   const Index held = std::min(rows.size(), blend.window) / held_out_parts,
@@ -42,9 +44,24 @@ inline double least_error(const Blend& blend) {
   return std::ranges::min_element(blend.members, {}, &Member::error)->error + exact_error;
 }
 
-inline void weigh_on_training_rows(Blend& blend) {
+// Where a trend has levelled off, the members that learnt to carry it on give way to the theta
+// line, whatever its errors were on the way up.
+inline void weigh_on_training_rows(Blend& blend, Values adjusted) {
   const double limit = max_error_ratio * least_error(blend);
-  for (Member& member : blend.members) member.weight *= member.error <= limit;
+  const Vector changes = differences(adjusted);
+  const bool is_noisy =
+      least_error(blend) > noise_free_error * changes.squaredNorm() / double(changes.size());
+  const double going_on =
+      is_noisy ? std::max(share_going_on(changes.mean(), changes, true), rounding) : 1;
+  double most = 0;
+  for (Member& member : blend.members) {
+    if (member.smooths() ? member.method == Method::damped_trend
+                         : member.autoregression->difference)
+      member.weight *= going_on;
+    if (member.error > limit) member.weight *= member.method == Method::theta ? 1 - going_on : 0;
+    most = std::max(most, member.weight);
+  }
+  for (Member& member : blend.members) member.weight /= most;
 }
 
 // Drops the light members, and scales the weights of the rest to sum to one.
