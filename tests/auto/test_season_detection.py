@@ -46,3 +46,8 @@ def test_slow_noise_seldom_shows_a_cycle():
 def test_two_exact_cycles_are_not_taken_for_a_harmonic():
     cycle = 3 * np.sin(8 * np.pi * np.arange(97) / 97) + noise(97)
     assert kernel.find_seasons(np.tile(cycle, 2), []) == [97]
+
+
+@pytest.mark.parametrize("rows", [20, 96, 400])
+def test_a_step_halfway_is_not_two_cycles(rows):
+    assert kernel.find_seasons(200.0 * (np.arange(rows) >= rows / 2) + noise(rows), []) == []

@@ -268,8 +268,14 @@ inline Index repeating_period(Values series) {
   const auto change = [&](Index period, Index rows) {
     return deviation(differences(x.head(std::min(period + rows, x.size())), period));
   };
+  // Less its trend, a single step halfway looks like two cycles. But those hold nothing to repeat.
+  const auto has_pattern = [&](Index period) {
+    const double own = deviation(series.head(x.size() - period));
+    return change(period, x.size()) + negligible < max_repeating_change * own;
+  };
   for (Index period = 2; 2 * period <= x.size(); ++period)
-    if (change(period, first_compared_rows) < 2 * limit && change(period, x.size()) < limit)
+    if (change(period, first_compared_rows) < 2 * limit && change(period, x.size()) < limit &&
+        has_pattern(period))
       return period;
   return 0;
 }
