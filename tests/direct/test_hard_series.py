@@ -99,3 +99,10 @@ def test_y_is_refused():
         for y in NOISY[1:], WAVE[1:]:
             with pytest.raises(ValueError, match=r"takes no y|y must"):
                 call(NOISY[:-1], y)
+
+
+@pytest.mark.parametrize(("rows", "age"), [(44, 5), (240, 17), (1000, 26)])
+def test_a_finished_promotion_leaves_no_trace(rows, age):
+    series = 100 + NOISY[:rows] - WAVE[:rows]
+    series[-age : 3 - age] = 1000
+    assert np.abs(forecast(series) - 100).max() < 3

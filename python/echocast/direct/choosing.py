@@ -9,7 +9,7 @@ from .held_out import Backtest
 from .known_inputs import KnownInputs
 from .lags import Design, scales_of, tune
 from .member import Member, Signal
-from .shifts import step_limits, without_shifts
+from .shocks import step_limits, without_shocks
 from .stretch import Stretch
 
 _DATES_MUST_GAIN, _REGRESSORS_MAY_LOSE = 0.98, 1.1
@@ -47,7 +47,7 @@ def choose(
     signals, residuals = {}, {}
     for i, known in ((i, known) for own, known in fits if known for i in own):
         rows = known.earlier().residuals(ends[i], threads)
-        residuals[i] = without_shifts(rows, limits := step_limits(rows))
+        residuals[i] = without_shocks(rows, limits := step_limits(rows))
         signals[i] = Signal(scales_of([residuals[i]])[0], limits, known)
     if not signals:
         return members, [plain]

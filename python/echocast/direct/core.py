@@ -17,7 +17,7 @@ from .held_out import HeldOutErrors
 from .inputs import WARM_UP
 from .lags import TUNING_ROWS, Design, LagReadout, scales_of
 from .member import Member, Signal
-from .shifts import without_shifts
+from .shocks import without_shocks
 from .stretch import Stretch, local_days, stretches_of
 from .training import lag_readouts
 
@@ -120,7 +120,7 @@ class Direct(Core):
                 history = known.link.apply(history) - effects[: len(end)]
                 explained[i] = known.link, effects[len(end) :]
             lags = self.readouts[bool(known)].design.lags
-            history = without_shifts(history, signal.step_limits)
+            history = without_shocks(history, signal.step_limits)
             limits.append(_within_reach(history, steps))
             batches.setdefault((bool(known), min(len(history), lags)), {})[i] = history[-lags:].T
         for (kind, _), batch in batches.items():

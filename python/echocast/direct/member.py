@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 
 from .._checks import Array
 from .known_inputs import KnownInputs
-from .shifts import without_shifts
+from .shocks import without_shocks
 from .stretch import Stretch
 
 
@@ -19,7 +19,7 @@ class Signal(NamedTuple):
 
     def of(self, stretch: Stretch, threads: int) -> Array:
         rows = self.known.residuals(stretch, threads) if self.known else stretch.rows
-        return without_shifts(rows, self.step_limits)
+        return without_shocks(rows, self.step_limits)
 
     def earlier(self) -> Self:
         """With a regression that has not seen the last rows."""
