@@ -22,6 +22,6 @@ def test_the_automatic_forecaster_is_never_wild_and_its_intervals_hold():
     "model", [ec.DirectForecaster(24), ec.ESN(50), ec.NGRC(), ec.LRNN()], ids=repr
 )
 def test_no_other_forecaster_is_wild(model):
-    found = outcomes(model, range(0, 240, 3))
+    found = outcomes(model, [*range(0, 240, 3), 4743])  # the last has two records by chance
     assert len(found) > 40
     assert not [str(each.case) for each in found if each.reach > WILD]

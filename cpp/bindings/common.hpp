@@ -50,14 +50,4 @@ auto run(int threads, Job&& job, const std::function<void()>& report = {}) {
   return job(team);
 }
 
-void register_auto(py::module_ module);
-void register_datasets(py::module_ module);
-void register_engine(py::module_ module);
-void register_features(py::module_ module);
-void register_intervals(py::module_ module);
-void register_lrnn(py::module_ module);
-void register_measures(py::module_ module);
-void register_readout(py::module_ module);
-void register_rows(py::module_ module);
-
 }  // namespace echocast::bindings

@@ -1,9 +1,18 @@
 #include "common.hpp"
 
 namespace echocast::bindings {
-void register_direct(py::module_ module);
+void register_auto(py::module_ module);
 void register_calendar(py::module_ module);
+void register_datasets(py::module_ module);
+void register_direct(py::module_ module);
+void register_engine(py::module_ module);
+void register_features(py::module_ module);
+void register_intervals(py::module_ module);
 void register_long(py::module_ module);
+void register_lrnn(py::module_ module);
+void register_measures(py::module_ module);
+void register_readout(py::module_ module);
+void register_rows(py::module_ module);
 }  // namespace echocast::bindings
 
 PYBIND11_MODULE(ECHOCAST_MODULE, module) {

@@ -122,7 +122,9 @@ class Choice:
         if self.known_inputs:
             lines.append(f"known inputs: {', '.join(self.known_inputs)}")
         if self.kind != "constant":
-            lines.append(f"one-step error: {100 * self.noise:.2g}% of the variance")
+            share = f"{100 * self.noise:.2g}" if self.noise < 0.1 else f"{100 * self.noise:.0f}"
+            rest = " that the known inputs leave" if self.known_inputs else ""
+            lines.append(f"one-step error: {share}% of the variance{rest}")
         shares = (f"{member} {weight:.0%}" for member, weight in self.weights.items())
         return "\n  ".join([*lines, f"forecast: {', '.join(shares)}"])
 

@@ -244,9 +244,9 @@ def _running_means(squares: Array) -> Array:
 def growth_of(rows: Array) -> float:
     """The rate for each row at which the range kept growing, or the series is heading out of it."""
     count = max(1, len(rows) // HELD_OUT)
-    widths = np.array([np.ptp(rows[: max(1, len(rows) - i * count)], axis=0) for i in range(3)])
-    sizes = np.log(np.where(widths[2] > 0, widths, 1))
-    lasting = np.minimum(sizes[0] - sizes[1], sizes[1] - sizes[2])  # one record or shift is none
+    widths = np.array([np.ptp(rows[: max(1, len(rows) - i * count)], axis=0) for i in range(4)])
+    sizes = np.log(np.where(widths[-1] > 0, widths, 1))
+    lasting = (sizes[:-1] - sizes[1:]).min(axis=0)  # skewed noise sets two records by chance
     last = np.ptp(rows[-count - 1 :], axis=0) / np.where(widths[0] > 0, widths[0], 1)
     return float(np.maximum(lasting, last * _heads_out(rows)).max()) / count
 
