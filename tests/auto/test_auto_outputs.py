@@ -28,7 +28,7 @@ def test_means_of_skewed_demand_add_up(draw, rows):
         ec.AutoForecaster(point=point).fit(demand).forecast(12).mean() / demand.mean()
         for point in ("mean", "median")
     )
-    assert means == pytest.approx(1, abs=0.08)
+    assert means == pytest.approx(1, abs=0.12)
     assert medians < means
 
 

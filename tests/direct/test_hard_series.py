@@ -106,3 +106,12 @@ def test_a_finished_promotion_leaves_no_trace(rows, age):
     series = 100 + NOISY[:rows] - WAVE[:rows]
     series[-age : 3 - age] = 1000
     assert np.abs(forecast(series) - 100).max() < 3
+
+
+def test_a_price_that_is_constant_up_to_rounding_is_constant():
+    price = np.where(NOISY > 1, np.nextafter(9.99, 10), 9.99)
+    rounded, exact = (
+        ec.DirectForecaster(6).fit(NOISY, exog=own).forecast(6, exog=np.full(6, 10.49))
+        for own in (price, np.full(1024, 9.99))
+    )
+    np.testing.assert_allclose(rounded, exact, atol=1e-6)

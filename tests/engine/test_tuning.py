@@ -32,10 +32,9 @@ def test_noisy_data_gets_a_larger_ridge_and_the_choice_is_shown(lorenz):
     assert blunt.ridge_alpha_ > 10 * sharp.ridge_alpha_
     errors = [trial["error"] for trial in blunt.tuning_]
     assert errors[0] < 1.06 * min(errors)
-    assert (blunt.tuning_[0]["noise"], blunt.tuning_[0]["washout"]) == (
-        blunt.noise_,
-        blunt.washout_,
-    )
+    # The best trial gives way to a runner-up if its long runs stray.
+    leaders = [(own["ridge_alpha"], own["noise"], own["washout"]) for own in blunt.tuning_[:9]]
+    assert (blunt.ridge_alpha_, blunt.noise_, blunt.washout_) in leaders
 
 
 def test_the_chosen_settings_give_the_same_model(lorenz):

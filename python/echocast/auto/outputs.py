@@ -74,9 +74,9 @@ class Outputs(Core):
 
 
 def _correction(core: Core, series: Sequences, threads: int) -> Any:
-    """What makes short forecasts, laid end to end over the series, add up to its total."""
+    """What makes short forecasts, laid end to end over its later rows, add up to their total."""
     (rows,), channels = series.rows, series.channels
-    for first in len(rows) // 4, 2 * len(rows) // 3:  # the second leaves long lags their rows
+    for first in len(rows) // 2, 2 * len(rows) // 3:  # the second leaves long lags their rows
         steps = min(-(-(len(rows) - first) // _ORIGINS), _MOST_STEPS)
         origins = np.arange(len(rows) - steps, first - 1, -steps)[:_ORIGINS]
         with suppress(ValueError):

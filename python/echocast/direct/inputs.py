@@ -31,6 +31,7 @@ _DAYS_A_YEAR, _FIRST_MONDAY = 365.2425, 4
 _REPEATS = 1.9  # a cycle must show about twice, or it cannot be told from a drift
 _DAILY_HARMONICS, _SLOW_HARMONICS = 12, 4  # of the profile, and of its change over the year
 _MOST_FLAGS = 4  # with a daily profile of their own, which costs 25 features each
+_ROUNDING = 4  # units in the last place
 _MARGIN = 0.25  # of its training range: how far outside it a regressor still counts
 _MOST_UNITS, _ROWS_A_UNIT, _LINKS_A_UNIT = 200, 10, 10
 _RADIUS, _CLOCK_GAIN, _REGRESSOR_GAIN = 0.9, 0.25, 0.5
@@ -58,7 +59,7 @@ class Inputs:
         if longest.days is not None and len(longest) > 1:
             step, span = np.median(np.diff(longest.days[:WARM_UP])), np.ptp(longest.days)
         if longest.exog is not None:
-            exog = np.vstack([own.exog for own in stretches])
+            exog = _without_rounding(np.vstack([own.exog for own in stretches], dtype=float))
             (mean, _, low, high), (spread,) = summarise("exog", [exog], 1), scales_of([exog])
             is_flag = ((exog == low) | (exog == high)).all(axis=0) & (high > low)
             flags, margin = np.flatnonzero(is_flag).tolist(), _MARGIN * (high - low)
@@ -158,3 +159,11 @@ class Inputs:
             input_weights = gains * random.uniform(-1, 1, (units, self.width))
             blocks.append(ReservoirBlock(links, input_weights, random.uniform(-1, 1, units), leak))
         return blocks
+
+
+def _without_rounding(exog: Array) -> Array:
+    """A regressor that differs only in its last bits, as a double or a float, is made constant."""
+    with np.errstate(over="ignore"):
+        is_float = (exog.astype(np.float32) == exog).all(axis=0)
+    step = np.abs(exog[0]) * np.where(is_float, np.finfo(np.float32).eps, np.finfo(float).eps)
+    return np.where(np.ptp(exog, axis=0) <= _ROUNDING * step, exog[0], exog)

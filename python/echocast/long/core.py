@@ -19,7 +19,6 @@ from .tracks import Tracks
 _SPREAD_REGRESSORS = 8  # the first ones; each adds three features to the spread
 _MATCHED_CYCLES = 8  # of an undated history, to find its phase
 _FILLING_CYCLES = 2  # as many as training spends on filling the profiles
-_ROUNDING = 4  # units in the last place
 _VALUES_A_STEP = 100  # about as many are held for each step while a forecast is made
 
 
@@ -49,7 +48,7 @@ class Readouts(Core):
     def fit(cls, data: Sequences, seasons: list[Seasons], threads: int) -> Self:
         """On one sequence, with the seasons of each channel."""
         (stretch,) = stretches_of(data, MOST_ROWS)
-        known = KnownInputs.fit([_without_rounding(stretch)], threads) if data.regressors else None
+        known = KnownInputs.fit([stretch], threads) if data.regressors else None
         known = known if known and known.uses_regressors else None
         roots = (stretch.rows.min(axis=0) >= 0) & (known is None)
         blank = cls([], data.lengths[0], known, roots, np.empty(0), np.empty(0), stretch, None)
@@ -210,12 +209,3 @@ class Readouts(Core):
             np.tanh(np.vstack([scores, np.maximum(scores - 1, 0), np.minimum(scores + 1, 0)]) / 3)
             * 3
         )
-
-
-def _without_rounding(stretch: Stretch) -> Stretch:
-    """A regressor that differs only in its last bits, as a double or a float, is made constant."""
-    exog = np.asarray(stretch.exog, float)
-    with np.errstate(over="ignore"):
-        is_float = (exog.astype(np.float32) == exog).all(axis=0)
-    step = np.abs(exog[0]) * np.where(is_float, np.finfo(np.float32).eps, np.finfo(float).eps)
-    return replace(stretch, exog=np.where(np.ptp(exog, axis=0) <= _ROUNDING * step, exog[0], exog))
