@@ -1,6 +1,8 @@
 #include "moments.hpp"
 
-void echocast::bindings::register_readout(py::module_ module) {
+namespace echocast::bindings {
+
+void register_readout(py::module_ module) {
   module.def("merged", [](const MomentParts& first, const MomentParts& second) {
     Moments total = moments_of(first);
     const Moments other = moments_of(second);
@@ -13,3 +15,5 @@ void echocast::bindings::register_readout(py::module_ module) {
     return parts_of(std::move(moments));
   });
 }
+
+}  // namespace echocast::bindings
