@@ -72,7 +72,7 @@ def boosted(task: Task) -> np.ndarray:
     frame, y, week = task.frame, task.frame.y.to_numpy(), 7 * task.day
     regressors, dates = frame.drop(columns=["ds", "y"]).astype(float), frame.ds.dt
     smoothed = [regressors.ewm(span=span).mean() for span in (4, 16, 64)]
-    calendar = [dates.hour + dates.minute / 60, dates.dayofweek, dates.dayofyear]
+    calendar = [dates.hour + dates.minute / 60, dates.day_of_week, dates.dayofyear]
     known = np.column_stack([regressors, *smoothed, *calendar])
     levels = np.column_stack([y, *(frame.y.rolling(n, 1).mean() for n in (task.day, week))])
 
@@ -125,7 +125,7 @@ def shop(seed: int, days: int = 1200) -> Task:
     promotion = random.random(days) < 0.08
     price = np.exp(random.normal(0, 0.1, days // 10 + 1)).repeat(10)[:days]
     holiday = np.isin(dates.dayofyear, random.integers(1, 366, 8))
-    logs = random.normal(0, 0.01, days).cumsum() + random.normal(0, 0.2, 7)[dates.dayofweek]
+    logs = random.normal(0, 0.01, days).cumsum() + random.normal(0, 0.2, 7)[dates.day_of_week]
     logs += 0.2 * np.sin(2 * np.pi * dates.dayofyear.to_numpy() / 365.25) - 1.5 * np.log(price)
     logs += 0.5 * promotion - 0.15 * np.roll(promotion, 1) - 0.7 * holiday
     sales = random.poisson(200 * np.exp(logs + random.normal(0, 0.05, days))).astype(float)

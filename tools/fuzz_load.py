@@ -108,7 +108,7 @@ def dated(rows: int, frequency: str) -> pd.DataFrame:
     """A long frame with seasons, a payday and a regressor, in a zone whose clocks change."""
     times = pd.date_range("2021-03-20", periods=rows, freq=frequency, tz="Europe/Berlin")
     price, noise = np.random.default_rng(0).normal(size=(2, rows))
-    seasons = 9 * np.sin(times.hour / 3.8) + 5 * (times.dayofweek > 4) + 30 * (times.day == 1)
+    seasons = 9 * np.sin(times.hour / 3.8) + 5 * (times.day_of_week > 4) + 30 * (times.day == 1)
     return pd.DataFrame({"ds": times, "y": 50 + seasons + 3 * price + noise, "price": price})
 
 

@@ -34,7 +34,7 @@ def test_means_of_skewed_demand_add_up(draw, rows):
 
 def test_the_mean_of_a_symmetric_series_is_its_median_and_quantiles_stay():
     days = pd.date_range("2024-01-01", periods=300)
-    series = pd.Series(3 * (days.dayofweek < 5) + np.random.default_rng(1).normal(size=300), days)
+    series = pd.Series(3 * (days.day_of_week < 5) + np.random.default_rng(1).normal(size=300), days)
     mean, median = (
         ec.AutoForecaster(point=point).fit(series).forecast(7, level=80)
         for point in ("mean", "median")
@@ -51,7 +51,7 @@ def test_bad_arguments_are_named(bad):
 
 def test_a_short_dated_history_keeps_the_week_of_a_long_series():
     hours = pd.date_range("2023-01-01", periods=3000, freq="h")
-    shape = 50 + 10 * np.sin(hours.hour * np.pi / 12) + 8 * (hours.dayofweek < 5)
+    shape = 50 + 10 * np.sin(hours.hour * np.pi / 12) + 8 * (hours.day_of_week < 5)
     load = pd.Series(shape + np.random.default_rng(2).normal(size=3000), hours)
     model = ec.AutoForecaster().fit(load[:2500])
     for end in range(2700, 2868, 24):

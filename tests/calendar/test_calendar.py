@@ -19,7 +19,7 @@ def christmas(dates):
 
 
 def office(dates):
-    return 20 + 80 * ((dates.hour >= 8) & (dates.hour < 17) & (dates.dayofweek < 5))
+    return 20 + 80 * ((dates.hour >= 8) & (dates.hour < 17) & (dates.day_of_week < 5))
 
 
 def fitted(truth, dates, horizon, noise=2, seed=0):
@@ -50,7 +50,7 @@ def test_the_yearly_cycle_from_two_years_on(freq, rows, horizon, seed):
 
 def test_a_cycle_that_multiplies_a_trend_and_a_week():
     dates = pd.date_range("2019-01-01", periods=1200)
-    truth = np.linspace(100, 200, 1200) * WEEK[dates.dayofweek] * (1 + 0.3 * year(dates))
+    truth = np.linspace(100, 200, 1200) * WEEK[dates.day_of_week] * (1 + 0.3 * year(dates))
     assert errors(fitted(truth, dates, 90), truth, 90).mean() < 4
 
 
@@ -86,7 +86,7 @@ def test_days_of_the_month(freq, rule, words, days, seed):
 @pytest.mark.parametrize("horizon", [60, 18, 10])  # from before, within and just after the run
 def test_the_last_week_of_the_year(share, years, horizon):
     dates = pd.date_range(f"{2024 - years}-01-01", "2025-01-10")
-    truth = 100 * WEEK[dates.dayofweek] * np.where(christmas(dates), share, 1)
+    truth = 100 * WEEK[dates.day_of_week] * np.where(christmas(dates), share, 1)
     model = fitted(truth, dates, horizon, seed=years)
     assert errors(model, truth, horizon).max() < 6  # three times the noise
     assert model.forecast(horizon, level=99).to_numpy().min() >= 0
@@ -102,7 +102,7 @@ def test_a_peak_keeps_its_date_across_leap_years(end):
 @pytest.mark.parametrize("share", [0.2, 0])
 def test_a_month_of_closure(share):
     dates = pd.date_range("2021-01-01", "2024-09-30")
-    truth = 100 * WEEK[dates.dayofweek] * np.where(dates.month == 8, share, 1)
+    truth = 100 * WEEK[dates.day_of_week] * np.where(dates.month == 8, share, 1)
     assert errors(fitted(truth, dates, 90), truth, 90).max() < 6
 
 

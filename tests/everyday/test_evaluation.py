@@ -123,7 +123,7 @@ def test_the_baselines_intervals_hold_on_a_random_walk():
 
 def test_each_season_has_a_baseline():
     hours = pd.date_range("2024-01-01", periods=24 * 35, freq="h")
-    load = pd.Series(10.0 + hours.hour * (hours.dayofweek < 5), hours)
+    load = pd.Series(10.0 + hours.hour * (hours.day_of_week < 5), hours)
     for series in load, load.to_numpy():
         scores = ec.backtest(Drift(), series, 168, 1).scores
         assert scores["seasonal_naive_168"]["mae"] == 0 < scores["seasonal_naive"]["mae"]

@@ -12,7 +12,7 @@ ROWS, AHEAD = 3000, 1000
 T = np.arange(ROWS + AHEAD)
 DATES = pd.date_range("2021-01-04", periods=len(T), freq="h")
 NOISE = np.random.default_rng(0).normal(size=len(T))
-SHAPE = 100 + 10 * np.sin(T * np.pi / 12) - 8 * (DATES.dayofweek.to_numpy() > 4)
+SHAPE = 100 + 10 * np.sin(T * np.pi / 12) - 8 * (DATES.day_of_week.to_numpy() > 4)
 LOAD = pd.Series(SHAPE + NOISE, DATES)
 
 
