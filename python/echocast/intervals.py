@@ -70,7 +70,7 @@ class Calibration:
             raise ValueError(f"intervals need at least {MIN_ROWS} training rows, got {rows}")
         split, steps, measured = rows - rows // 3, min(horizon, rows // 4), self.measured
         if not measured or measured[0] != steps:
-            origins = np.unique(np.linspace(split, rows - 1, _ORIGINS).astype(int))
+            origins = spread_origins(split, rows)
             try:
                 self.core = self.core or fit(series.cut(None, split), threads)
                 errors = rolling_errors(self.core, series, origins, steps, _CONTEXT, threads)
@@ -100,6 +100,11 @@ def rolling_errors(
     with np.errstate(over="ignore"):
         errors = np.array(truth.rows) - forecasts
     return capped(errors, series.rows[0], ahead)
+
+
+def spread_origins(first: int, rows: int) -> Any:
+    """The rows to forecast from, evenly spaced from `first` to the last."""
+    return np.unique(np.linspace(first, rows - 1, _ORIGINS).astype(int))
 
 
 def capped(errors: Array, rows: Array, ahead: Any) -> Array:

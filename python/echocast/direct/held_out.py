@@ -9,8 +9,6 @@ from .._checks import Array
 from .lags import Design, LagReadout, held_out_rows
 from .member import Member
 
-_ORIGINS = 128  # more would overlap so much that they add little
-
 
 class Backtest:
     """A lag readout of all but the last rows of some numbered sequences."""
@@ -29,7 +27,7 @@ class Backtest:
         Both are (origins, steps, ...). Errors past the end are NaN.
         """
         rows = self.rows[number]
-        origins = np.unique(np.linspace(first, len(rows) - 1, _ORIGINS).astype(int))
+        origins = intervals.spread_origins(first, len(rows))
         ahead = origins[:, None] + np.arange(steps)
         places = np.minimum(ahead, len(rows) - 1)
         errors = rows[places] - self.readout.forecast_from(rows, origins, steps)
