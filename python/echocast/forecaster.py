@@ -228,7 +228,8 @@ class Forecaster(BaseEstimator):
         """
         if self._partitions:
             raise ValueError("a model fitted on a Dask frame takes no update; fit it again")
-        if (core := self._fitted().core) and (self._fills_gaps or self._schema.is_panel):
+        core = self._fitted().core
+        if self._fills_gaps or self._schema.is_panel:
             core, self._schema = updating.update(
                 core, self._schema, rows, exog, thread_count(self.n_jobs)
             )
