@@ -1,5 +1,6 @@
 """What the shell asks of a model."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 from . import intervals
@@ -10,6 +11,8 @@ from .sequences import Sequences
 State = dict[str, Any]
 Future = list[Array] | None
 """For each sequence, the regressors of the rows to come."""
+Fit = Callable[[Sequences, int], "Core"]
+"""Fits a core on the sequences, with this many threads."""
 
 _KINDS: dict[str, type["Core"]] = {}
 

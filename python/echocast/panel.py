@@ -8,10 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from ._checks import Array
-from .core import Core, Future, State, load_core, save_core
+from .core import Core, Fit, Future, State, load_core, save_core
 from .sequences import Sequences
 
-Fit = Callable[[Sequences, int], Core]
 Failures = dict[int, str]
 """Why series could not be fitted, by their numbers."""
 

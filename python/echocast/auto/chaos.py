@@ -6,9 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from .._kernels import auto as kernels
-from ..core import Core
+from ..core import Core, Fit
 from ..intervals import rolling_errors
-from ..panel import Fit
 from ..sequences import Sequences
 from .blends import Blends
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from ..core import Fit
 from ..frames.table import note
 from ..long.core import Readouts
 from ..long.seasons import MOST_ROWS, Seasons, borne_out
-from ..panel import Fit
 from ..sequences import Sequences
 from .blends import MAX_REGRESSORS, Blends, Settings
 from .chaos import NONLINEAR, closed_loops

@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 
 from .._checks import Array
-from ..core import Core, Future, State
+from ..core import Core, Fit, Future, State
 from ..frames.timeline import Timeline
 from ..sequences import Sequences
 from .times import is_dated, rows_of
-from .wrapper import Fit, Wrapper
+from .wrapper import Wrapper
 
 _MOST_ROWS_A_DAY = 86_400  # at finer steps the skipped hour could outweigh the data
 _PROBE_DAYS = np.arange(0, 400, 20)  # summer time lasts longer than their spacing

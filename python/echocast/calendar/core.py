@@ -8,13 +8,13 @@ from typing import Any, Self
 import numpy as np
 
 from .._checks import Array
-from ..core import Core, Future, State
+from ..core import Core, Fit, Future, State
 from ..frames.timeline import Timeline
 from ..sequences import Sequences
 from .clock import OnLocalClock
 from .effects import Effects
 from .times import is_dated
-from .wrapper import Fit, Wrapper
+from .wrapper import Wrapper
 
 _LONGEST_WEEK = 7 * 86_400  # in rows
 _OTHER_UNITS = 5  # a ratio of sizes that seasons and growth seldom reach

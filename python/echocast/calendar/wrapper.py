@@ -1,14 +1,11 @@
 """What the cores of this package share: they hold another core, and know where it stands."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
 from ..core import Core, State, load_core, save_core
 from ..frames.timeline import Timeline
 from ..sequences import Sequences
-
-Fit = Callable[[Sequences, int], Core]
 
 
 @dataclass
