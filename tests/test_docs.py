@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
+OPTIONAL = {"torch", "statsforecast"}  # `make test` installs neither
 PAGES = [
     page
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -20,7 +21,8 @@ def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "agg")
     names = {}
     for example in re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL):
-        if "import torch" not in example or find_spec("torch"):
+        imported = re.findall(r"^(?:from|import) (\w+)", example, re.MULTILINE)
+        if all(map(find_spec, OPTIONAL.intersection(imported))):
             exec(compile(example, page.name, "exec"), names)
     assert names.keys() - {"__builtins__"}
 

@@ -40,6 +40,7 @@ class Forecaster(BaseEstimator):
     """
 
     _core_type: ClassVar[type[Core]] = Core
+    _takes_exog: ClassVar[bool] = True
     _fills_gaps: ClassVar[bool] = False
     """Whether a single series is filled as those of a panel are, and a list is a panel."""
 

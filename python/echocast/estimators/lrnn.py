@@ -71,6 +71,7 @@ class LRNN(Forecaster):
     random_state: Any = 0
 
     _core_type = LinearNetwork
+    _takes_exog = False
 
     rmse_ = property(lambda self: self._core.rmse)
     kind_ = property(lambda self: self._core.method)
