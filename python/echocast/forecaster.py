@@ -3,6 +3,7 @@
 import copy
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from sklearn.utils import RegressorTags
 from sklearn.utils.validation import validate_data
 
 from . import frames, partitions, updating
-from ._checks import Array, as_numbers, check_int, check_real, check_size, is_dask
+from ._checks import Array, as_numbers, check_int, check_real, check_size, is_dask, is_several
 from ._kinds import is_frame, is_panel
 from ._runtime import thread_count
 from .core import Core, Future, State
@@ -46,6 +47,7 @@ class Forecaster(BaseEstimator):
 
     n_jobs: int | None = None
     progress: bool = False
+    resample: Any = None
 
     _schema: Schema
     _position: Position
@@ -86,9 +88,7 @@ class Forecaster(BaseEstimator):
             self._partitions, self.report_ = fitted, report
         else:
             self._start(X, y, exog)
-        if "report_" in vars(self):
-            self.report_.warn()
-        return self
+        return self._warn_of_data()
 
     def partial_fit(
         self, X: Any, y: Any = None, *, exog: Any = None, forgetting: float = 1.0
@@ -100,7 +100,7 @@ class Forecaster(BaseEstimator):
         """
         forgetting = check_real("forgetting", forgetting, 0, 1, above=True)
         if "_position" not in vars(self) and not self._partitions:
-            return self._start(X, y, exog, forgetting)
+            return self._start(X, y, exog, forgetting)._warn_of_data()
         position, threads = self._single(X), thread_count(self.n_jobs)
         data = self._schema.read_examples(X, y, exog, threads, self._appended)
         self._move(position.learn(data, forgetting, threads, self.progress), len(data.rows[-1]))
@@ -185,10 +185,10 @@ class Forecaster(BaseEstimator):
             return self._predict_chunks(X, threads)
         steps = 1 if generative_steps is None else check_int("generative_steps", generative_steps)
         if history is None:
-            data = schema.read("X", X, exog, steps, threads)
+            data = schema.read("X", X, exog, steps, threads, as_given=generative_steps is None)
             core, fresh = position.before(data)
         else:
-            (X, exog), fresh = schema.plain(X, exog), False
+            (X, exog), fresh = schema.plain(X, exog, as_given=generative_steps is None), False
             data = schema.read_rows("X", X, threads)
             self._single(history)
             past = schema.read_rows("history", schema.plain(history, None)[0], threads)
@@ -210,15 +210,18 @@ class Forecaster(BaseEstimator):
         """R² of `predict(X)` against y or, without y, against the next rows of X."""
         from sklearn.metrics import r2_score
 
-        self._single(X)
-        X, exog = self._schema.plain(X, exog)
-        data = self._schema.read_rows("X", X, 1)
+        position, schema, threads = self._single(X), self._schema, thread_count(self.n_jobs)
+        X, exog = schema.plain(X, exog, as_given=y is not None)
+        data = schema.with_exog(schema.read_rows("X", X, 1), exog, int(y is not None), 1)
         if y is None:
-            inputs, truth = data.cut(None, -1).rows, data.cut(1, None).rows
+            if min(data.lengths) < 2:
+                raise ValueError("without y, score needs at least 2 rows of X")
+            truth = data.cut(1, None).rows
+            data = replace(data, rows=data.cut(None, -1).rows, known_summary=None)
         else:
-            inputs, truth = data.rows, data.read_beside("y", self._schema.plain_y(y), 1).rows
-        outputs = self.predict(inputs if data.several else inputs[0], exog=exog)
-        outputs = np.concatenate(outputs) if data.several else outputs
+            truth = data.read_beside("y", schema.plain_y(y), 1).rows
+        core, fresh = position.before(data)
+        outputs = core.predict(data, fresh, threads, self.progress)
         return float(r2_score(np.concatenate(truth), outputs, sample_weight=sample_weight))
 
     def update(self, rows: Any, exog: Any = None) -> Self:
@@ -232,7 +235,7 @@ class Forecaster(BaseEstimator):
         core = self._fitted().core
         if self._fills_gaps or self._schema.is_panel:
             core, self._schema = updating.update(
-                core, self._schema, rows, exog, thread_count(self.n_jobs)
+                core, self._schema, rows, self._schema.needed(exog), thread_count(self.n_jobs)
             )
             self._position = Position(core)
             return self
@@ -277,8 +280,10 @@ class Forecaster(BaseEstimator):
     def _start(self, X: Any, y: Any, exog: Any, forgetting: float | None = None) -> Self:
         """A fit that gives no warning. With `forgetting`, X is the first of several chunks."""
         threads, table, columns = thread_count(self.n_jobs), None, None
-        if y is None and (self._fills_gaps or is_frame(X) or isinstance(X, frames.Table)):
-            table = frames.read(X, exog, fill=self._fills_gaps, lists=self._fills_gaps)
+        has_names = is_frame(X) or (is_frame(exog) and not is_several(X) and not is_dask(X))
+        if y is None and (self._fills_gaps or has_names or isinstance(X, frames.Table)):
+            fill = self._fills_gaps
+            table = frames.read(X, exog, fill=fill, lists=fill, resample=self.resample)
             data, flat = table.sequences, table.layout.kind != "wide"
         else:
             data, flat = read_examples(X, y, exog, threads, False if forgetting is None else None)
@@ -298,10 +303,15 @@ class Forecaster(BaseEstimator):
         self._forget()
         if columns:
             self.__dict__.update(vars(columns))
-        if table and (many or self._fills_gaps):
+        if table and (many or self._fills_gaps or str(table.report)):
             self.report_ = table.report
         self._schema = Schema.of(type(self).__name__, data, flat, y, exog, table and table.layout)
         self._position, self._appended, self.n_features_in_ = position, 0, data.channels
+        return self
+
+    def _warn_of_data(self) -> Self:
+        if "report_" in vars(self):
+            self.report_.warn()
         return self
 
     def _forget(self) -> None:

@@ -147,7 +147,7 @@ def _reference(
 def _values(name: str, data: Any, y_true: Any, min_rows: int = 1) -> Array:
     """`data` as an array, in the order of the columns and dates that it shares with `y_true`."""
     if is_frame(data) and hasattr(type(data), "columns"):
-        import narwhals as nw
+        import narwhals.stable.v2 as nw
 
         frame = nw.from_native(data)
         for key, dtype in frame.collect_schema().items():

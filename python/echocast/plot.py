@@ -160,7 +160,7 @@ def _curves(result: Any, history: frames.Layout) -> dict[str, _Curve]:
             for channel, values in enumerate(np.reshape(part, (len(part), -1)).T)
         }
         return _by_name(columns)
-    table = read_table("the forecast", result, regressors=True)
+    table = read_table("the forecast", result, wide=True)
     curves = _by_name(dict(zip(map(str, table.layout.names), table.values.T, strict=True)))
     if table.ticks is None or table.stamps is None:
         return curves

@@ -7,7 +7,7 @@ import numpy as np
 
 from . import _kernels, frames
 from ._checks import Array, as_numbers, check_channels, is_dask
-from ._kinds import is_frame
+from ._kinds import column_names, is_frame
 from .core import Future, State
 from .frames import Layout, Table
 from .sequences import Sequences
@@ -66,7 +66,7 @@ class Schema:
         cls, estimator: str, data: Sequences, flat: bool, y: Any, exog: Any, layout: Any = None
     ) -> "Schema":
         targets = None if y is None else data.targets[0].shape[1] if data.targets else 0
-        names = _names(y), _text(layout.exog_names) if layout else _names(exog)
+        names = names_of(y), _text(layout.exog_names) if layout else names_of(exog)
         return cls(estimator, data.channels, data.regressors, targets, flat, *names, layout)
 
     @property
@@ -74,13 +74,20 @@ class Schema:
         return self.layout is not None and self.layout.ids is not None
 
     def read(
-        self, name: str, rows: Any, exog: Any, extra: Any, threads: int, ahead: int | None = None
+        self,
+        name: str,
+        rows: Any,
+        exog: Any,
+        extra: Any,
+        threads: int,
+        ahead: int | None = None,
+        as_given: bool = False,
     ) -> Sequences:
         """Later rows, with regressors that run `extra` rows further.
 
         Given `ahead`, the rows seen since `fit`, any dates must be the next ones.
         """
-        rows, exog = self.plain(rows, exog, ahead, paired=not extra)
+        rows, exog = self.plain(rows, exog, ahead, paired=not extra, as_given=as_given)
         data = self.with_exog(self.read_rows(name, rows, threads), exog, extra, threads)
         return data if ahead is None else self._dated(data, ahead)
 
@@ -114,47 +121,63 @@ class Schema:
         return self._dated(data, ahead)
 
     def plain(
-        self, rows: Any, exog: Any, ahead: int | None = None, paired: bool = False
+        self,
+        rows: Any,
+        exog: Any,
+        ahead: int | None = None,
+        paired: bool = False,
+        as_given: bool = False,
     ) -> tuple[Any, Any]:
         """A frame's values in the training order, and its own regressors followed by `exog`.
 
-        If `paired`, `exog` is for those rows alone, and is matched to them as in `fit`.
+        If `paired`, `exog` is for those rows alone, and is matched to them as in `fit`. With
+        `as_given`, the caller pairs something with the rows, so they must not need sorting.
         """
+        exog = self.needed(exog)
         if paired and self.layout and is_frame(rows):
-            return frames.read_following(self.layout, rows, exog, ahead)
-        exog = exog if exog is None else _by_name("exog", exog, self.exog_names)
+            return frames.read_following(self.layout, rows, exog, ahead, as_given)
+        if exog is not None and self.layout and (self.layout.categories or is_frame(exog)):
+            exog = frames.read_regressors(self.layout, exog)
+        else:
+            exog = by_name("exog", exog, self.exog_names)
         if not is_frame(rows):
             return rows, exog
         if not self.layout:
             check_time_order(rows)
             return rows, exog
-        values, own = frames.read_following(self.layout, rows, None, ahead)
-        if exog is not None:
-            check_time_order(rows)
+        as_given = as_given or exog is not None
+        values, own = frames.read_following(self.layout, rows, None, ahead, as_given)
         if own is None or exog is None:
             return values, exog if own is None else own
         return values, np.vstack([own, as_numbers("exog", exog).reshape(-1, own.shape[1])])
 
+    def needed(self, exog: Any) -> Any:
+        """`exog`, or None if training left out all its columns."""
+        if not self.regressors and self.layout and self.layout.unused and is_frame(exog):
+            names = column_names(exog) if hasattr(exog, "columns") else [getattr(exog, "name", "")]
+            if self.layout.unused.keys() & set(map(str, names)):
+                return None
+        return exog
+
     def plain_y(self, y: Any) -> Any:
-        return _by_name("y", y, self.y_names)
+        return by_name("y", y, self.y_names)
 
     def read_future(self, exog: Any, horizon: int, layout: Layout | None, ahead: int) -> Future:
         """The regressors of the `horizon` rows that come `ahead` rows after those of `layout`."""
-        if exog is None and not self.regressors:
+        self._check_exog_given((exog := self.needed(exog)) is not None)
+        if exog is None:
             return None
-        if exog is None or not self.regressors:
-            self.check_regressors(exog is not None, 0)
         if not layout:
             return self.with_exog(_NO_ROWS.cut(0, 0), self.plain(None, exog)[1], horizon, 1).exog
         future = frames.read_future(layout, exog, horizon, ahead)
-        self.check_regressors(True, future.shape[2])
+        check_channels("exog", future.shape[2], self.regressors, self.estimator)
         return list(future)
 
     def read_history(
         self, history: Any, exog: Any, horizon: int, fill: bool
     ) -> tuple[Table, Future]:
         """A history with dates or ids, and the regressors that follow it."""
-        table, exog = frames.read_history(self.layout, history, exog, horizon, fill)
+        table, exog = frames.read_history(self.layout, history, self.needed(exog), horizon, fill)
         check_channels("history", table.values.shape[1], self.channels, self.estimator)
         future = self.read_future(exog, horizon, table.layout, 0)
         self.check_regressors(table.exog is not None, table.sequences.regressors)
@@ -170,11 +193,14 @@ class Schema:
         return self.flat if given is None or self.targets is not None else given.form == "flat"
 
     def check_regressors(self, given: bool, count: int) -> None:
+        self._check_exog_given(given)
+        check_channels("exog", count, self.regressors, self.estimator)
+
+    def _check_exog_given(self, given: bool) -> None:
         if given and not self.regressors:
             raise ValueError("the model was fitted without exog")
         if not given and self.regressors:
             raise ValueError("the model was fitted with exog, so it needs exog here too")
-        check_channels("exog", count, self.regressors, self.estimator)
 
     def to_state(self) -> State:
         return asdict(self)
@@ -195,18 +221,23 @@ def check_time_order(rows: Any) -> None:
         raise ValueError("the rows of X are not in time order; sort X, and y or exog, by date")
 
 
-def _by_name(name: str, data: Any, known: list[str]) -> Any:
-    """A frame given as y or exog, with the columns that it had in training."""
-    if not known or not (given := _names(data)):
+def by_name(name: str, data: Any, known: list[str]) -> Any:
+    """A frame, or each of a list, with the columns that it had in training and in their order."""
+    if not known or not (given := names_of(data)):
         return data
+    if isinstance(data, list | tuple):
+        return [by_name(name, own, known) for own in data]
     if not set(known) <= set(given):
         raise ValueError(f"{name} had the columns {known} in training, but has {given}")
-    return data[known]
+    return data.select(known) if hasattr(data, "column_names") else data[known]
 
 
-def _names(data: Any) -> list[str]:
-    is_table = data is not None and is_frame(data) and len(data.shape) == 2
-    return _text(list(data.columns)) if is_table else []
+def names_of(data: Any) -> list[str]:
+    """The column names of a frame, or of the first of a list, if they are all text."""
+    data = data[0] if isinstance(data, list | tuple) and data else data
+    if not is_frame(data) or len(data.shape) != 2:
+        return []
+    return _text(column_names(data)[: data.shape[1]])
 
 
 def _text(names: list[Any]) -> list[str]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from . import _kernels
 from ._checks import Array, as_numbers, check_finite, is_several
+from ._kinds import column_names, is_frame
 
 LARGEST = 1e300
 """Differences of larger values overflow."""
@@ -41,7 +42,7 @@ class Sequences:
             rows, form = ([array], "table") if array.ndim == 2 else ([array[:, None]], "flat")
         elif isinstance(data, list | tuple):
             rows, form = [as_numbers(name, part) for part in data], "list"
-            names = {tuple(part.columns) for part in data if hasattr(part, "columns")}
+            names = {tuple(column_names(part)[: part.shape[1]]) for part in data if is_frame(part)}
             if len({part.shape[1:] for part in rows}) > 1 or len(names) > 1:
                 raise ValueError(f"{name} must hold 2-D arrays with the same columns in order")
         else:

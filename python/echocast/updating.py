@@ -22,7 +22,7 @@ def update(core: Any, schema: Schema, rows: Any, exog: Any, threads: int) -> tup
         (np.abs(part) > LARGEST).any() for part in (table.values, table.exog) if part is not None
     ):
         raise ValueError(f"the rows hold values past the limit of {LARGEST:g}")
-    if str(table.report):
+    if table.report.gaps or table.report.missing:
         _fill(core, table, schema.is_panel, threads)
     core = core.advance(table.sequences, threads)
     table.report.warn()

@@ -69,7 +69,7 @@ def test_regressors_are_matched_by_name_and_date():
     model = Drift().fit(WALK[:60], exog=drivers[:60][::-1])
     shuffled = drivers[["other", "price"]][::-1]
     np.testing.assert_allclose(model.forecast(2, exog=shuffled) - WALK.iloc[59], [60, 61])
-    for exog in (shuffled[-22:], drivers.to_numpy()[:22]):
+    for exog in (shuffled, drivers.to_numpy()[:22]):
         np.testing.assert_allclose(
             model.forecast(2, history=WALK[:20], exog=exog) - WALK.iloc[19], [20, 21]
         )
@@ -78,7 +78,7 @@ def test_regressors_are_matched_by_name_and_date():
     with pytest.raises(ValueError, match=r"lacks the columns \['price'\]"):
         model.forecast(2, exog=drivers[["other"]])
     with pytest.raises(ValueError, match="must have 22 rows"):
-        model.forecast(2, history=WALK[:20], exog=drivers)
+        model.forecast(2, history=WALK[:20], exog=drivers.to_numpy())
 
 
 def test_one_series_is_not_filled():

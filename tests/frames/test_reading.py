@@ -71,12 +71,11 @@ def test_iso_text_counts_as_dates():
 
 
 @pytest.mark.parametrize("convert", LIBRARIES)
-def test_duplicates_are_named(convert):
+def test_repeated_times_are_averaged(convert):
     data = long_frame(a=3, b=4)
-    with pytest.raises(
-        ValueError, match=r"duplicate timestamps: 2020-02-01 in a, 2020-03-01 in b$"
-    ):
-        frames.read(convert(pd.concat([data, data.loc[[1, 5, 5]]])))
+    panel = frames.read(convert(pd.concat([data, data.loc[[1, 5, 5]].assign(y=[3, np.nan, 104])])))
+    assert panel.values.ravel().tolist() == [0, 2, 2, 100, 101, 103, 103]
+    assert panel.report.repeats == {"a": 1, "b": 2}
 
 
 def test_filling_stays_inside_each_series():

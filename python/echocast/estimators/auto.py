@@ -38,7 +38,7 @@ class AutoForecaster(Forecaster):
     `explain` says what was chosen and why.
 
     `fit` takes an array or frame with a column a channel, a list of series, or a long frame with
-    `unique_id`, `ds` and `y`, whose other columns of numbers are regressors.
+    `unique_id`, `ds` and `y`, whose other columns of numbers or categories are regressors.
 
     Parameters
     ----------
@@ -53,6 +53,9 @@ class AutoForecaster(Forecaster):
         "median", or "mean" for forecasts that are to be added up. Skewed data has the larger mean.
     bounds
         (low, high), each None, a number or one for each channel. They hold for quantiles too.
+    resample
+        An interval such as "15min", "1h", "1D", "1W" or "MS", a timedelta, or a number for times
+        that are numbers. The rows of each interval are averaged, in later data too.
     random_state
         The seed of the reservoirs' weights. None draws new ones at each fit.
     n_jobs
@@ -65,7 +68,7 @@ class AutoForecaster(Forecaster):
     season_lengths_ : list of int
         The seasons in use; in a panel, those of most series.
     report_ : frames.DataReport
-        What was filled in, and which series were left out.
+        What was filled in or averaged, and which series and columns were left out.
     """
 
     season_length: Any = None
@@ -74,6 +77,7 @@ class AutoForecaster(Forecaster):
     strategy: str = "recursive"
     point: str = "median"
     bounds: Any = None
+    resample: Any = None
     random_state: int | None = 0
     n_jobs: int | None = None
 
@@ -99,14 +103,25 @@ class AutoForecaster(Forecaster):
             if not found and str(series) not in self.report_.skipped:
                 raise ValueError(f"the model has no series {series!r}")
             left_out = f"{series}: left out, as {self.report_.skipped.get(str(series))}"
-            return "\n".join(map(str, found)) or left_out
+            return "\n".join([*map(str, found), *self._inputs()]) if found else left_out
         choices = self.choices_
         lines = [str(choice) for choice in choices[:_EXPLAINED]]
         if len(choices) > _EXPLAINED:
             kinds = Counter(choice.kind for choice in choices).most_common()
             counts = ", ".join(f"{count:,} {kind}" for kind, count in kinds)
             lines.append(f"and {len(choices) - _EXPLAINED:,} more; in all {counts}")
-        return "\n".join(filter(None, [*lines, str(self.report_)]))
+        return "\n".join(filter(None, [*lines, *self._inputs(), str(self.report_)]))
+
+    def _inputs(self) -> list[str]:
+        """A line that names the regressors, and one on resampling, where they apply."""
+        layout = self._parts()[0]._schema.layout
+        assert layout
+        names = [
+            f"{name} ({len(own)} categories)" if (own := layout.categories.get(name)) else name
+            for name in map(str, layout.exog_names)
+        ]
+        lines = [f"regressors: {', '.join(names)}"] if names else []
+        return lines + [f"rows averaged over each {layout.resample}"] * bool(layout.resample)
 
     def _parts(self) -> list[Self]:
         """The fitted models: this one, or one for each partition of a Dask frame."""

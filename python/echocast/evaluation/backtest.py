@@ -13,6 +13,7 @@ from .._runtime import thread_count
 from ..forecaster import Forecaster, forecast_with_bounds
 from ..frames import Table
 from ..frames.filling import refill
+from ..frames.resampling import check_rule
 from ..intervals import bounds_of, check_levels
 from ..metrics import naive_error
 from ..panel import Failures
@@ -54,7 +55,11 @@ def backtest(
     models = _named(model)
     horizon, windows = check_int("horizon", horizon), check_int("windows", windows)
     step, bounds = horizon if step is None else check_int("step", step), bounds_of(level, quantiles)
-    table, needed = frames.read(series, exog), horizon + (windows - 1) * step + 2
+    rules = {check_rule(own.resample) for own in models.values()} - {None}
+    if len(rules) > 1:
+        raise ValueError("the models are scored on the same rows, so they must resample alike")
+    table = frames.read(series, exog, resample=next(iter(rules), None))
+    needed = horizon + (windows - 1) * step + 2
     lengths = np.diff(table.offsets).tolist()
     why = f"rows, and {windows:,} windows of {horizon:,} need {needed:,}"
     table = table.without({i: f"it has {n} {why}" for i, n in enumerate(lengths) if n < needed})

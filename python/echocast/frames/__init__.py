@@ -6,7 +6,7 @@ table.layout.write({"": forecasts}) # (series, horizon, channels) as a frame wit
 """
 
 from .layout import Layout
-from .matching import read_following, read_future, read_history
+from .matching import read_following, read_future, read_history, read_regressors
 from .new_rows import read_new_rows
 from .reading import read
 from .table import DataReport, DataWarning, Table, warn_of_unbounded
@@ -21,5 +21,6 @@ __all__ = [
     "read_future",
     "read_history",
     "read_new_rows",
+    "read_regressors",
     "warn_of_unbounded",
 ]

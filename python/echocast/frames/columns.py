@@ -1,86 +1,120 @@
 """Which columns of a frame are the ids, the times, the values and the regressors."""
 
 import re
-from numbers import Number
+from dataclasses import replace
 from typing import Any
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
 
-from .._checks import Array, as_numbers
+from .._checks import as_numbers
 from .._kinds import is_frame
+from . import regressors
 from .layout import ID, TARGET, TIME, Layout
+from .periods import YEARS, find_spelling
+from .regressors import Columns, first_value, holds_numbers, is_numeric, read_numbers
 from .stamps import Ints, Stamps, holds_dates, read_stamps, refuse_nulls
-from .table import Table, note, offsets_of, some
+from .table import DataReport, Table, note, offsets_of
 from .timeline import Timeline, infer
 
 _LOCAL_DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}\b")
 
 
-def read_table(
-    name: str, data: Any, *, regressors: bool = False, wanted: list[Any] | None = None
-) -> Table:
-    """The columns of `data`, sorted by series and time.
+def read_table(name: str, data: Any, fitted: Layout | None = None, *, wide: bool = False) -> Table:
+    """The values and regressors of `data`, sorted by series and time. Times may repeat.
 
-    With `regressors` no column is `y`; `wanted` picks some by name.
+    Later data is read as that of `fitted` was. With `wide`, `y` is a column like any other.
     """
     if not is_frame(data):
         return _read_array(name, data)
+    table, columns, series = _open(name, data, fitted, needs_target=not wide)
+    layout = table.layout
+    if layout.time_name == TIME and not layout.time_in_index and TARGET in columns and not wide:
+        layout.kind, extra, columns = "long", columns, {TARGET: columns.pop(TARGET)}
+        if fitted:
+            extra = _own_regressors(extra, fitted, layout)
+        else:
+            extra = regressors.choose(extra, series, layout, with_text=False)
+        layout.exog_names = list(extra)
+        table.exog = regressors.encode(name, extra, layout.categories) if extra else None
+    elif any(map(holds_numbers, columns.values())):
+        # Dates that were not read must not be dropped: the rows may be in any order.
+        for key, column in list(columns.items()):
+            if not holds_numbers(column) and not _LOCAL_DATE.match(str(first_value(column))):
+                layout.unused[str(key)] = "it holds no numbers"
+                del columns[key]
+    layout.names, table.values = list(columns), read_numbers(name, columns)
+    return _finished(table, series, fitted)
+
+
+def read_exog(data: Any, fitted: Layout | None = None, wanted: list[Any] | None = None) -> Table:
+    """Regressors, as the values of a table: any, or those of `fitted` that are `wanted`."""
+    if not is_frame(data):
+        if fitted and fitted.categories:
+            raise ValueError(f"exog must be a frame, as {list(fitted.categories)} hold categories")
+        table = _read_array("exog", data)
+        table.layout.exog_names = table.layout.names
+        return table
+    table, columns, series = _open("exog", data, fitted, needs_target=False)
+    layout = table.layout
+    if fitted and fitted.exog_names:
+        wanted, layout.categories = wanted or fitted.exog_names, fitted.categories
+        if not (lacking := [key for key in wanted if key not in columns]):
+            for key in [key for key in columns if key not in (TARGET, *fitted.exog_names)]:
+                layout.unused[str(key)] = "it was no regressor in training"
+            columns = {key: columns[key] for key in wanted}
+        elif layout.kind != "series" and all(isinstance(key, str) for key in [*wanted, *columns]):
+            raise ValueError(f"exog lacks the columns {lacking}")
+        elif len(columns) == len(wanted):  # one side has no names
+            columns = dict(zip(wanted, columns.values(), strict=True))
+    else:
+        columns = regressors.choose(columns, series, layout, with_text=True)
+    layout.exog_names, table.values = list(columns), np.empty((len(series), 0))
+    if columns:
+        table.values = regressors.encode("exog", columns, layout.categories)
+    return _finished(table, series, fitted)
+
+
+def _open(
+    name: str, data: Any, fitted: Layout | None, needs_target: bool
+) -> tuple[Table, Columns, Ints]:
+    """A table with the ids and times of a frame, its other columns, and each row's series."""
     frame, series_name = _as_frame(data)
     if not len(frame):
         raise ValueError(f"{name} has no rows")
-    columns = {column: frame.get_column(column) for column in frame.columns}
-    layout = Layout(str(frame.implementation), "wide")
-    if ID in columns and not (TIME in columns and (TARGET in columns or regressors)):
+    columns = {_plain(key): frame.get_column(key) for key in frame.columns}
+    layout = Layout(str(frame.implementation), "series" if series_name else "wide")
+    if ID in columns and not (TIME in columns and (TARGET in columns or not needs_target)):
         raise ValueError(f"a panel needs the columns unique_id, ds and y, got {frame.columns}")
-
     series = _read_ids(columns.pop(ID), layout) if ID in columns else np.zeros(len(frame), np.int64)
     table = Table(np.empty(0), offsets_of(np.bincount(series)), None, layout)
-    _read_times(frame, columns, table)
-    if layout.time_name == TIME and not layout.time_in_index and TARGET in columns:
-        if not regressors:
-            layout.kind = "long"
-        # Text beside a long frame, such as a region's name, describes the series.
-        columns = {key: c for key, c in columns.items() if key == TARGET or _is_numeric(c)}
-    if layout.kind == "long":
-        extra, columns = columns, {TARGET: columns.pop(TARGET)}
-        layout.exog_names = list(extra)
-        table.exog = _read_numbers(name, extra) if extra else None
-    elif series_name:
-        layout.kind = "series"
-    elif wanted and all(isinstance(key, str) for key in [*wanted, *columns]):
-        if lacking := [key for key in wanted if key not in columns]:
-            raise ValueError(f"{name} lacks the columns {lacking}")
-        columns = {key: columns[key] for key in wanted}
+    _read_times(frame, columns, table, fitted)
     if not columns:
         raise ValueError(f"{name} has no column of values")
-    layout.names = [_plain(key) for key in series_name or columns]
-    table.values = _read_numbers(name, columns)
-    if table.ticks is not None and not isinstance(order := _time_order(table, series), slice):
-        ticks, table = table.ticks[order], table.take(order, np.diff(table.offsets))
-        table.ticks, table.order = ticks, order
-    return table
+    return table, {_plain(series_name[0]): columns["values"]} if series_name else columns, series
 
 
-def _time_order(table: Table, series: Ints) -> Ints | slice:
-    """The rows by series and time. Duplicates are an error."""
-    assert table.ticks is not None and table.stamps
-    ticks = table.ticks
-    later = (series[1:] == series[:-1]) & (ticks[1:] > ticks[:-1])
-    if (later | (series[1:] > series[:-1])).all():
-        return slice(None)
-    order = np.lexsort([ticks, series])
-    series, ticks = series[order], ticks[order]
-    repeats = (series[1:] == series[:-1]) & (ticks[1:] == ticks[:-1])
-    if repeats.any():
-        rows, ids = np.flatnonzero(np.diff(repeats, prepend=False) & repeats), table.layout.ids
-        labels = (
-            table.stamps.label(ticks[row]) + ("" if ids is None else f" in {ids[series[row]]}")
-            for row in rows
-        )
-        advice = "; if a column names several series, call it unique_id" * (ids is None)
-        raise ValueError(f"duplicate timestamps: {some(labels, len(rows))}{advice}")
-    return order
+def _finished(table: Table, series: Ints, fitted: Layout | None) -> Table:
+    """Sorted, and with a report of the unused columns that training did not name already."""
+    named = fitted.unused if fitted else {}
+    unused = {key: why for key, why in table.layout.unused.items() if key not in named}
+    return replace(table, report=DataReport(unused=unused)).in_time_order(series)
+
+
+def _own_regressors(columns: Columns, fitted: Layout, layout: Layout) -> Columns:
+    """Those of a later long frame, in the order of training. None may pass for another."""
+    known, layout.categories = fitted.exog_names, fitted.categories
+    own = {key: columns[key] for key in known if key in columns}
+    for key, column in columns.items():
+        if key in own or str(key) in fitted.unused:
+            continue
+        if not is_numeric(column):
+            layout.unused[str(key)] = "it was no regressor in training"
+        elif known and all(isinstance(name, str) for name in known):
+            raise ValueError(f"column {key!r} is none of the regressors in training, {known}")
+        else:
+            own[key] = column
+    return own
 
 
 def _read_array(name: str, data: Any) -> Table:
@@ -99,6 +133,10 @@ def _as_frame(data: Any) -> tuple[nw.DataFrame[Any], list[Any]]:
     levels = getattr(getattr(data, "index", None), "names", ())
     if ID in levels or (TIME in levels and ID in getattr(data, "columns", ())):
         data = data.reset_index()
+    if hasattr(data, "column_names"):  # Arrow cannot sort or pick the rows of text views
+        for number, column in enumerate(data.schema):
+            if column.type == "string_view":
+                data = data.set_column(number, column.name, data[number].cast("large_string"))
     frame = nw.from_native(data, allow_series=True)
     if isinstance(frame, nw.Series):
         return frame.alias("values").to_frame(), [frame.name]
@@ -135,7 +173,9 @@ def _read_ids(ids: nw.Series[Any], layout: Layout) -> Ints:
     return ids.rank("dense").to_numpy().astype(np.int64) - 1
 
 
-def _read_times(frame: nw.DataFrame[Any], columns: dict[Any, nw.Series[Any]], table: Table) -> None:
+def _read_times(
+    frame: nw.DataFrame[Any], columns: Columns, table: Table, fitted: Layout | None
+) -> None:
     """Takes the time column out of `columns`, or else reads a pandas index."""
     layout, index = table.layout, nw.maybe_get_index(frame)
     dated = [TIME] if TIME in columns else [key for key in columns if holds_dates(columns[key])]
@@ -148,8 +188,8 @@ def _read_times(frame: nw.DataFrame[Any], columns: dict[Any, nw.Series[Any]], ta
         layout.time_name, layout.time_in_index = _plain(index.name), True
         if index.nlevels > 1:
             _refuse_stacked(index)
-        elif index.dtype.kind not in "iuf" and holds_dates(labels := _labels(index)):
-            table.ticks, table.stamps = read_stamps("the index", labels)
+        elif _holds_times(index, fitted):
+            table.ticks, table.stamps = read_stamps("the index", _labels(index))
             return
         elif isinstance(first := index[0], str) and _LOCAL_DATE.match(first):
             note(
@@ -164,10 +204,26 @@ def _labels(index: Any) -> nw.Series[Any]:
     return nw.from_native(index.to_series(), series_only=True)
 
 
+def _holds_times(index: Any, fitted: Layout | None) -> bool:
+    """Whether an index holds dates, periods such as 202312, or years, and not row numbers."""
+    if index.dtype.kind not in "iuf":
+        return holds_dates(_labels(index))
+    if index.hasnans or (index.dtype.kind == "f" and (index.to_numpy() % 1).any()):
+        return False
+    if YEARS.start <= index.min() and index.max() < YEARS.stop:
+        # Rising numbers may as well be some rows of a longer table.
+        is_named = str(index.name).casefold() in (TIME, "year")
+        return is_named or not index.is_monotonic_increasing or bool(fitted and fitted.dated)
+    is_count = bool(fitted and fitted.timeline and not fitted.dated)
+    return not is_count and find_spelling(index.to_numpy(np.int64)) is not None
+
+
 def _refuse_stacked(index: Any) -> None:
     """Several series under one MultiIndex would pass for one long series."""
     for number, level in enumerate(index.levels):
-        if holds_dates(_labels(level)) and index.get_level_values(number).has_duplicates:
+        is_time = _holds_times(level, None) or str(level.name).casefold() in (TIME, "date", "time")
+        is_outer_year = number == 0 and level.dtype.kind in "iu"  # as of (year, month)
+        if is_time and not is_outer_year and index.get_level_values(number).has_duplicates:
             raise ValueError(
                 f"the index levels {list(index.names)} repeat their dates; for a panel name them "
                 "unique_id and ds, and for one series join them into one index of times"
@@ -178,28 +234,9 @@ def _continued(index: Any) -> Timeline:
     """The steps of an index of evenly rising numbers, or else row numbers after its own."""
     if index.dtype.kind in "iuf" and index.is_monotonic_increasing and np.isfinite(index).all():
         ticks, stamps = read_stamps("the index", _labels(index))
-        if (np.diff(ticks) > 0).all():
+        if (np.diff(ticks) > 0).all() and not stamps.spelling:
             timeline, hops = infer(ticks, np.array([0, len(ticks)]), stamps)
             if (hops == 1).all():
                 return timeline
     last = int(index.max()) if index.dtype.kind in "iu" else len(index) - 1
     return Timeline(Stamps("pandas", "int64"), np.array([last]), 1)
-
-
-def _is_numeric(column: nw.Series[Any]) -> bool:
-    if column.dtype == nw.Object and column.implementation.is_pandas():
-        return isinstance(next(iter(column.to_native().dropna()), None), Number)
-    return column.dtype.is_numeric() or column.dtype == nw.Boolean
-
-
-def _read_numbers(name: str, columns: dict[Any, nw.Series[Any]]) -> Array:
-    values = np.empty((len(next(iter(columns.values()))), len(columns)))
-    for number, (key, column) in enumerate(columns.items()):
-        if column.implementation.is_pandas():
-            native = column.to_native()
-            plain = isinstance(native.dtype, np.dtype) and native.dtype != object
-            array = native.to_numpy() if plain else native.to_numpy(object, na_value=np.nan)
-        else:
-            array = (column.cast(nw.Float64) if _is_numeric(column) else column).to_numpy()
-        values[:, number] = as_numbers(f"column {key!r} of {name}", array)
-    return values

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
@@ -35,6 +35,12 @@ class Layout:
     id_ordered: bool = False
     list_length: int = 0
     """For a list of series, whose ids are their positions: how many it held."""
+    categories: dict[str, list[str]] = field(default_factory=dict)
+    """Those of each regressor that has them, commonest first. The others get an indicator each."""
+    unused: dict[str, str] = field(default_factory=dict)
+    """Columns that are neither values nor regressors, each with the reason."""
+    resample: str | None = None
+    """The interval over which rows are averaged."""
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Layout":
@@ -45,6 +51,15 @@ class Layout:
     def labels(self) -> list[str]:
         """The series' names in messages."""
         return ["y"] if self.ids is None else [str(name) for name in self.ids]
+
+    @property
+    def regressors(self) -> list[str]:
+        """A name for each column that the regressors become, such as `weather=rain`."""
+        return [
+            f"{name}={category}" if category is not None else str(name)
+            for name in self.exog_names
+            for category in self.categories.get(str(name), ["", None])[1:]
+        ]
 
     def numbers_in(self, fitted: Any) -> list[int]:
         """For each of these series, the number of the fitted one that it continues."""

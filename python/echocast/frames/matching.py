@@ -1,15 +1,17 @@
 """Data given after `fit`, matched to the training data by column name, id and date."""
 
+from dataclasses import replace
 from typing import Any
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
 
-from .._checks import Array, as_series, check_finite
+from .._checks import Array, check_finite
 from .._kinds import column_names, is_frame
-from .columns import read_table
-from .layout import ID, TARGET, TIME, Layout
-from .reading import id_numbers, is_list, one_each, read, with_exog
+from .columns import read_exog, read_table
+from .layout import TARGET, TIME, Layout
+from .reading import id_numbers, is_list, one_each, read, read_rows
+from .resampling import averaged
 from .table import Table
 from .timeline import Ints
 
@@ -21,79 +23,99 @@ def read_future(layout: Layout, exog: Any, horizon: int, ahead: int = 0) -> Arra
     """
     if layout.list_length:
         return _future_of_list(layout, exog, horizon)
-    table = read_table("exog", exog, regressors=True, wanted=layout.exog_names)
+    table = read_exog(exog, layout)
     if layout.ids is not None and (table.layout.ids is None or table.ticks is None):
         raise ValueError("exog for a panel must be a frame with unique_id, ds and the regressors")
     values = table.values
     if layout.dated and table.ticks is not None:
-        values = values[_rows_due(layout, table, ahead + 1 + np.arange(horizon))]
+        values = _values_due(layout, table, ahead + 1 + np.arange(horizon))
     elif len(values) != horizon:
         raise ValueError(f"exog has {len(values)} rows, but the horizon is {horizon}")
     check_finite("exog", values)
+    table.report.warn()
     return values.reshape(layout.count, horizon, -1)
+
+
+def read_regressors(layout: Layout, exog: Any) -> Array:
+    """The regressors of training from `exog`, in time order if it has times."""
+    table = read_exog(exog, layout)
+    table.report.warn()
+    return table.values
 
 
 def _future_of_list(layout: Layout, exog: Any, horizon: int) -> Array:
     given = one_each(exog, layout.list_length)
-    future = [as_series(f"exog of series {i}", given[int(i)]) for i in layout.labels]
+    future = [read_exog(given[int(i)], layout).values for i in layout.labels]
     for i, each in zip(layout.labels, future, strict=True):
         if each.shape != (wanted := (horizon, future[0].shape[1])):
             raise ValueError(
                 f"exog of series {i} must have shape {wanted} for the horizon, got {each.shape}"
             )
+        check_finite(f"exog of series {i}", each)
     return np.array(future)
 
 
-def _rows_due(layout: Layout, table: Table, steps: Ints) -> Ints:
-    """The rows of `table` that lie `steps` after the end of each series of `layout`."""
+def _values_due(layout: Layout, table: Table, steps: Ints) -> Array:
+    """The values of `table` that lie `steps` after the end of each series of `layout`."""
     assert layout.timeline and table.stamps and table.ticks is not None
-    stamps, due = layout.timeline.stamps, layout.timeline.ticks(steps)
-    ticks = stamps.convert(table.ticks, table.stamps)
-    owners = np.zeros(len(due), np.int64)
+    stamps, due = layout.timeline.stamps, layout.timeline.ticks(steps).ravel()
+    table = replace(table, ticks=stamps.convert(table.ticks, table.stamps), stamps=stamps)
+    table, owners = averaged("exog", table, layout.resample), np.zeros(layout.count, np.int64)
+    assert table.ticks is not None
     if layout.ids is not None and table.layout.ids is not None:
         owners = id_numbers(layout.ids, table.layout.ids)
-    # Each due time seeks the first row of its series that is not too early.
-    slack = int(layout.timeline.slack)
-    times, ranks = np.unique(np.concatenate([ticks, due.ravel() - slack]), return_inverse=True)
-    series, owners = table.series, np.repeat(owners, len(steps))
-    keys = series * len(times) + ranks[: len(ticks)]
-    found = np.searchsorted(keys, owners * len(times) + ranks[len(ticks) :]).clip(0, len(keys) - 1)
-    if (absent := (series[found] != owners) | (np.abs(ticks[found] - due.ravel()) > slack)).any():
+    owners = np.repeat(owners, len(steps))
+    found, absent = table.rows_at(owners, due, int(layout.timeline.slack))
+    values = table.values[found]
+    if layout.resample:  # an empty interval between two others gets the line between them
+        inside = absent & (table.series[found] == owners) & (found > table.offsets[owners])
+        inside &= table.ticks[found] > due
+        after = found[inside]
+        share = (table.ticks[after] - due[inside]) / (table.ticks[after] - table.ticks[after - 1])
+        values[inside] += share[:, None] * (table.values[after - 1] - table.values[after])
+        absent &= ~inside
+    if absent.any():
         row = int(absent.argmax())
         owner = "" if layout.ids is None else f"series {layout.ids[row // len(steps)]} at "
-        raise ValueError(f"exog has no row for {owner}{stamps.label(int(due.flat[row]))}")
-    return found
+        raise ValueError(f"exog has no row for {owner}{stamps.label(int(due[row]))}")
+    replace(table.report, unused={}).warn()
+    return values
 
 
 def read_later(layout: Layout, rows: Any, exog: Any) -> Table:
     """Rows with their own regressors and those in `exog`, in the order of training."""
-    table, known = read_table("the rows", in_training_order(layout, rows)), layout.exog_names
-    if exog is None:
-        return table
-    table = with_exog(table, exog, [name for name in known if name not in table.layout.exog_names])
-    given = table.layout.exog_names
-    if table.exog is not None and set(given) == set(known) and len(set(known)) == len(given):
-        table.exog = table.exog.take([given.index(name) for name in known], axis=1)
-    return table
+    return read_rows("the rows", in_training_order(layout, rows), exog, None, layout)
 
 
 def read_following(
-    layout: Layout, rows: Any, exog: Any, ahead: int | None
+    layout: Layout, rows: Any, exog: Any, ahead: int | None, as_given: bool = False
 ) -> tuple[Array, Array | None]:
-    """A frame's values and regressors. Given `ahead`, any dates must come next after that many."""
+    """A frame's values and regressors. Given `ahead`, any dates must come next after that many.
+
+    With `as_given` something goes row for row with the frame, so its rows must stay as they are.
+    """
     table = read_later(layout, rows, exog)
     if table.layout.ids is not None:
         raise ValueError("the rows are a panel, but the model was fitted on one series")
+    if as_given and (table.report.repeats or not isinstance(table.order, slice)):
+        raise ValueError(
+            "the rows of X are not in time order, or repeat a time; sort X, and y or exog, by date"
+        )
     line = layout.timeline
-    if ahead is not None and line and layout.dated and table.ticks is not None and table.stamps:
+    if line and layout.dated and table.ticks is not None and table.stamps:
         given = line.stamps.convert(table.ticks, table.stamps)
-        due = line.ticks(ahead + 1 + np.arange(len(given)))[0]
-        if (wrong := np.abs(given - due) > line.slack).any():
-            row = int(wrong.argmax())
-            raise ValueError(
-                f"the rows must follow those seen: {line.stamps.label(due[row])} is due, "
-                f"but row {row} is dated {line.stamps.label(given[row])}"
-            )
+        if ahead is not None:
+            due = line.ticks(ahead + 1 + np.arange(len(given)))[0]
+            if (wrong := np.abs(given - due) > line.slack).any():
+                row = int(wrong.argmax())
+                raise ValueError(
+                    f"the rows must follow those seen: {line.stamps.label(due[row])} is due, "
+                    f"but row {row} is dated {line.stamps.label(given[row])}"
+                )
+        elif (wrong := np.diff(line.steps_to(given)) > 1).any():
+            before, after = map(line.stamps.label, given[wrong.argmax() :][:2])
+            raise ValueError(f"the rows have a gap between {before} and {after}; fill it")
+    table.report.warn()
     return table.values if table.layout.kind == "wide" else table.values[:, 0], table.exog
 
 
@@ -104,8 +126,9 @@ def read_history(
     history = in_training_order(layout, history)
     past, exog = (None, None) if exog is None else _split_exog(layout, history, exog, horizon)
     fitted = layout.timeline if layout else None
-    zone = fitted.stamps.zone if fitted else None  # the model has learned the hours of that clock
-    table = read(history, past, fill=fill, lists=True, name="history", zone=zone)
+    table = read(history, past, fill=fill, lists=True, name="history", fitted=layout)
+    if layout:  # the future regressors are matched to this layout
+        table.layout.unused |= layout.unused
     if (line := table.layout.timeline) and fitted:
         line.check_frequency("history", fitted)
         table.layout.timeline = line.on_timetable_of(fitted)
@@ -114,30 +137,20 @@ def read_history(
 
 def in_training_order(layout: Layout | None, data: Any) -> Any:
     """`data` with its columns in the order they had in training, if it has the same ones."""
-    if not (layout and layout.library != "numpy" and hasattr(data, "columns")):
+    if not (layout and layout.library != "numpy" and layout.kind == "wide"):
+        return data
+    if not hasattr(data, "columns"):
         return data
     frame = nw.from_native(data)
-    given = frame.collect_schema().names()
-    known = layout.names if layout.kind == "wide" else layout.exog_names
-    if layout.kind == "long" and known:
-        _check_regressor_names(known, frame)
+    given, known = frame.collect_schema().names(), layout.names
     if not set(known) <= set(given):
-        if layout.kind == "wide" and all(isinstance(name, str) for name in [*known, *given]):
+        if all(isinstance(name, str) for name in [*known, *given]):
             raise ValueError(f"the model was fitted on the columns {known}, but got {given}")
         return data
     if [name for name in given if name in known] == known:
         return data
     others = [name for name in given if name not in known]
     return frame[:, [given.index(name) for name in others + known]].to_native()
-
-
-def _check_regressor_names(known: list[Any], frame: Any) -> None:
-    """A long frame's further columns of numbers are regressors, and none may pass for another."""
-    types = frame.collect_schema()
-    if TARGET in types and all(isinstance(name, str) for name in known):
-        for name in [name for name in types if name not in (ID, TIME, TARGET, *known)]:
-            if types[name].is_numeric() or types[name] == nw.Boolean:
-                raise ValueError(f"column {name!r} is none of the regressors in training, {known}")
 
 
 def _split_exog(layout: Layout | None, history: Any, exog: Any, horizon: int) -> tuple[Any, Any]:
@@ -149,17 +162,15 @@ def _split_exog(layout: Layout | None, history: Any, exog: Any, horizon: int) ->
     wanted = layout.exog_names if layout else []
     if TIME in columns and TARGET in columns and all(name in columns for name in wanted):
         return None, exog
-    rows = len(history)
+    rows, table = len(history), read_exog(exog, layout) if is_frame(exog) else None
+    if table and table.ticks is not None and read_table("history", history, layout).stamps:
+        return exog, exog  # each takes the dates that it needs
     if len(exog) != rows + horizon:
         raise ValueError(
             f"exog must have {rows + horizon} rows, {rows} for the history and then {horizon} "
             f"for the horizon, but has {len(exog)}"
         )
-    if not is_frame(exog):
+    if not table:
         return exog[:rows], exog[rows:]
-    table = read_table("exog", exog, regressors=True, wanted=wanted)
     frame = nw.from_native(exog, allow_series=True)[table.order]
-    if isinstance(frame, nw.DataFrame) and set(wanted) <= set(frame.columns) and wanted:
-        times = [table.layout.time_name] if table.layout.time_name in frame.columns else []
-        frame = frame[:, [frame.columns.index(name) for name in times + wanted]]
     return frame[:rows].to_native(), frame[rows:].to_native()

@@ -6,11 +6,20 @@ from typing import Any
 import numpy as np
 
 from .._checks import as_numbers, check_size
+from .._kinds import is_frame
+from .columns import read_exog
 from .layout import Layout
 from .matching import read_later
 from .reading import id_numbers, is_list, one_each
-from .table import DataReport, Table, offsets_of
-from .timeline import Ints
+from .table import Table, note, offsets_of
+from .timeline import Ints, Timeline
+
+_LONGEST_SILENCE, _FEWEST_ABSENT = 300, 8
+"""A gap of this many days and rows is more likely a mistyped year, and is too long to fill.
+
+So is one of half as many rows that lasts whole years: four quarters."""
+_MOST_ABSENT = 100
+"""The same in rows, for times that are no dates."""
 
 
 def read_new_rows(layout: Layout, rows: Any, exog: Any) -> Table:
@@ -24,6 +33,9 @@ def read_new_rows(layout: Layout, rows: Any, exog: Any) -> Table:
         table = read_later(layout, rows, exog)
         series = _owners(layout, table)
     steps = _steps(layout, table, series)
+    if not steps.all():
+        note("left out the rows that fall in the last interval seen, whose mean is already taken")
+        table, series, steps = table.take(steps > 0, steps[:0]), series[steps > 0], steps[steps > 0]
     counts = np.zeros(layout.count, np.int64)
     np.maximum.at(counts, series, steps)
     offsets, labels = offsets_of(counts), layout.labels
@@ -44,7 +56,8 @@ def read_new_rows(layout: Layout, rows: Any, exog: Any) -> Table:
     gaps = counts - np.bincount(series, minlength=len(counts))
     values, exog = placed(table.values), None if table.exog is None else placed(table.exog)
     moved = replace(layout, timeline=layout.timeline and layout.timeline.moved(counts))
-    return Table(values, offsets, exog, moved, DataReport(by_label(gaps), by_label(holes)))
+    report = replace(table.report, gaps=by_label(gaps), missing=by_label(holes))
+    return Table(values, offsets, exog, moved, report)
 
 
 def _read_list(layout: Layout, rows: Any, exog: Any) -> tuple[Table, Ints]:
@@ -58,6 +71,10 @@ def _read_list(layout: Layout, rows: Any, exog: Any) -> tuple[Table, Ints]:
     lengths = np.array([len(rows[i]) for i in map(int, layout.labels)])
     if exog is not None and list(map(len, one_each(exog, len(rows)))) != list(map(len, rows)):
         raise ValueError("exog must go row for row with the new rows of each series")
+    if exog is not None:
+        exog = [
+            read_exog(own, layout).values if is_frame(own) and len(own) else own for own in exog
+        ]
     regressors = None if exog is None else joined("exog", exog)
     table = Table(joined("the rows", rows), offsets_of(lengths), regressors, layout)
     return table, table.series
@@ -88,7 +105,7 @@ def _steps(layout: Layout, table: Table, series: Ints) -> Ints:
     steps = line.steps_to(given)
     is_off = np.abs(line.moved(steps).ticks(np.array([0]))[:, 0] - given) > line.slack
     is_off[1:] |= (steps[1:] == steps[:-1]) & (series[1:] == series[:-1])
-    if (wrong := is_off | (steps < 1)).any():
+    if (wrong := is_off | (steps < (0 if layout.resample else 1))).any():
         row = int(wrong.argmax())
         owner = "" if layout.ids is None else f" in series {layout.ids[series[row]]}"
         due = line.select(np.array([row])).ticks(np.array([1]))[0, 0]
@@ -97,4 +114,24 @@ def _steps(layout: Layout, table: Table, series: Ints) -> Ints:
             f"the rows must follow those seen: {line.stamps.label(due)} is due{owner}, "
             f"but {line.stamps.label(given[row])} {fault}"
         )
+    _refuse_long_gaps(line, steps, given, table.offsets[:-1])
     return steps
+
+
+def _refuse_long_gaps(line: Timeline, steps: Ints, given: Ints, starts: Ints) -> None:
+    """`line` has an entry for each row, and each series' rows open at one of `starts`."""
+    before = np.roll(steps, 1)
+    before[starts] = 0
+    absent, due = steps - before - 1, line.moved(before).ticks(np.array([1]))[:, 0]
+    is_long = absent > _MOST_ABSENT
+    if line.has_calendar:
+        days = (given - due) / line.stamps.per_day
+        is_years = np.abs(days - 365.25 * np.round(days / 365.25)) < 2
+        is_long = (days >= _LONGEST_SILENCE) & (absent * (1 + is_years) >= _FEWEST_ABSENT)
+    if is_long.any():
+        row = int(is_long.argmax())
+        raise ValueError(
+            f"{line.stamps.label(given[row])} comes {absent[row]:,} rows after "
+            f"{line.stamps.label(due[row])}, which is due; correct the date or, if the gap is "
+            "real, fit again or give its rows as NaN"
+        )

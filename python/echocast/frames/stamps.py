@@ -5,11 +5,12 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-Ints = NDArray[np.int64]
+from . import periods
+from .periods import Ints as Ints
 
 OFFSET = r"Z|[-+]\d\d(?::?\d\d)?"
 ISO_DATE = re.compile(rf"\d{{4}}-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d)?(\.\d+)?({OFFSET})?)?)?")
@@ -24,12 +25,14 @@ class Stamps:
     library: str
     dtype: str
     """A NumPy type: `int64`, `float64`, `datetime64[unit]` or `timedelta64[unit]`."""
-    zone: str | None = None
-    """With a time zone, ticks count UTC."""
+    zone: Any = None
+    """A time zone's name, or pandas' own object. With one, ticks count UTC."""
     period: str | None = None
     """The frequency of pandas periods, whose ticks are those of their start."""
     digits: int = 0
     """The decimal places that the ticks of float times keep."""
+    spelling: str | None = None
+    """How whole numbers spell the dates, such as YYYYMM. Their ticks are seconds."""
 
     @property
     def per_day(self) -> int:
@@ -42,6 +45,8 @@ class Stamps:
     def column(self, ticks: Ints) -> Any:
         """`ticks` as the library's own column; for pandas, an index."""
         values = ticks / 10.0**self.digits if self.dtype == "float64" else ticks.astype(self.dtype)
+        if self.spelling:
+            values = periods.to_numbers(ticks, self.spelling)
         if self.library == "pandas":
             import pandas as pd
 
@@ -56,6 +61,13 @@ class Stamps:
 
     def convert(self, ticks: Ints, given: "Stamps") -> Ints:
         """Ticks of the type `given` as ticks of this type."""
+        if given.spelling and (self.spelling or not self.per_day):
+            # A few numbers cannot show whether they are months, weeks or a count.
+            ticks, given = periods.to_numbers(ticks, given.spelling), Stamps(given.library, "int64")
+        if self.spelling and given.dtype == "int64":
+            if (seconds := periods.to_seconds(ticks, self.spelling)) is None:
+                raise ValueError(f"the times are not all dates of the form {self.spelling}")
+            return seconds
         kinds = [np.dtype(each.dtype).kind.replace("f", "i") for each in (self, given)]
         if kinds[0] != kinds[1]:
             raise ValueError(f"the times are of type {given.dtype}, where {self.dtype} is expected")
@@ -65,11 +77,11 @@ class Stamps:
         shift = self.digits - given.digits
         return np.rint(ticks * 10.0**shift).astype(np.int64) if shift else ticks
 
-    def in_zone(self, zone: str, ticks: Ints) -> "Stamps":
+    def in_zone(self, zone: Any, ticks: Ints) -> "Stamps":
         """The type of the same instants in `zone`. Local midnights name days, and stay local."""
         if self.zone in (None, zone) or not (self.to_wall(ticks) % self.per_day).any():
             return self
-        return replace(self, zone=zone)
+        return replace(self, zone=zone if self.library == "pandas" else zone_name(zone))
 
     def label(self, tick: int) -> str:
         """One time as a message shows it."""
@@ -116,8 +128,7 @@ def read_stamps(name: str, column: nw.Series[Any]) -> tuple[Ints, Stamps]:
         if _is_period(column):
             period = str(native.dtype).removeprefix("period[")[:-1]
             native = native.dt.start_time
-        elif native.dtype.kind == "M" and (tz := _zone_of(native.dtype)):
-            zone = _zone_name(tz)
+        elif native.dtype.kind == "M" and (zone := _zone_of(native.dtype)):
             native = native.dt.tz_convert(None)
         values = native.to_numpy()
     else:
@@ -128,7 +139,10 @@ def read_stamps(name: str, column: nw.Series[Any]) -> tuple[Ints, Stamps]:
         values = values.astype(np.int64)
     if values.dtype.kind in "iu":
         # Narrow integers are widened, so that future steps cannot wrap around.
-        return values.astype(np.int64), Stamps(library, "int64")
+        ticks = values.astype(np.int64)
+        if found := periods.find_spelling(ticks):
+            return found[1], Stamps(library, "datetime64[s]", spelling=found[0])
+        return ticks, Stamps(library, "int64")
     if values.dtype.kind == "f" and np.isfinite(values).all():
         digits = min(_FLOAT_DIGITS - int(np.ceil(np.log10(np.abs(values).max()))), 300)
         ticks = np.rint(values.astype(np.float64) * 10.0**digits).astype(np.int64)
@@ -182,10 +196,10 @@ def _zone_of(dtype: Any) -> Any:
     return getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None)
 
 
-def _zone_name(zone: Any) -> str:
-    """A name by which pandas knows the zone again."""
-    if type(zone).__name__ in ("tzutc", "tzoffset", "_FixedOffset"):  # of dateutil and pytz
-        zone = datetime.timezone(zone.utcoffset(None))
+def zone_name(zone: Any) -> str:
+    """A name by which the zone is known again. A fixed offset's own may be that of another zone."""
+    if isinstance(zone, datetime.tzinfo) and (offset := zone.utcoffset(None)) is not None:
+        return str(datetime.timezone(offset)).removeprefix("UTC") or "UTC"
     return re.sub(r"tzfile\('(.*)'\)", r"dateutil/\1", str(zone))
 
 

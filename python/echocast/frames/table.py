@@ -16,7 +16,7 @@ from .timeline import Flags, Ints
 
 
 class DataWarning(UserWarning):
-    """Values were filled in, series of a panel were left out, or dates were not read."""
+    """Values were filled in or averaged, series or columns left out, or dates not read."""
 
 
 @dataclass
@@ -29,14 +29,17 @@ class DataReport:
     """Missing values in the rows given."""
     skipped: dict[str, str] = field(default_factory=dict)
     """Series left out, each with the reason."""
+    repeats: dict[str, int] = field(default_factory=dict)
+    """Rows that were averaged with an earlier one of the same time."""
+    unused: dict[str, str] = field(default_factory=dict)
+    """Columns left out, by their names, each with the reason."""
 
     def __str__(self) -> str:
-        notes = []
-        for noun, counts in (("absent date", self.gaps), ("missing value", self.missing)):
-            if total := sum(counts.values()):
-                where = "" if list(counts) == ["y"] else f" in series {some(counts, len(counts))}"
-                notes.append(f"{total:,} {noun}{'s' * (total > 1)}{where}")
-        lines = [f"filled {' and '.join(notes)} by interpolation"] if notes else []
+        holes = [_counted("absent date", self.gaps), _counted("missing value", self.missing)]
+        lines = [f"filled {' and '.join(filter(None, holes))} by interpolation"] * any(holes)
+        if self.repeats:
+            lines.append(f"averaged the rows of {_counted('repeated time', self.repeats)}")
+        lines += [f"left out column {name!r} ({why})" for name, why in self.unused.items()]
         if self.skipped:
             reasons = (f"{name} ({reason})" for name, reason in self.skipped.items())
             lines.append(f"left out series {some(reasons, len(self.skipped))}")
@@ -46,6 +49,12 @@ class DataReport:
         """Gives one `DataWarning`, if there is anything to say."""
         if text := str(self):
             note(text)
+
+
+def _counted(noun: str, counts: dict[str, int]) -> str:
+    total = sum(counts.values())
+    where = "" if list(counts) == ["y"] else f" in series {some(counts, len(counts))}"
+    return f"{total:,} {noun}{'s' * (total > 1)}{where}" if total else ""
 
 
 def note(text: str) -> None:
@@ -131,6 +140,28 @@ class Table:
         kept = self.take(np.repeat(keep, lengths), lengths[keep])
         report = replace(self.report, skipped=skipped)
         return replace(kept, layout=self.layout.select(keep), report=report)
+
+    def in_time_order(self, series: Ints | None = None) -> "Table":
+        """Sorted by `series`, the number of each row's, and by time. Ties keep their order."""
+        series, ticks = self.series if series is None else series, self.ticks
+        if ticks is None:
+            return self
+        later = (series[1:] == series[:-1]) & (ticks[1:] >= ticks[:-1])
+        if (later | (series[1:] > series[:-1])).all():
+            return self
+        order = np.argsort(series, kind="stable")  # enough for a panel that is listed by date
+        if ((np.diff(ticks[order]) < 0) & (np.diff(series[order]) == 0)).any():
+            order = np.lexsort([ticks, series])
+        return replace(self.take(order, np.diff(self.offsets)), ticks=ticks[order], order=order)
+
+    def rows_at(self, series: Ints, ticks: Ints, slack: int = 0) -> tuple[Ints, Flags]:
+        """For each series and time, its first row that is not too early; and if that is none."""
+        assert self.ticks is not None
+        own, count = self.series, len(self.ticks)
+        times, ranks = np.unique(np.concatenate([self.ticks, ticks - slack]), return_inverse=True)
+        keys, sought = own * len(times) + ranks[:count], series * len(times) + ranks[count:]
+        found = np.searchsorted(keys, sought).clip(0, count - 1)
+        return found, (own[found] != series) | (np.abs(self.ticks[found] - ticks) > slack)
 
     def take(self, rows: Ints | Flags, lengths: Ints) -> "Table":
         """These rows, as series of these lengths. The layout stays as it is."""

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .periods import first_day, months_of
 from .stamps import Ints, Stamps
 
 Flags = NDArray[np.bool_]
@@ -114,7 +115,7 @@ class Timeline:
         """About how many rows after each series' last its time in `ticks` lies."""
         times, day = self.stamps.to_wall(ticks) if self.wall else ticks, self.stamps.per_day
         if self.days is not None:
-            return (_months(times // day) - _months(self.last // day)) // self.step
+            return (months_of(times // day) - months_of(self.last // day)) // self.step
         if self.halves is not None:
             return _half_rank(times // day, self.halves) - _half_rank(self.last // day, self.halves)
         if self.week is not None:
@@ -146,7 +147,7 @@ class Timeline:
         last, day = self.last[:, None], self.stamps.per_day
         self._check_reach(int(steps.max()))
         if self.days is not None:
-            months = _months(last // day) + steps * self.step
+            months = months_of(last // day) + steps * self.step
             return _day_in(months, self.days[:, None]) * day + last % day
         if self.halves is not None:
             months, half = np.divmod(_half_rank(last // day, self.halves) + steps, 2)
@@ -251,8 +252,8 @@ def _infer_months(
     wall: Ints, offsets: Ints, follows: Flags, voters: Ints, stamps: Stamps, step: int
 ) -> tuple[Timeline, Ints] | None:
     dates, starts, ends = wall // stamps.per_day, offsets[:-1], offsets[1:] - 1
-    months = _months(dates)
-    day_of_month = dates - _first_day(months) + 1
+    months = months_of(dates)
+    day_of_month = dates - first_day(months) + 1
     days, settled = day_of_month[ends], np.zeros(len(ends), bool)
     latest = np.maximum.reduceat(day_of_month, starts)
     rules: list[int | Ints] = [_MONTH_END, latest, _LAST_WEEKDAY, _FIRST_WEEKDAY]
@@ -295,20 +296,12 @@ def _open_steps(wall: Ints, step: int, day: int) -> Ints | None:
 
 
 def _half_rank(dates: Ints, halves: Ints) -> Ints:
-    months = _months(dates)
-    return 2 * months + (dates - _first_day(months) >= halves[0])
-
-
-def _months(dates: Ints) -> Ints:
-    return dates.astype("datetime64[D]").astype("datetime64[M]").view(np.int64)
-
-
-def _first_day(months: Ints) -> Ints:
-    return months.astype("datetime64[M]").astype("datetime64[D]").view(np.int64)
+    months = months_of(dates)
+    return 2 * months + (dates - first_day(months) >= halves[0])
 
 
 def _day_in(months: Ints, days: Ints) -> Ints:
-    first, last = _first_day(months), _first_day(months + 1) - 1
+    first, last = first_day(months), first_day(months + 1) - 1
     dates = np.minimum(first + days - 1, last)
     if (days < 0).any():
         opening = np.busday_offset(first.view("datetime64[D]"), 0, "forward").view(np.int64)

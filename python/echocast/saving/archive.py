@@ -1,11 +1,13 @@
 """The file: a ZIP of arrays and one JSON tree."""
 
+import datetime
 import hashlib
 import io
 import json
 import os
 import secrets
 import shutil
+import uuid
 import zipfile
 from importlib import import_module
 from pathlib import Path
@@ -13,6 +15,8 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+
+from ..frames.stamps import zone_name
 
 FORMAT = 2
 _MANIFEST, _DIGEST = "model.json", "sha256"
@@ -101,10 +105,18 @@ def _encode(value: Any, members: dict[str, bytes], training: bool) -> Any:
     def encode(item: Any) -> Any:
         return _encode(item, members, training)
 
-    if isinstance(value, np.number | np.bool_):
+    if isinstance(value, np.number | np.bool_) and not isinstance(value, np.timedelta64):
         return value.item()
     if value is None or isinstance(value, bool | int | float | str):
         return value
+    if isinstance(value, datetime.tzinfo):
+        return zone_name(value)
+    if isinstance(value, uuid.UUID):
+        return {"uuid": str(value)}
+    if type(value) is datetime.date:
+        return {"date": value.isoformat()}
+    if isinstance(value, datetime.timedelta):
+        return {"seconds": value.total_seconds()}
     if isinstance(value, list):
         return list(map(encode, value))
     if isinstance(value, tuple):
@@ -114,7 +126,7 @@ def _encode(value: Any, members: dict[str, bytes], training: bool) -> Any:
         return {"dict": items} if len(items) == 1 else items  # a lone key would read as a tag
     if isinstance(value, np.ndarray) and value.dtype == object:
         return {"objects": encode(value.tolist())}
-    if isinstance(value, np.ndarray | np.datetime64):
+    if isinstance(value, np.ndarray | np.datetime64 | np.timedelta64):
         content, name = io.BytesIO(), f"{len(members)}.npy"
         np.save(content, value, allow_pickle=False)
         members[name] = content.getvalue()
@@ -140,6 +152,12 @@ def _decode(node: Any, members: dict[str, bytes]) -> Any:
             return restore(**_decode(parts, members))
         case [("tuple", items)]:
             return tuple(_decode(items, members))
+        case [("uuid", text)]:
+            return uuid.UUID(text)
+        case [("date", text)]:
+            return datetime.date.fromisoformat(text)
+        case [("seconds", seconds)]:
+            return datetime.timedelta(seconds=seconds)
         case [("objects", items)]:
             return np.array(_decode(items, members), dtype=object)
         case [("array" | "scalar" as tag, name)]:
