@@ -38,16 +38,72 @@ py::object array_of(Dense values) {
   return array;
 }
 
+// Python before 3.14 ends a daemon thread that asks for the GIL during shutdown, by unwinding its
+// stack, which C++ answers with an abort. Such a thread sleeps here instead, as it does in 3.14.
+// Not inlined, since a caller that may not throw would abort before the sleep.
+template <class Call>
+[[gnu::noinline]] void sleep_if_ended(Call&& call) {
+  struct Guard {
+    bool ended = true;
+    ~Guard() {
+      while (ended) std::this_thread::sleep_for(std::chrono::hours(1));
+    }
+  } guard;
+  try {
+    call();
+  } catch (const std::exception&) {
+    guard.ended = false;
+    throw;
+  }
+  guard.ended = false;
+}
+
 // Runs job(team) with the GIL released. Ctrl-C stops it, and `report` is called as it goes.
 template <class Job>
 auto run(int threads, Job&& job, const std::function<void()>& report = {}) {
+  struct Unlocked {
+    PyThreadState* thread = PyEval_SaveThread();
+    ~Unlocked() {
+      sleep_if_ended([this] { PyEval_RestoreThread(thread); });
+    }
+  } unlocked;
   Team team(threads, [&] {
-    py::gil_scoped_acquire locked;
-    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-    if (report) report();
+    sleep_if_ended([&] { PyEval_RestoreThread(unlocked.thread); });
+    const std::unique_ptr<PyThreadState, void (*)(PyThreadState*)> locked(unlocked.thread,
+                                                                          PyEval_ReleaseThread);
+    sleep_if_ended([&] {
+      if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+      if (report) report();
+    });
   });
-  py::gil_scoped_release unlocked;
   return job(team);
 }
 
+// For a kernel that has run out of memory, and whose largest matrices have this shape.
+[[noreturn]] inline void raise_memory_error(Index rows, Index columns) {
+  const py::str text("out of memory: the job needs {:,} by {:,} matrices, {:.3g} GB each");
+  py::set_error(PyExc_MemoryError, text.format(rows, columns, 8e-9 * rows * columns));
+  throw py::error_already_set();
+}
+
 }  // namespace echocast::bindings
+
+// An array argument may have to be copied, during which NumPy releases the GIL and may run out of
+// memory. pybind11's own conversion would report that as an argument of the wrong type.
+template <class T>
+struct pybind11::detail::pyobject_caster<echocast::bindings::Array<T>> {
+  using type = echocast::bindings::Array<T>;
+  PYBIND11_TYPE_CASTER(type, handle_type_name<type>::name);
+
+  bool load(handle source, bool convert) try {
+    if (!convert && !type::check_(source)) return false;
+    const auto given = reinterpret_borrow<object>(source);
+    echocast::bindings::sleep_if_ended([&] { value = type(given); });
+    return true;
+  } catch (const error_already_set& error) {
+    if (error.matches(PyExc_MemoryError)) throw;
+    return false;
+  }
+
+  static handle cast(const handle& array, return_value_policy, handle) { return array.inc_ref(); }
+};

@@ -51,7 +51,13 @@ struct Sweep {
 
   template <class Job>
   void operator()(Job&& job) {
-    run(threads, job, [this] { report.is_none() ? void() : void(report(input.rows_done.load())); });
+    run(threads, job, [this] {
+      if (report.is_none()) return;
+      // Through the C API, which leaves nothing to free if the thread is ended inside the call.
+      PyObject* result = PyObject_CallFunction(report.ptr(), "n", input.rows_done.load());
+      if (!result) throw py::error_already_set();
+      Py_DECREF(result);
+    });
   }
 
   // Runs write(places, team) into one array that holds every sequence's rows in turn.
@@ -83,7 +89,7 @@ py::tuple transformed(const Features& features, Sweep&& sweep) {
 
 py::tuple learn(const Network& network, const MomentParts& before, const Parts& inputs,
                 const Parts& outputs, const Array<>& states, Index washout, double forgetting,
-                double noise, std::uint64_t seed, int threads, py::handle report) {
+                double noise, std::uint64_t seed, int threads, py::handle report) try {
   const bool factored = std::get<0>(before), fresh = std::get<1>(before) == 0;
   Moments moments = fresh ? Moments(network.moments_size(), factored) : moments_of(before);
   Sweep sweep(inputs, network.inputs, states, threads, report);
@@ -93,10 +99,12 @@ py::tuple learn(const Network& network, const MomentParts& before, const Parts& 
     network.learn(sweep.input, std::move(target_rows), washout, forgetting, moments, team);
   });
   return py::make_tuple(parts_of(std::move(moments)), sweep.states());
+} catch (const std::bad_alloc&) {
+  raise_memory_error(network.moments_size(), network.moments_size());
 }
 
 py::list solve(const Network& network, const MomentParts& parts, const std::vector<double>& ridges,
-               int threads) {
+               int threads) try {
   Moments moments = moments_of(parts);
   py::list fits;
   for (Affine& fit :
@@ -104,6 +112,8 @@ py::list solve(const Network& network, const MomentParts& parts, const std::vect
     fits.append(
         py::make_tuple(array_of(std::move(fit.weights)), array_of(std::move(fit.intercept))));
   return fits;
+} catch (const std::bad_alloc&) {
+  raise_memory_error(network.moments_size(), network.moments_size());
 }
 
 // The states after each sequence's last row, and whether the rows that follow all lie within

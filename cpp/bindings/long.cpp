@@ -30,22 +30,25 @@ Array<> at_lag(const Array<>& x, Index lag) {
   return filtered(x, lag, [&](Values in, Output out) { filter(in, lag, out); });
 }
 
-Matrix weighted_gram(const Array<>& features, const Array<>& weights) {
+Matrix weighted_gram(const Array<>& features, const Array<>& weights) try {
   constexpr Index chunk = 256;  // samples, so that a tile stays in cache
   const ConstView x = matrix_of(features);
   require(vector_of(weights).size() == x.cols(), "each sample needs a weight");
   const Vector roots = vector_of(weights).cwiseSqrt();
   Matrix gram = Matrix::Zero(x.rows(), x.rows());
   const TileBuffer tile(x.rows(), chunk);
-  pybind11::gil_scoped_release unlocked;
-  for (Index first = 0; first < x.cols(); first += chunk) {
-    const Index count = std::min(chunk, x.cols() - first);
-    tile.matrix().leftCols(count) =
-        x.middleCols(first, count) * roots.segment(first, count).asDiagonal();
-    tile.matrix().rightCols(chunk - count).setZero();
-    add_dots(tile, tile, writable(gram), true);
-  }
+  bindings::run(1, [&](Team&) {
+    for (Index first = 0; first < x.cols(); first += chunk) {
+      const Index count = std::min(chunk, x.cols() - first);
+      tile.matrix().leftCols(count) =
+          x.middleCols(first, count) * roots.segment(first, count).asDiagonal();
+      tile.matrix().rightCols(chunk - count).setZero();
+      add_dots(tile, tile, writable(gram), true);
+    }
+  });
   return gram.selfadjointView<Eigen::Upper>();
+} catch (const std::bad_alloc&) {
+  bindings::raise_memory_error(features.shape(0), features.shape(0));
 }
 
 }  // namespace echocast::long_series::binding

@@ -45,6 +45,12 @@ Index as_steps(Index steps) {
   return steps;
 }
 
+Matrix allocated(Index rows, Index columns) try {
+  return Matrix(rows, columns);
+} catch (const std::bad_alloc&) {
+  raise_memory_error(rows, columns);
+}
+
 ConstView as_readout(const Array<>& array, const JordanBlocks& blocks) {
   const ConstView readout = matrix_of(array);
   require(readout.cols() == count_states(blocks), "the readout does not match the blocks");
@@ -84,7 +90,7 @@ void register_lrnn(py::module_ module) {
     const JordanBlocks blocks = as_blocks(list);
     const Trajectories trajectories(blocks, as_steps(length));
     const ConstView readout = as_readout(weights, blocks);
-    Matrix out(as_steps(steps), readout.rows());
+    Matrix out = allocated(as_steps(steps), readout.rows());
     run(1,
         [&](Team& team) { roll_out(trajectories, readout, as_steps(first), writable(out), team); });
     return out;
@@ -96,7 +102,7 @@ void register_lrnn(py::module_ module) {
                require(weights.rows() == state.size() && weights.cols() == state.size() &&
                            channels >= 0 && channels <= state.size(),
                        "shapes do not match");
-               Matrix out(as_steps(steps), channels);
+               Matrix out = allocated(as_steps(steps), channels);
                run(1, [&](Team& team) { roll_out_dense(weights, state, writable(out), team); });
                return out;
              });

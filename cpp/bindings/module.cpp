@@ -17,6 +17,13 @@ void register_rows(py::module_ module);
 
 PYBIND11_MODULE(ECHOCAST_MODULE, module) {
   using namespace echocast::bindings;
+  py::register_local_exception_translator([](std::exception_ptr error) {
+    try {
+      std::rethrow_exception(error);
+    } catch (const std::bad_alloc&) {
+      py::set_error(PyExc_MemoryError, "out of memory; try a smaller model or fewer rows");
+    }
+  });
   module.attr("compiler") = __VERSION__;
   module.attr("eigen") = EIGEN_VERSION_STRING;
   module.def("default_threads", echocast::default_threads);

@@ -8,13 +8,15 @@ namespace echocast::bindings {
 
 using MomentParts = std::tuple<bool, double, Array<>, Array<>>;  // factored, weight, mean, scatter
 
-inline Moments moments_of(const MomentParts& parts) {
+inline Moments moments_of(const MomentParts& parts) try {
   const auto& [factored, weight, mean, scatter] = parts;
   Moments moments(0, factored);
   moments.weight = weight, moments.mean = vector_of(mean), moments.scatter = matrix_of(scatter);
   require(moments.scatter.rows() == moments.size() && moments.scatter.cols() == moments.size(),
           "the scatter does not match the mean");
   return moments;
+} catch (const std::bad_alloc&) {
+  raise_memory_error(std::get<2>(parts).size(), std::get<2>(parts).size());
 }
 
 inline py::tuple parts_of(Moments moments) {

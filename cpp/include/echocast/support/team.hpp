@@ -9,7 +9,6 @@
 #include <exception>
 #include <functional>
 #include <mutex>
-#include <system_error>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -59,8 +58,8 @@ class Team {
     try {
       while (std::ssize(helpers) + 1 < std::min<Index>(threads_, count))
         helpers.emplace_back([&] { guard(work), announce([&] { ++finished; }); });
-    } catch (const std::system_error&) {
-      // The threads that did start share the work.
+    } catch (const std::exception&) {
+      // Out of threads or memory. The threads that did start share the work.
     }
     guard([&] { work(), await([&] { return finished == std::ssize(helpers); }); });
     for (auto& helper : helpers) helper.join();
