@@ -1,21 +1,47 @@
-"""`NGReservoir` as a PyTorch module, with gradients. The kernels run on the CPU in float64."""
+"""`NGReservoir` as a PyTorch module, with resdag's interface and derivatives of every order."""
 
+from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
 import torch
-from torch.autograd.function import once_differentiable
+from torch import Tensor
+from torch.autograd import forward_ad
 
+from ._checks import Array, check_int
 from .estimators import ng_reservoir
 
-__all__ = ["NGReservoir"]
+__all__ = ["NGReservoir", "NGReservoirLayer"]
 
 
 class NGReservoir(torch.nn.Module):
     """`echocast.NGReservoir` for tensors. It has no parameters, and gradients flow through it.
 
-    The delay buffer carries values from call to call, but not gradients.
+    Features and first gradients on the CPU come from the kernels, in float64. Higher and
+    forward-mode derivatives, `torch.func`, tracing and other devices use PyTorch's own operations.
+
+    Parameters
+    ----------
+    input_dim, k, s, p, cumulative, include_constant, include_linear
+        As in `echocast.NGReservoir`.
+
+    Attributes
+    ----------
+    state
+        The delay buffer, (batch, warmup_length, input_dim), oldest row first; None while empty.
+    detach_state_between_calls
+        True at first. Set it to False for gradients to reach the inputs of earlier calls.
+
+    Examples
+    --------
+    >>> NGReservoir(1, k=1)(torch.tensor([[[2.0], [3.0]]])).tolist()
+    [[[1.0, 2.0, 4.0], [1.0, 3.0, 9.0]]]
     """
+
+    state: Tensor | None
+    _factors: Tensor
+    _like: Tensor
 
     def __init__(
         self,
@@ -28,57 +54,154 @@ class NGReservoir(torch.nn.Module):
         include_linear: bool = True,
     ) -> None:
         super().__init__()
-        self.block = ng_reservoir.NGReservoir(
-            input_dim, k, s, p, cumulative, include_constant, include_linear
-        )
-        self.input_dim, self.k, self.s, self.p = input_dim, k, s, p
+        self.input_dim, self.k, self.s, self.p = check_int("input_dim", input_dim), k, s, p
         self.cumulative = cumulative
         self.include_constant, self.include_linear = include_constant, include_linear
-        self.feature_dim, self.warmup_length = self.block.feature_dim, self.block.warmup_length
-        self._like = torch.empty(0)
+        self._arrays = ng_reservoir.NGReservoir(
+            input_dim, k, s, p, cumulative, include_constant, include_linear
+        )
+        self._block = self._arrays._build(input_dim)
+        self.feature_dim = self.output_size = self._block.kernel.size
+        self.warmup_length = self.state_size = self._block.warmup_length
+        self.detach_state_between_calls, self._state_was_set = True, False
+        # Each feature is a product of p variables, where the last variable is the constant 1.
+        factors = [term + (k * input_dim,) * (p - len(term)) for term in self._block.terms()]
+        self.register_buffer("_factors", torch.tensor(factors).T, persistent=False)
+        self.register_buffer("_like", torch.empty(0), persistent=False)  # follows `to`
+        self.register_buffer("state", None, persistent=False)
 
-    def forward(self, x: torch.Tensor) -> torch.Tensor:
-        """(batch, time, input_dim) to (batch, time, feature_dim)."""
-        if not x.is_floating_point():
-            x = x.to(torch.get_default_dtype())
-        output = _Features.apply(x, self.block)
-        self._like = x.new_empty(0)
-        return output
+    def forward(self, x: Tensor) -> Tensor:
+        """(batch, time, input_dim) to (batch, time, feature_dim), continuing the last call."""
+        state, batch = self.state, x.shape[0]
+        if state is None or (state.shape[0] != batch and not self._state_was_set):
+            state = self._zeros(batch, x)
+        features, state = self._advance(x, state, self.detach_state_between_calls)
+        self._keep(state, was_set=False)
+        return features
 
-    @property
-    def state(self) -> torch.Tensor | None:
-        return self.get_state()
+    def forward_stateless(self, inputs: Sequence[Tensor], state: Tensor) -> tuple[Tensor, Tensor]:
+        """The features of `[x]` from the buffer `state`, and the next buffer. It keeps neither."""
+        (x,) = inputs
+        return self._advance(x, state, detach=False)
 
-    def get_state(self) -> torch.Tensor | None:
-        state = self.block.get_state()
-        return None if state is None else torch.from_numpy(state).to(self._like)
+    def step_stateless(self, inputs: Sequence[Tensor], state: Tensor) -> tuple[Tensor, Tensor]:
+        """As `forward_stateless`, for one row: (batch, input_dim) to (batch, feature_dim)."""
+        features, state = self.forward_stateless([row[:, None] for row in inputs], state)
+        return features[:, 0], state
 
-    def set_state(self, state: torch.Tensor) -> None:
-        self.block.set_state(_array(state))
-        self._like = state.new_empty(0)
+    def get_state(self) -> Tensor | None:
+        """A copy of the delay buffer."""
+        return None if self.state is None else self.state.clone()
+
+    def set_state(self, state: Tensor) -> None:
+        """Continues from a copy of `state`. The next call must have its batch size."""
+        self._arrays._check_state(state.shape)
+        self._keep(state.clone(), was_set=True)
 
     def reset_state(self, batch_size: int | None = None) -> None:
-        self.block.reset_state(batch_size)
+        """Empties the delay buffer. With `batch_size`, `state` then holds its zeros."""
+        like = self._like if self.state is None else self.state
+        self.state = None if batch_size is None else self._zeros(batch_size, like)
+        self._state_was_set = False
+
+    def set_random_state(
+        self,
+        batch_size: int | None = None,
+        device: torch.device | None = None,
+        dtype: torch.dtype | None = None,
+    ) -> None:
+        """Fills the delay buffer with normal draws. The arguments apply if there is none yet."""
+        if self.state is not None:
+            self.state = torch.randn_like(self.state)
+        elif batch_size is None:
+            raise RuntimeError("the state is not initialised; pass batch_size")
+        else:
+            zeros = self._zeros(batch_size, self._like)
+            self._keep(torch.randn_like(zeros, device=device, dtype=dtype), was_set=False)
 
     def extra_repr(self) -> str:
         return f"input_dim={self.input_dim}, k={self.k}, s={self.s}, p={self.p}"
 
+    def _advance(self, x: Tensor, state: Tensor, detach: bool) -> tuple[Tensor, Tensor]:
+        self._arrays._check_rows(x.shape)
+        self._arrays._check_state(state.shape)
+        if state.shape[0] != x.shape[0]:
+            raise RuntimeError(
+                f"the state has a batch size of {len(state)}, but x has {len(x)}; "
+                "set another or call reset_state()"
+            )
+        if not x.is_floating_point():
+            x = x.to(torch.result_type(x, 1.0))
+        state = state.to(x)
+        if not _kernels_can_read(state, x):
+            rows = torch.cat([state, x], dim=1)
+            return self._formula(rows), rows[:, x.shape[1] :].clone()
+        threads = torch.get_num_threads()
+        values, buffer = ng_reservoir.continued(self._block, _array(x), _array(state), threads)
+        features = _Features.apply(state, x, self, values)
+        if detach:
+            return features, torch.from_numpy(buffer).to(x)
+        return features, torch.cat([state, x], dim=1)[:, x.shape[1] :].clone()
+
+    def _zeros(self, batch_size: int, like: Tensor) -> Tensor:
+        return like.new_zeros(batch_size, self.warmup_length, self.input_dim)
+
+    def _keep(self, state: Tensor, was_set: bool) -> None:
+        detach = self.detach_state_between_calls and state.grad_fn is not None
+        # As `self.state = ...`, which takes as long as the features of a short sequence.
+        self._buffers["state"] = state.detach() if detach else state
+        vars(self)["_state_was_set"] = was_set
+
+    def _formula(self, rows: Tensor) -> Tensor:
+        """The features in PyTorch's own operations, of rows that begin with the delay buffer."""
+        steps = rows.shape[1] - self.warmup_length
+        taps = [rows.narrow(1, self.warmup_length - tap * self.s, steps) for tap in range(self.k)]
+        variables = torch.cat([*taps, torch.ones_like(taps[0][..., :1])], dim=2)
+        return reduce(torch.mul, [variables.index_select(2, factor) for factor in self._factors])
+
+
+NGReservoirLayer = NGReservoir
+"""resdag has both names."""
+
 
 class _Features(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, x: torch.Tensor, block: ng_reservoir.NGReservoir) -> torch.Tensor:
-        ctx.save_for_backward(x)
-        output, ctx.buffer, ctx.kernel = block._run(_array(x), torch.get_num_threads())
-        return torch.from_numpy(output).to(x)
+    """Ties the `values` that the kernels found to the state and the rows that they came from."""
 
     @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, upstream: torch.Tensor) -> tuple[torch.Tensor, None]:
-        (x,) = ctx.saved_tensors
-        rows = np.concatenate([ctx.buffer, _array(x)], axis=1)
-        gradient = ctx.kernel.backward(rows, _array(upstream), torch.get_num_threads())
-        return torch.from_numpy(gradient[:, ctx.buffer.shape[1] :]).to(x), None
+    def forward(ctx: Any, state: Tensor, x: Tensor, layer: NGReservoir, values: Array) -> Tensor:
+        ctx.save_for_backward(state, x)
+        ctx.layer = layer
+        return torch.from_numpy(values).to(x)
+
+    @staticmethod
+    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
+        state, x = ctx.saved_tensors
+        depth, differentiable = state.shape[1], torch.is_grad_enabled()  # by create_graph=True
+        if not differentiable and _kernels_can_read(upstream):
+            rows, kernel = np.concatenate([_array(state), _array(x)], 1), ctx.layer._block.kernel
+            values = kernel.backward(rows, _array(upstream), torch.get_num_threads())
+            of_state = torch.from_numpy(values[:, :depth]) if ctx.needs_input_grad[0] else None
+            return of_state, torch.from_numpy(values[:, depth:]), None, None  # autograd casts them
+        with torch.enable_grad():
+            joined = torch.cat([state, x], dim=1)
+            features = ctx.layer._formula(joined)
+        (gradient,) = torch.autograd.grad(features, joined, upstream, create_graph=differentiable)
+        return gradient[:, :depth], gradient[:, depth:], None, None
 
 
-def _array(tensor: torch.Tensor) -> Any:
-    return tensor.detach().to("cpu", torch.float64).numpy()
+def _kernels_can_read(*tensors: Tensor) -> bool:
+    """Whether these are plain numbers in memory, and nothing but autograd follows their use."""
+    if torch.compiler.is_compiling() or torch.jit.is_tracing():
+        return False
+    # PyTorch has no public test for a transform of torch.func, nor for a batch of gradients.
+    return not torch._C._are_functorch_transforms_active() and all(
+        tensor.is_cpu
+        and not tensor.is_complex()
+        and torch._C._has_storage(tensor)
+        and forward_ad.unpack_dual(tensor).tangent is None
+        for tensor in tensors
+    )
+
+
+def _array(tensor: Tensor) -> Any:
+    return (tensor if tensor.dtype == torch.float64 else tensor.detach().double()).numpy(force=True)

@@ -104,3 +104,17 @@ def test_polynomial_and_fourier_blocks():
     angles = 2 * np.pi * x[:, :, None] * np.arange(1, 9)
     waves = np.stack([np.sin(angles), np.cos(angles)], axis=3).reshape(50, -1)
     np.testing.assert_allclose(ec.Fourier(8).fit_transform(x), waves, atol=1e-13)
+
+
+def test_the_state_can_be_drawn_assigned_and_emptied():
+    layer, x = ec.NGReservoir(2), np.ones((3, 4, 2))
+    with pytest.raises(RuntimeError, match="batch_size"):
+        layer.set_random_state()
+    layer.set_random_state(3, random_state=0)
+    drawn = layer.state
+    assert drawn.std() > 0
+    np.testing.assert_array_equal(layer(x)[:, :1, 3:5], drawn)
+    layer.state = 2 * drawn
+    np.testing.assert_array_equal(layer(x)[:, :1, 3:5], 2 * drawn)
+    layer.state = None
+    np.testing.assert_array_equal(layer(x), ec.NGReservoir(2)(x))

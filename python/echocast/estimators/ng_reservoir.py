@@ -7,7 +7,7 @@ from typing import Any, Self, cast
 
 import numpy as np
 
-from .._checks import Array, as_numbers, check_int, check_size, warn
+from .._checks import Array, as_numbers, check_int, check_size, seed_of, warn
 from .._runtime import thread_count
 from ..core import State
 from ..features.monomials import MAX_DEGREE, MonomialBlock, monomials
@@ -61,20 +61,24 @@ class NGReservoir(Transformer):
 
     def __call__(self, x: Any) -> Array:
         """(batch, time, input_dim) to (batch, time, feature_dim), continuing the last call."""
-        return self._run(as_numbers("x", x), thread_count(self.n_jobs))[0]
+        x = as_numbers("x", x)
+        self._check_rows(x.shape)
+        block, threads = self._build(x.shape[2]), thread_count(self.n_jobs)
+        features, self._buffer = continued(block, x, self._buffer_for(len(x), block), threads)
+        self._buffer_was_set = False
+        return features
 
-    def _run(self, x: Any, threads: int) -> tuple[Array, Array, Any]:
-        """The features, the buffer that they started from, and the kernel."""
-        if x.ndim != 3:
-            raise ValueError(f"x must have shape (batch, time, input_dim), got {x.shape}")
-        block = self._build(x.shape[2])
-        kernel, buffer = block.kernel, self._buffer_for(len(x), block)
-        if x.size == 0:
-            return np.empty((*x.shape[:2], block.size)), buffer, kernel
-        rows = Sequences.read("x", x, threads)
-        features, states = block.run(rows.rows, buffer.reshape(len(x), -1), threads)
-        self._buffer, self._buffer_was_set = states.reshape(buffer.shape), False
-        return rows.split(features), buffer, kernel
+    @property
+    def state(self) -> Array | None:
+        """The delay buffer itself. Assigning sets it, and None empties it."""
+        return self._buffer
+
+    @state.setter
+    def state(self, state: Any) -> None:
+        if state is None:
+            self.reset_state()
+        else:
+            self.set_state(state)
 
     def get_state(self) -> Array | None:
         """A copy of the delay buffer, (batch, warmup_length, input_dim), oldest row first."""
@@ -93,6 +97,15 @@ class NGReservoir(Transformer):
         if batch_size is not None:
             block = self._build(self._channels())
             self._buffer = self._buffer_for(check_int("batch_size", batch_size), block)
+
+    def set_random_state(self, batch_size: int | None = None, *, random_state: Any = None) -> None:
+        """Fills the delay buffer with normal draws. `batch_size` applies if there is none yet."""
+        random = np.random.default_rng(seed_of(random_state))
+        if self._buffer is None:
+            if batch_size is None:
+                raise RuntimeError("the state is not initialised; pass batch_size")
+            self.reset_state(batch_size)
+        self._buffer = random.standard_normal(self._buffer.shape)
 
     def fit(self, X: Any, y: Any = None) -> Self:
         super().fit(X)
@@ -118,8 +131,7 @@ class NGReservoir(Transformer):
         return self.n_features_in_ if self._buffer is None else self._buffer.shape[2]
 
     def _build(self, channels: int) -> MonomialBlock:
-        if self.input_dim is not None and check_int("input_dim", self.input_dim) != channels:
-            raise ValueError(f"the data has {channels} channels, but input_dim is {self.input_dim}")
+        self._check_channels(channels)
         return monomials(
             int(channels),
             check_int("k", self.k),
@@ -140,6 +152,15 @@ class NGReservoir(Transformer):
         self._buffer, self._buffer_was_set = state["buffer"], state["buffer_was_set"]
         return super()._from_state(state)
 
+    def _check_channels(self, channels: int) -> None:
+        if self.input_dim is not None and check_int("input_dim", self.input_dim) != channels:
+            raise ValueError(f"the data has {channels} channels, but input_dim is {self.input_dim}")
+
+    def _check_rows(self, shape: tuple[int, ...]) -> None:
+        if len(shape) != 3:
+            raise ValueError(f"x must have shape (batch, time, input_dim), got {tuple(shape)}")
+        self._check_channels(shape[2])
+
     def _check_state(self, shape: tuple[int, ...]) -> None:
         depth, channels = self.warmup_length, self.input_dim
         if len(shape) != 3 or shape[1] != depth or channels not in (None, shape[2]):
@@ -157,6 +178,15 @@ class NGReservoir(Transformer):
             )
         check_size("the delay buffer", batch * block.warmup_length * block.channels)
         return np.zeros(shape)
+
+
+def continued(block: MonomialBlock, x: Any, buffer: Array, threads: int) -> tuple[Array, Array]:
+    """The features of (batch, time, channels) from a delay buffer, and the buffer afterwards."""
+    if x.size == 0:
+        return np.empty((*x.shape[:2], block.kernel.size)), buffer
+    rows = Sequences.read("x", x, threads)
+    features, states = block.run(rows.rows, buffer.reshape(len(x), -1), threads)
+    return rows.split(features), states.reshape(buffer.shape)
 
 
 def _warn_if_many(features: int) -> None:
