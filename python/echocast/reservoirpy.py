@@ -1,8 +1,8 @@
 """reservoirpy's `Reservoir`, `NVAR` and `Ridge` on echocast's kernels.
 
 They are subclasses that draw the same weights and give the same numbers. Whatever the kernels do
-not cover (another activation or dtype, a leak for each unit, other solvers, NaN) runs the parent's
-code.
+not cover (another activation or dtype, a leak for each unit, other solvers, NaN, a subclass's
+`_step`) runs the parent's code.
 """
 
 from typing import Any
@@ -31,7 +31,7 @@ class Reservoir(nodes.Reservoir):
         linear = self.activation is activationsfunc.identity
         if not (
             (linear or self.activation in (activationsfunc.tanh, np.tanh))
-            and type(self)._step is nodes.Reservoir._step
+            and _steps_as(self, nodes.Reservoir)
             and self.dtype == np.float64
             and np.ndim(self.lr) == 0
             and _is_plain(x)
@@ -54,7 +54,7 @@ class NVAR(nodes.NVAR):
 
     def _run(self, state: State, x: Any) -> tuple[State, Array]:
         # At order 1 the parent gives the taps twice.
-        if self.order < 2 or not _is_plain(x):
+        if self.order < 2 or not (_steps_as(self, nodes.NVAR) and _is_plain(x)):
             return super()._run(state, x)
         block = monomials(self.input_dim, self.delay, self.strides, self.order, False, False, True)
         store = state["store"]  # newest row first
@@ -68,7 +68,8 @@ class Ridge(nodes.Ridge):
     __doc__ = nodes.Ridge.__doc__
 
     def worker(self, x: Any, y: Any) -> Any:
-        if getattr(self, "solver", "normal") != "normal" or not (_is_table(x) and _is_table(y)):
+        # The parent multiplies in the type of x, where booleans saturate and integers may wrap.
+        if self.solver != "normal" or not (_is_table(x) and x.dtype.kind == "f" and _is_table(y)):
             return super().worker(x, y)
         size, rows = x.shape[1], len(x)
         try:
@@ -89,9 +90,14 @@ def _moments_of(x: Array, y: Array) -> Moments:
     return network.learn(Moments(False), [[x]], [[y]], states, threads=threads)[0]
 
 
+def _steps_as(node: Any, parent: Any) -> bool:
+    """Whether neither a subclass nor the user has replaced the parent's step."""
+    return getattr(node._step, "__func__", None) is parent._step
+
+
 def _is_table(rows: Any) -> bool:
     return (
-        isinstance(rows, np.ndarray)
+        type(rows) in (np.ndarray, np.memmap)
         and rows.ndim == 2
         and rows.size > 0
         and rows.dtype.kind in "fiub"

@@ -68,3 +68,30 @@ for name in ours.__all__:
 sys.exit(pytest.main(["-q", "-c", sys.argv[1], "-p", "no:cacheprovider", *files]))"""
     (tmp_path / "pytest.ini").touch()
     assert " passed" in python(script, tmp_path / "pytest.ini")
+
+
+NODES = {"Reservoir": {"units": 20, "seed": 0}, "NVAR": {"delay": 2, "order": 2}}
+
+
+@pytest.mark.parametrize("name", NODES)
+def test_a_subclass_keeps_its_own_step(lorenz, name):
+    def run(module):
+        class Halving(getattr(module, name)):
+            def _step(self, state, x):
+                return super()._step(state, x / 2)
+
+        return Halving(**NODES[name]).run(lorenz[:50])
+
+    np.testing.assert_array_equal(run(ours), run(theirs))
+
+
+@pytest.mark.parametrize("name", [*NODES, "Ridge"])
+@pytest.mark.parametrize("dtype", [bool, np.uint8, np.int64, np.float32, np.float64])
+def test_every_type_of_input_agrees(name, dtype):
+    x = np.random.default_rng(0).integers(3, size=(300, 4)).astype(dtype)
+
+    def run(module):
+        node = getattr(module, name)(**NODES.get(name, {"ridge": 0.1}))
+        return (node.fit(x[:-1], x[1:]) if name == "Ridge" else node).run(x)
+
+    np.testing.assert_allclose(run(ours), run(theirs), rtol=0, atol=1e-5)
