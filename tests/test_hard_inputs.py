@@ -170,7 +170,7 @@ def test_any_thread_count_gives_the_same_bits(lorenz, units, sequences, rows, ri
         (ec.NGRC, "s", 0),
         (ec.NGRC, "p", 0),
         (ec.NGRC, "p", 10**9),
-        (ec.EnhancedESN_FAN, "sparsity", 0),
+        (ec.EnhancedESN_FAN, "sparsity", -0.1),
         (ec.EnhancedESN_FAN, "fan_terms", -1),
         (ec.EnhancedESN_FAN, "clip_value", 0),
         (ec.FeatureModel, "blocks", [3]),

@@ -6,7 +6,7 @@ from typing import Any
 __version__ = "0.1.1"
 
 # Names load on first use, because importing scikit-learn takes longer than most fits.
-_SUBMODULES = ["datasets", "measures", "metrics", "plot"]
+_SUBMODULES = ["chaotic_measures", "datasets", "enhanced_esn_fan", "measures", "metrics", "plot"]
 _NAMES = {
     "_runtime": ["build_info"],
     "divergence": ["DivergenceError", "DivergenceWarning"],
@@ -21,7 +21,7 @@ _NAMES = {
     "estimators.reservoir": ["Reservoir"],
     "estimators.transformers": ["Fourier", "Polynomial"],
     "evaluation": ["backtest"],
-    "measures.chaotic_library": [
+    "chaotic_measures": [
         "embedding_dimension",
         "fourier_harmonic_count",
         "hurst_trajectory",

@@ -65,3 +65,33 @@ def test_the_measures_of_the_henon_map_are_right():
 def test_an_exponent_of_noise_comes_with_its_verdict():
     with pytest.warns(UserWarning, match="noise"):
         ec.max_lyapunov_exponent(np.random.default_rng(0).random(500))
+
+
+def test_its_modules_are_there():
+    from echocast.chaotic_measures import hurst_trajectory
+    from echocast.enhanced_esn_fan import EnhancedESN_FAN
+
+    assert hurst_trajectory is ec.hurst_trajectory and EnhancedESN_FAN is ec.EnhancedESN_FAN
+    assert len(ec.chaotic_measures.__all__) == 8
+    assert set(ec.chaotic_measures.__all__) < set(ec.__all__)
+
+
+@pytest.mark.filterwarnings("ignore:the verdict", "ignore:too few")
+@pytest.mark.parametrize("rows", [32, 36, 49])
+@pytest.mark.parametrize("x", [SERIES, TIME, np.sin(TIME / 5), np.random.default_rng(0).random(50)])
+def test_three_years_of_months_are_enough(x, rows):
+    x = x[:rows].tolist()
+    values = [*ec.embedding_dimension(x), ec.ks_entropy(x), ec.max_lyapunov_exponent(x)]
+    assert np.isfinite([*values, ec.max_lyapunov_exponent(x, 6, 1, 20)]).all()
+    assert len(ec.hurst_trajectory(x)[0]) == rows - 3
+
+
+def test_rough_values_of_a_short_series_come_with_a_warning():
+    with pytest.warns(UserWarning, match="too few close pairs"):
+        assert ec.embedding_dimension(ec.datasets.henon(36)[:, 0])[1] == pytest.approx(1.2, abs=0.6)
+
+
+def test_a_sparsity_of_zero_keeps_no_links():
+    model = ec.EnhancedESN_FAN(1, sparsity=0).fit(SERIES[:35, None], SERIES[1:36])
+    assert not model.W.any()
+    assert model.score(SERIES[:35, None], SERIES[1:36]) > 0.8

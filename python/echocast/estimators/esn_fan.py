@@ -23,7 +23,7 @@ class EnhancedESN_FAN(EngineModel):
 
     The input u is standardised and clipped to plus or minus `clip_value`. The monomials of u go up
     to degree `poly_order`; the harmonics are sin and cos of 2 pi k u for k up to `fan_terms`.
-    `sparsity` is the fraction of links kept. The other arguments are as in `ESN`.
+    `sparsity` is the fraction of links kept, which may be 0. The other arguments are as in `ESN`.
     """
 
     input_dim: int | None = None
@@ -73,12 +73,12 @@ class EnhancedESN_FAN(EngineModel):
         channels = data.channels
         if self.input_dim is not None and check_int("input_dim", self.input_dim) != channels:
             raise ValueError(f"the data has {channels} columns, but input_dim is {self.input_dim}")
-        density = check_real("sparsity", self.sparsity, 0, 1, above=True)
+        density = check_real("sparsity", self.sparsity, 0, 1)
         blocks: list[Transformer] = [
             Reservoir(
                 self.reservoir_size,
-                self.spectral_radius,
-                density,
+                self.spectral_radius if density else 0,  # no links are links of no weight
+                density or None,
                 self.leaking_rate,
                 _GAIN,
                 bias_scaling=_GAIN,

@@ -49,9 +49,9 @@ def power_spectrum(channels: Array, length: int | None = None) -> Array:
 class CleanSeries:
     """A checked and cleaned series, and the time scales from which the default settings follow."""
 
-    def __init__(self, x: Any, n_jobs: int | None = None) -> None:
+    def __init__(self, x: Any, n_jobs: int | None = None, min_rows: int = MIN_ROWS) -> None:
         self.threads = thread_count(n_jobs)
-        self.raw = as_series("x", x, MIN_ROWS)
+        self.raw = as_series("x", x, min_rows)
         self.channels, self.changes = clean(self.raw)
         self.rows = self.channels.shape[1]
         if len(self.channels) > MAX_CHANNELS:

@@ -1,21 +1,32 @@
 """The functions of chaotic_library (Kovantsev and Vysotskiy), with its arguments and returns."""
 
-import warnings
+import math
 from typing import Any
 
 import numpy as np
 
-from .. import _kernels
-from .._checks import Array, as_numbers, as_series, check_int, check_real
-from .cleaning import standardise
-from .correlation import correlation_dimension_of
-from .embedding import MAX_DIM, Embedding
-from .entropy import MAX_BINS, block_entropy, correlation_entropy_of
-from .hurst import MIN_ROWS, hurst_exponent
-from .lyapunov import lyapunov_exponent
-from .noise import channel_noise_factors
-from .results import slope
-from .state_space import CleanSeries
+from . import _kernels
+from ._checks import Array, as_numbers, as_series, check_int, check_real, warn
+from .measures.cleaning import standardise
+from .measures.correlation import correlation_dimension_of
+from .measures.embedding import MAX_DIM, Embedding
+from .measures.entropy import MAX_BINS, block_entropy_of, correlation_entropy_of
+from .measures.hurst import MIN_ROWS, hurst_exponent
+from .measures.lyapunov import lyapunov_exponent_of
+from .measures.noise import channel_noise_factors
+from .measures.results import slope
+from .measures.state_space import MIN_SPARE_ROWS, CleanSeries
+
+__all__ = [
+    "embedding_dimension",
+    "fourier_harmonic_count",
+    "hurst_trajectory",
+    "ks_entropy",
+    "max_lyapunov_exponent",
+    "moving_least_squares",
+    "noise_factor",
+    "normalize_01",
+]
 
 
 def normalize_01(data: Any) -> tuple[Array, float, float]:
@@ -79,30 +90,46 @@ def embedding_dimension(
     """(dimension, D2, K2 per sample), with a dimension of `max_dim` at most.
 
     `epsilon` is checked and not used: the dimension comes from false neighbours, and the radii
-    from the data, so that there is no tolerance to set.
+    from the data, so that there is no tolerance to set. With too few close pairs, it warns and
+    gives rough values: the slope of the whole correlation sum, and an upper bound on K2.
     """
     if epsilon is not None:
         check_real("epsilon", epsilon)
-    embedding = Embedding(CleanSeries(time_series), max_dim=MAX_DIM if max_dim is None else max_dim)
-    d2, k2 = correlation_dimension_of(embedding), correlation_entropy_of(embedding, 1)
-    return int(embedding.false_neighbours.value), d2.value, k2.value
+    series = CleanSeries(time_series, min_rows=MIN_ROWS)
+    embedding = Embedding(series, max_dim=MAX_DIM if max_dim is None else max_dim)
+    fit = correlation_dimension_of(embedding)
+    d2, k2 = fit.value, correlation_entropy_of(embedding, 1).value
+    if math.isnan(d2 + k2):
+        warn("too few close pairs: D2 is rough, and K2 may be far too high", UserWarning)
+    if math.isnan(d2) and fit.curve is not None and len(fit.curve.x) > 1:
+        d2 = float(slope(fit.curve.x, fit.curve.y))
+    if math.isnan(k2):
+        k2 = block_entropy_of(series, 1).value
+    return int(embedding.false_neighbours.value), d2, k2
 
 
 def max_lyapunov_exponent(
     x: Any, emb_dim: int | None = None, lag: int | None = None, fit_len: int | None = None
 ) -> float:
-    """The largest Lyapunov exponent per sample. It warns if the data support none."""
+    """The largest Lyapunov exponent per sample. It warns if the data support none.
+
+    Neighbours are followed for `fit_len` rows, or as far as a short series allows.
+    """
     dim = None if emb_dim is None else check_int("emb_dim", emb_dim)
-    horizon = None if fit_len is None else check_int("fit_len", fit_len)
-    estimate = lyapunov_exponent(x, dim=dim, lag=lag, horizon=horizon)
+    embedding = Embedding(CleanSeries(x, min_rows=MIN_ROWS), dim, lag)
+    if fit_len is not None:
+        room = embedding.space(extra=1).spare_rows() - MIN_SPARE_ROWS
+        fit_len = min(check_int("fit_len", fit_len), max(1, room))
+    estimate = lyapunov_exponent_of(embedding, 1, fit_len)
     if estimate.verdict in ("noise", "undetermined"):
-        warnings.warn(f"the verdict on x is {estimate.verdict}: {estimate.note}", stacklevel=2)
+        warn(f"the verdict on x is {estimate.verdict}: {estimate.note}", UserWarning)
     return estimate.value
 
 
 def ks_entropy(x: Any, n_bins: int = 10) -> float:
     """The Kolmogorov-Sinai entropy in nats per sample, as `measures.block_entropy` gives it."""
-    return block_entropy(x, bins=check_int("n_bins", n_bins, 2, MAX_BINS)).value
+    bins = check_int("n_bins", n_bins, 2, MAX_BINS)
+    return block_entropy_of(CleanSeries(x, min_rows=MIN_ROWS), 1, bins).value
 
 
 def _scalar_series(name: str, data: Any, min_rows: int) -> Array:
