@@ -75,6 +75,11 @@ if(ECHOCAST_PYTHON)
   target_link_libraries(_cpu PRIVATE echocast)
   install(TARGETS _cpu DESTINATION echocast/_kernels)
   install(FILES ${ECHOCAST_EIGEN_DIR}/COPYING.MPL2 DESTINATION echocast/_kernels RENAME EIGEN-LICENSE)
+  execute_process(
+    COMMAND ${Python_EXECUTABLE} -c
+            "from importlib.metadata import files; print(next(f.locate() for f in files('pybind11') if f.name == 'LICENSE'))"
+    OUTPUT_VARIABLE pybind11_license OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  install(FILES ${pybind11_license} DESTINATION echocast/_kernels RENAME PYBIND11-LICENSE)
 endif()
 
 if(ECHOCAST_PROGRAMS)

@@ -4,7 +4,7 @@ VENV ?= .venv
 ISAS ?= $(or $(ECHOCAST_ISA),host)
 BIN := $(abspath $(VENV))/bin
 # Python compiles the few modules that it imports; pip would compile all of them.
-PIP := $(BIN)/python -m pip install --quiet --no-compile
+PIP := $(BIN)/python -m pip install --quiet --no-compile $(if $(PINS),--constraint $(PINS))
 WHEELS := $(VENV)/wheels
 SOURCES := pyproject.toml CMakeLists.txt $(shell find cpp python -type f -not -name '*.pyc' -not -name '*.so')
 NATIVE := $(shell find cpp bench examples -name '*.[ch]pp')
@@ -12,7 +12,7 @@ DATA_OPTION := $(if $(DATA),--data $(DATA))
 CMAKE := PATH="$(BIN):$$PATH" cmake
 CONFIGURE := $(CMAKE) -S . -G Ninja -DPython_EXECUTABLE=$(BIN)/python
 
-.PHONY: install wheel demo test lint bench accuracy bench-cpp sanitize fuzz portability clean
+.PHONY: install wheel demo test test-oldest lint bench accuracy bench-cpp sanitize fuzz portability clean
 
 # Two pips must not install at once. The one safe overlap is asked for below.
 ifndef OVERLAP
@@ -26,6 +26,10 @@ install: $(VENV)/echocast-$(ISAS)
 
 test: install $(VENV)/extras $(VENV)/group-test
 	$(BIN)/python -m pytest -q
+
+# Builds and tests in an environment of its own, with every lower bound of pyproject.toml as a pin.
+test-oldest: $(VENV)/oldest.txt
+	$(MAKE) VENV=$(VENV)/oldest PINS=$< $(VENV)/oldest/pinned test
 
 lint: install $(VENV)/extras $(VENV)/group-lint
 	$(BIN)/ruff check .
@@ -81,6 +85,14 @@ wheel: $(VENV)/group-native
 $(VENV)/dependencies: $(VENV)/ready pyproject.toml
 	$(BIN)/python -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"], sep="\n")' >$@.txt
 	$(PIP) --requirement $@.txt --group demo
+	touch $@
+
+$(VENV)/oldest.txt: pyproject.toml
+	mkdir -p $(VENV)
+	grep -oE '"[a-z][^" ]*>=[^"]*"' $< | sed -E 's/"|\[.*\]//g; s/>=/==/' | sort -u >$@
+
+$(VENV)/pinned: $(VENV)/ready $(PINS)
+	$(PIP) --requirement $(PINS)
 	touch $@
 
 # Every target lists this after the echocast whose wheel it reads.
