@@ -207,8 +207,9 @@ def test_reordered_columns_do_not_pass_unnoticed():
     frame = pd.DataFrame(SERIES, columns=["a", "b"])
     series, pairs = ec.NGRC().fit(frame), ec.NGRC().fit(frame, SERIES[:, 0] ** 2)
     np.testing.assert_array_equal(series.predict(frame[["b", "a"]]), series.predict(frame))
+    np.testing.assert_array_equal(pairs.predict(frame[["b", "a"]]), pairs.predict(frame))
     with pytest.raises(ValueError, match="feature names"):
-        pairs.predict(frame[["b", "a"]])
+        pairs.predict(frame.assign(c=1.0))
 
 
 def test_a_forked_child_can_fit(python):

@@ -30,3 +30,25 @@ def column_names(data: Any) -> list[Any]:
     if hasattr(kind, "collect_schema"):  # polars
         return data.collect_schema().names()
     return list(getattr(data, "column_names", ()))  # Arrow
+
+
+def names_of(data: Any) -> list[str]:
+    """The column names of a frame, or of the first of a list, if any is text."""
+    data = data[0] if isinstance(data, list | tuple) and data else data
+    if not is_frame(data) or len(data.shape) != 2:
+        return []
+    names = column_names(data)[: data.shape[1]]
+    return names if any(isinstance(name, str) for name in names) else []
+
+
+def by_name(name: str, data: Any, known: list[str]) -> Any:
+    """A frame, or each of a list, with its columns in the order of `known`."""
+    if not known or not (given := names_of(data)):
+        return data
+    if isinstance(data, list | tuple):
+        return [by_name(name, own, known) for own in data]
+    if given == known:
+        return data
+    if set(given) != set(known) or len(given) != len(set(known)):
+        raise ValueError(f"{name} had the feature names {known} in training, but has {given}")
+    return data.select(known) if hasattr(data, "column_names") else data[known]

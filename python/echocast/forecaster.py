@@ -10,14 +10,13 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import RegressorTags
-from sklearn.utils.validation import validate_data
 
 from . import frames, partitions, updating
 from ._checks import Array, as_numbers, check_int, check_real, check_size, is_dask, is_several
 from ._kinds import is_frame, is_panel
 from ._runtime import thread_count
 from .core import Core, Future, State
-from .intervals import bounds_of
+from .intervals import bound_probabilities
 from .panel import Failures, Panel
 from .position import Position
 from .saving import archive
@@ -44,6 +43,8 @@ class Forecaster(BaseEstimator):
     _takes_exog: ClassVar[bool] = True
     _fills_gaps: ClassVar[bool] = False
     """Whether a single series is filled as those of a panel are, and a list is a panel."""
+    _pools_series: ClassVar[bool] = False
+    """Whether the series of a panel share what they learn, and so must be fitted together."""
 
     n_jobs: int | None = None
     progress: bool = False
@@ -75,6 +76,9 @@ class Forecaster(BaseEstimator):
         """A core with a model for each series that can be fitted."""
         return Panel.fit(self._fit_core, data, threads)
 
+    def _check_panel(self, data: Sequences) -> None:
+        """Refuses a panel that is too large, before any of it is fitted."""
+
     def fit(self, X: Any, y: Any = None, *, exog: Any = None) -> Self:
         """Learns y from X or, without y, each next row of X.
 
@@ -101,7 +105,7 @@ class Forecaster(BaseEstimator):
         forgetting = check_real("forgetting", forgetting, 0, 1, above=True)
         if "_position" not in vars(self) and not self._partitions:
             return self._start(X, y, exog, forgetting)._warn_of_data()
-        position, threads = self._single(X), thread_count(self.n_jobs)
+        position, threads = self._single(), thread_count(self.n_jobs)
         data = self._schema.read_examples(X, y, exog, threads, self._appended)
         self._move(position.learn(data, forgetting, threads, self.progress), len(data.rows[-1]))
         return self
@@ -132,7 +136,7 @@ class Forecaster(BaseEstimator):
         quantiles
             Probabilities, such as `[0.1, 0.5, 0.9]`. They add `forecast-q-10` and so on.
         """
-        horizon, bounds = check_int("horizon", horizon), bounds_of(level, quantiles)
+        horizon, bounds = check_int("horizon", horizon), bound_probabilities(level, quantiles)
         check_size("the forecast", horizon * (1 + len(bounds)))
         if self._partitions:
             return partitions.forecast(
@@ -151,7 +155,7 @@ class Forecaster(BaseEstimator):
             core = core.restart(table.sequences, threads)
             table.report.warn()
         else:
-            self._single(history)
+            self._single()
             given = schema.read("history", history, exog, horizon, threads)
             core, future = core.restart(given, threads), given.future
 
@@ -178,7 +182,7 @@ class Forecaster(BaseEstimator):
         `exog` covers the rows of `history` and X, and then the rows to predict after X: one row,
         or `generative_steps`.
         """
-        position, threads = self._single(X), thread_count(self.n_jobs)
+        position, threads = self._single(), thread_count(self.n_jobs)
         schema = self._schema
         is_lazy = is_dask(X) and hasattr(position.core, "predict_chunks")
         if is_lazy and generative_steps is None and history is None and exog is None:
@@ -190,7 +194,6 @@ class Forecaster(BaseEstimator):
         else:
             (X, exog), fresh = schema.plain(X, exog, as_given=generative_steps is None), False
             data = schema.read_rows("X", X, threads)
-            self._single(history)
             past = schema.read_rows("history", schema.plain(history, None)[0], threads)
             if len(past) != len(data):
                 raise ValueError(f"X holds {len(data)} sequences, but history {len(past)}")
@@ -210,7 +213,7 @@ class Forecaster(BaseEstimator):
         """R² of `predict(X)` against y or, without y, against the next rows of X."""
         from sklearn.metrics import r2_score
 
-        position, schema, threads = self._single(X), self._schema, thread_count(self.n_jobs)
+        position, schema, threads = self._single(), self._schema, thread_count(self.n_jobs)
         X, exog = schema.plain(X, exog, as_given=y is not None)
         data = schema.with_exog(schema.read_rows("X", X, 1), exog, int(y is not None), 1)
         if y is None:
@@ -231,7 +234,8 @@ class Forecaster(BaseEstimator):
         this, along the model's own forecast.
         """
         if self._partitions:
-            raise ValueError("a model fitted on a Dask frame takes no update; fit it again")
+            self._partitions = partitions.update(self._partitions, rows, exog)
+            return self
         core = self._fitted().core
         if self._fills_gaps or self._schema.is_panel:
             core, self._schema = updating.update(
@@ -239,7 +243,7 @@ class Forecaster(BaseEstimator):
             )
             self._position = Position(core)
             return self
-        position, threads = self._single(rows), thread_count(self.n_jobs)
+        position, threads = self._single(), thread_count(self.n_jobs)
         data = self._schema.read("rows", rows, exog, 0, threads, self._appended)
         if data.several:
             raise ValueError("update takes one sequence, which follows the rows seen")
@@ -254,9 +258,8 @@ class Forecaster(BaseEstimator):
         if exog is None and (step := self._stepper) and (output := step(row)) is not None:
             self._appended += 1
             return output
-        self._single()
+        position = self._single()
         schema, row = self._schema, _one_row(row, self._schema.channels)
-        position = self._single(row)
         data = schema.read("row", row, exog, 1, 1, self._appended)
         if hasattr(position.core, "stepper") and not data.exog:
             if not self._stepper:
@@ -279,7 +282,7 @@ class Forecaster(BaseEstimator):
 
     def _start(self, X: Any, y: Any, exog: Any, forgetting: float | None = None) -> Self:
         """A fit that gives no warning. With `forgetting`, X is the first of several chunks."""
-        threads, table, columns = thread_count(self.n_jobs), None, None
+        threads, table = thread_count(self.n_jobs), None
         has_names = is_frame(X) or (is_frame(exog) and not is_several(X) and not is_dask(X))
         if y is None and (self._fills_gaps or has_names or isinstance(X, frames.Table)):
             fill = self._fills_gaps
@@ -287,13 +290,12 @@ class Forecaster(BaseEstimator):
             data, flat = table.sequences, table.layout.kind != "wide"
         else:
             data, flat = read_examples(X, y, exog, threads, False if forgetting is None else None)
-            if is_frame(X):  # on a stand-in, as the fit may yet fail
-                check_columns(columns := BaseEstimator(), X, reset=True)
 
         many = table is not None and table.layout.ids is not None
         if table and many:
             if forgetting is not None:
                 raise ValueError("partial_fit takes one series, not a panel")
+            self._check_panel(data)
             core, failures = self._fit_panel(data, threads)
             table, position = table.without(failures), Position(core)
         else:
@@ -301,11 +303,13 @@ class Forecaster(BaseEstimator):
             position = Position.after(self._fit_core(data, threads, **chunk), data)
 
         self._forget()
-        if columns:
-            self.__dict__.update(vars(columns))
         if table and (many or self._fills_gaps or str(table.report)):
             self.report_ = table.report
-        self._schema = Schema.of(type(self).__name__, data, flat, y, exog, table and table.layout)
+        self._schema = Schema.of(
+            type(self).__name__, data, flat, X, y, exog, table and table.layout
+        )
+        if self._schema.x_names:
+            self.feature_names_in_ = np.array(self._schema.x_names, object)
         self._position, self._appended, self.n_features_in_ = position, 0, data.channels
         return self
 
@@ -328,12 +332,10 @@ class Forecaster(BaseEstimator):
             raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
         return self._position
 
-    def _single(self, rows: Any = None) -> Position:
-        """The position of a model of one series. Checks the column names of `rows`."""
+    def _single(self) -> Position:
+        """The position of a model of one series."""
         if self._partitions or ("_position" in vars(self) and self._schema.is_panel):
             raise NotFittedError("a model that was fitted on a panel can only forecast and update")
-        if "feature_names_in_" in vars(self):
-            check_columns(self, rows)
         return self._fitted()
 
     def _predict_chunks(self, X: Any, threads: int) -> Any:
@@ -368,6 +370,7 @@ class Forecaster(BaseEstimator):
         self._appended, self.n_features_in_ = state["rows_appended"], self._schema.channels
         if state["feature_names"] is not None:
             self.feature_names_in_ = state["feature_names"]
+            self._schema.x_names = list(self.feature_names_in_)
         return self
 
     def __getstate__(self) -> State:
@@ -394,12 +397,6 @@ def forecast_with_bounds(
         return {"": forecasts}
     quantiles = core.quantiles(forecasts, future, list(bounds.values()), threads)
     return {"": forecasts, **dict(zip(bounds, quantiles, strict=True))}
-
-
-def check_columns(estimator: Any, X: Any, reset: bool = False) -> None:
-    """Records or checks a frame's column names, so that reordered columns do not pass."""
-    if is_frame(X) and len(X.shape) == 2 and (reset or "feature_names_in_" in vars(estimator)):
-        validate_data(estimator, X, reset=reset, skip_check_array=True)
 
 
 def _absent(call: str) -> property:

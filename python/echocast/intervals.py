@@ -26,7 +26,7 @@ def check_levels(level: Any) -> list[float]:
     return levels
 
 
-def bounds_of(level: Any, quantiles: Any) -> dict[str, float]:
+def bound_probabilities(level: Any, quantiles: Any) -> dict[str, float]:
     """The probability of each bound, by the suffix of its column: "-lo-80" and "-q-10" are 0.1."""
     if level is None and quantiles is None:
         return {}

@@ -9,6 +9,7 @@ import numpy as np
 from ._checks import Array, as_numbers
 from ._kernels import rows as kernels
 from .core import Core, State, load_core, save_core
+from .intervals import tail_length
 from .sequences import Sequences, joined
 
 RECENT_ROWS = kernels.opening_rows
@@ -63,7 +64,8 @@ class Position:
         if openings is not None and openings.shape[1] == len(seen) < RECENT_ROWS:  # all there is
             openings = _openings(Sequences([np.vstack([seen, data.rows[0][:RECENT_ROWS]])]))
         if tail:
-            core.keep_tail(joined([tail, _rows_between(tail, seen), core.keep_tail(data).tail]))
+            new = data.last(tail_length(data.channels))
+            core.keep_tail(joined([tail, _rows_between(tail, seen), new]))
         return self._past_last_y(core, openings, data)
 
     def stepper(self, data: Sequences, scalar: bool) -> tuple["Position", Callable[[Any], Any]]:

@@ -1,13 +1,13 @@
 """What kind of data a model was fitted on. Later data is matched to it, and results follow it."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
 
 from . import _kernels, frames
 from ._checks import Array, as_numbers, check_channels, is_dask
-from ._kinds import column_names, is_frame
+from ._kinds import by_name, column_names, is_frame, names_of
 from .core import Future, State
 from .frames import Layout, Table
 from .sequences import Sequences
@@ -60,14 +60,16 @@ class Schema:
     exog_names: list[str]
     layout: Layout | None = None
     """The names, ids and dates of data that was read as a table."""
+    x_names: list[str] = field(default_factory=list)
+    """The column names of frames that were not."""
 
     @classmethod
     def of(
-        cls, estimator: str, data: Sequences, flat: bool, y: Any, exog: Any, layout: Any = None
+        cls, estimator: str, data: Sequences, flat: bool, X: Any, y: Any, exog: Any, layout: Any
     ) -> "Schema":
         targets = None if y is None else data.targets[0].shape[1] if data.targets else 0
-        names = names_of(y), _text(layout.exog_names) if layout else names_of(exog)
-        return cls(estimator, data.channels, data.regressors, targets, flat, *names, layout)
+        names = names_of(y), [] if layout else names_of(exog), layout, [] if layout else names_of(X)
+        return cls(estimator, data.channels, data.regressors, targets, flat, *names)
 
     @property
     def is_panel(self) -> bool:
@@ -110,7 +112,7 @@ class Schema:
 
     def read_examples(self, X: Any, y: Any, exog: Any, threads: int, ahead: int) -> Sequences:
         """More training data, of the same kind as the first."""
-        X, exog = self.plain(X, exog, ahead, paired=True)
+        X, exog = self.plain(X, exog, ahead, paired=True, as_given=y is not None)
         X = as_numbers("X", X) if is_dask(X) else X
         data, _ = read_examples(X, self.plain_y(y), exog, threads, bool(self.targets))
         check_channels("X", data.channels, self.channels, self.estimator)
@@ -133,7 +135,7 @@ class Schema:
         If `paired`, `exog` is for those rows alone, and is matched to them as in `fit`. With
         `as_given`, the caller pairs something with the rows, so they must not need sorting.
         """
-        exog = self.needed(exog)
+        rows, exog = by_name("X", rows, self.x_names), self.needed(exog)
         if paired and self.layout and is_frame(rows):
             return frames.read_following(self.layout, rows, exog, ahead, as_given)
         if exog is not None and self.layout and (self.layout.categories or is_frame(exog)):
@@ -219,26 +221,3 @@ def check_time_order(rows: Any) -> None:
     index: Any = getattr(rows, "index", None)
     if hasattr(index, "to_period") and not index.is_monotonic_increasing:
         raise ValueError("the rows of X are not in time order; sort X, and y or exog, by date")
-
-
-def by_name(name: str, data: Any, known: list[str]) -> Any:
-    """A frame, or each of a list, with the columns that it had in training and in their order."""
-    if not known or not (given := names_of(data)):
-        return data
-    if isinstance(data, list | tuple):
-        return [by_name(name, own, known) for own in data]
-    if not set(known) <= set(given):
-        raise ValueError(f"{name} had the columns {known} in training, but has {given}")
-    return data.select(known) if hasattr(data, "column_names") else data[known]
-
-
-def names_of(data: Any) -> list[str]:
-    """The column names of a frame, or of the first of a list, if they are all text."""
-    data = data[0] if isinstance(data, list | tuple) and data else data
-    if not is_frame(data) or len(data.shape) != 2:
-        return []
-    return _text(column_names(data)[: data.shape[1]])
-
-
-def _text(names: list[Any]) -> list[str]:
-    return names if all(isinstance(name, str) for name in names) else []

@@ -67,12 +67,10 @@ def test_a_fixed_offset_of_dateutil():
     assert Drift().fit(data[:9]).forecast(1).ds[0].isoformat() == "2021-03-15T09:00:00+01:00"
 
 
-def test_refused_column_names_leave_the_model_fitted():
-    model = ec.NGRC().fit(NOISE)
-    expected = model.forecast(1)
-    with pytest.raises(TypeError, match="string names"):
-        model.fit(pd.DataFrame({"a": NOISE, 1: PRICE}), NOISE)
-    assert model.forecast(1) == expected
+def test_column_names_of_mixed_types_are_matched_too():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 2)), columns=["a", 1])
+    model = ec.NGRC().fit(X, X.a**2)
+    np.testing.assert_array_equal(model.predict(X[[1, "a"]]), model.predict(X))
 
 
 def test_a_panel_saved_without_its_rows_says_so(tmp_path):

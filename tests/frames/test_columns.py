@@ -200,3 +200,35 @@ def test_frames_from_parquet(index, tmp_path):
     with pytest.warns(DataWarning, match="'tags'"):
         result = Drift(1).fit(pd.read_parquet(tmp_path / "file")).forecast(1)
     assert result.to_dict() == {"value": {index[30]: 30}}
+
+
+@pytest.mark.parametrize("convert", LIBRARIES)
+def test_columns_are_matched_by_name(convert, sales):
+    X = sales[["y", "price"]]
+    given, swapped = convert(X), convert(X[["price", "y"]])
+    for model in (ec.ESN(20), ec.NGRC(), ec.LRNN()):
+        for y in (None, X.shift(-1).ffill().to_numpy()):
+            model.fit(given, y)
+            np.testing.assert_array_equal(model.predict(swapped), model.predict(given))
+            with pytest.raises(ValueError, match="price"):
+                model.predict(convert(X.rename(columns={"price": "cost"})))
+    model = ec.NGRC().fit([given, given])
+    np.testing.assert_array_equal(model.predict([swapped]), model.predict([given]))
+    np.testing.assert_array_equal(ec.Polynomial(1).fit(given).transform(swapped), X)
+    for model in MODELS:
+        model = clone(model).fit(np.cos(sales.price.to_numpy()), exog=given)
+        expected = model.forecast(410, exog=given)
+        np.testing.assert_array_equal(model.forecast(410, exog=swapped), expected)
+
+
+class Tuned(ec.ESN):
+    def __init__(self, size=20):
+        super().__init__(size)
+        self.size = size
+
+
+def test_a_subclass_is_saved(sales, tmp_path):
+    model = Tuned(10).fit(sales.y)
+    model.save(tmp_path / "model")
+    again = ec.load(tmp_path / "model")
+    assert type(again) is Tuned and again.forecast(3).equals(model.forecast(3))

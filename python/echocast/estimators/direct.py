@@ -64,6 +64,7 @@ class DirectForecaster(Forecaster):
     n_jobs: int | None = None
 
     _core_type = Direct
+    _pools_series = True
 
     lags_ = property(lambda self: self._readout.design.lags)
     ridge_alpha_ = property(lambda self: self._readout.design.ridge)
@@ -79,9 +80,7 @@ class DirectForecaster(Forecaster):
 
     @property
     def _core(self) -> Direct:
-        if self._partitions:
-            raise AttributeError("a model fitted on a Dask frame has weights for each partition")
-        return self._fitted().core
+        return (self._partitions or [self])[0]._fitted().core
 
     @property
     def _readout(self) -> LagReadout:

@@ -1,5 +1,8 @@
 """What ESN, ESN-F, NG-RC and `FeatureModel` share: their arguments become candidate networks."""
 
+import hashlib
+import pickle
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,15 +12,19 @@ from .._runtime import thread_count
 from ..engine.core import Engine, check_lengths
 from ..engine.holdout import HELD_OUT
 from ..engine.network import LONGEST_WASHOUT, Network
+from ..engine.readout import Readout
 from ..engine.scaling import bounds_of, scalings_of, without_rounding
 from ..engine.tuning import tune
+from ..features import Block
 from ..forecaster import Forecaster
+from ..panel import Failures, Panel
 from ..saving.archive import estimator_type
 from ..sequences import Sequences
 from .transformers import Transformer
 
 _MIN_ROWS = 10
 _MAX_FEATURES = 1 << 14  # 2 GiB for each Gram matrix
+_MAX_PANEL_FEATURES = 1 << 25  # of all series together; their weights and states take about 1 GiB
 
 
 class EngineModel(Forecaster):
@@ -95,6 +102,30 @@ class EngineModel(Forecaster):
         if whole:
             engine.weights("predict", threads)
         return engine
+
+    def _check_panel(self, data: Sequences) -> None:
+        inputs = data.channels + data.regressors
+        size = max(sum(each._size(inputs) for each in own) for own in self._designs(data))
+        if len(data) * size > _MAX_PANEL_FEATURES:
+            raise ValueError(
+                f"{len(data):,} series of {size:,} features each are past the limit of "
+                f"{_MAX_PANEL_FEATURES:,} in all; use fewer features, or AutoForecaster"
+            )
+
+    def _fit_panel(self, data: Sequences, threads: int) -> tuple[Any, Failures]:
+        """A panel only forecasts, so its members keep no statistics, and share equal blocks."""
+        known: dict[bytes, Block] = {}
+
+        def shared(block: Block) -> Block:
+            return known.setdefault(hashlib.sha256(pickle.dumps(block)).digest(), block)
+
+        def fit_one(series: Sequences, threads: int) -> Engine:
+            engine = self._fit_core(series, threads)
+            weights = {role: engine.weights(role, threads) for role in ("predict", "coarse")}
+            network = replace(engine.network, blocks=list(map(shared, engine.network.blocks)))
+            return engine.changed(network=network, readout=Readout(weights), trials=[])
+
+        return Panel.fit(fit_one, data, threads)
 
     def _networks(
         self, designs: list[list[Transformer]], data: Sequences, complete: bool, tuned: bool

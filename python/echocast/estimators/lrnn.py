@@ -91,7 +91,7 @@ class LRNN(Forecaster):
 
     def reconstruct(self, X: Any) -> Any:
         """The trajectory of the network, run with no input, that is closest to the series X."""
-        core = self._single(X).core
+        core = self._single().core
         data = self._schema.read("X", X, None, 0, 1)
         paths = [project(core.modes.blocks, core.scaled(rows)) for rows in data.rows]
         joined = core.unscaled(np.vstack(paths))

@@ -10,11 +10,11 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import _check_feature_names_in
 
 from .._checks import check_channels, check_int
+from .._kinds import by_name, names_of
 from .._runtime import thread_count
 from ..core import State
 from ..features import Block, FourierBlock, load_block
 from ..features.monomials import MAX_DEGREE, polynomial
-from ..forecaster import check_columns
 from ..saving import archive
 from ..sequences import Sequences
 
@@ -43,14 +43,15 @@ class Transformer(TransformerMixin, BaseEstimator):
         """Sets the block up for the channels of X. Its values do not matter."""
         self._holding(self._build(Sequences.read("X", X, thread_count(self.n_jobs)).channels))
         self.__dict__.pop("feature_names_in_", None)
-        check_columns(self, X, reset=True)
+        if names := names_of(X):
+            self.feature_names_in_ = np.array(names, object)
         return self
 
     def transform(self, X: Any) -> Any:
         """The features of each row of X as given, from a zero state."""
         if "_block" not in vars(self):
             raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
-        check_columns(self, X)
+        X = by_name("X", X, list(vars(self).get("feature_names_in_", ())))
         threads, name = thread_count(self.n_jobs), type(self).__name__
         data = Sequences.read("X", X, threads)
         check_channels("X", data.channels, self.n_features_in_, name, data.form == "flat")

@@ -14,7 +14,7 @@ from ..forecaster import Forecaster, forecast_with_bounds
 from ..frames import Table
 from ..frames.filling import refill
 from ..frames.resampling import check_rule
-from ..intervals import bounds_of, check_levels
+from ..intervals import bound_probabilities, check_levels
 from ..metrics import naive_error
 from ..panel import Failures
 from .baselines import lags_of, naive, seasons_of
@@ -54,7 +54,10 @@ def backtest(
     """
     models = _named(model)
     horizon, windows = check_int("horizon", horizon), check_int("windows", windows)
-    step, bounds = horizon if step is None else check_int("step", step), bounds_of(level, quantiles)
+    step, bounds = (
+        horizon if step is None else check_int("step", step),
+        bound_probabilities(level, quantiles),
+    )
     rules = {check_rule(own.resample) for own in models.values()} - {None}
     if len(rules) > 1:
         raise ValueError("the models are scored on the same rows, so they must resample alike")

@@ -1,6 +1,7 @@
 """Which columns of a frame are the ids, the times, the values and the regressors."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -153,17 +154,19 @@ def _plain(label: Any) -> Any:
 
 
 def _read_ids(ids: nw.Series[Any], layout: Layout) -> Ints:
-    refuse_nulls(ID, ids)
     if ids.implementation.is_pandas():
         native = ids.to_native()
         if native.dtype.name == "category":
             layout.id_categories = np.asarray(native.cat.categories)
             layout.id_ordered = bool(native.cat.ordered)
-        numbers, names = native.factorize(sort=True)
+        numbers, names = _factorized(native)
+        if numbers.min() < 0:
+            refuse_nulls(ID, ids)
         layout.ids = np.asarray(names)
         if names.dtype == object and len(set(map(str, names))) < len(names):
             raise ValueError("unique_id holds the same id both as a number and as text")
-        return numbers.astype(np.int64)
+        return numbers.astype(np.int64, copy=False)
+    refuse_nulls(ID, ids)
     if isinstance(ids.dtype, nw.Enum):
         layout.id_categories, layout.id_ordered = np.array(ids.dtype.categories, object), True
     elif ids.dtype == nw.Categorical:
@@ -171,6 +174,17 @@ def _read_ids(ids: nw.Series[Any], layout: Layout) -> Ints:
     ids = ids.cast(nw.String) if layout.id_categories is not None else ids
     layout.ids = ids.unique().sort().to_numpy()
     return ids.rank("dense").to_numpy().astype(np.int64) - 1
+
+
+def _factorized(ids: Any) -> tuple[Ints, Any]:
+    """pandas' `factorize`. Hashing text is slow, so a run of one id is hashed once."""
+    if ids.dtype == object and len(ids) > 1 and ids.iloc[0] is ids.iloc[1]:
+        values = ids.to_numpy()
+        with suppress(TypeError):  # pandas' NA cannot be compared
+            starts = np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1]]))
+            numbers, names = ids.iloc[starts].factorize(sort=True)
+            return numbers.repeat(np.diff(starts, append=len(values))), names
+    return ids.factorize(sort=True)
 
 
 def _read_times(

@@ -19,6 +19,7 @@ SPELLINGS = (
 """In the order in which they are tried. Weeks are those of ISO 8601."""
 _DAY = 86_400
 _CLOCK = (3600, 60, 1)
+_WORTH_A_TABLE = 1000  # fewer dates are converted sooner than their range is found
 
 
 def find_spelling(numbers: Ints) -> tuple[str, Ints] | None:
@@ -72,12 +73,21 @@ def to_numbers(seconds: Ints, spelling: str) -> Ints:
 
 def months_of(days: Ints) -> Ints:
     """Days and months both count from 1970."""
-    return days.astype("datetime64[D]").astype("datetime64[M]").view(np.int64)
+    return _converted(days, "datetime64[D]", "datetime64[M]")
 
 
 def first_day(months: Ints) -> Ints:
-    return months.astype("datetime64[M]").astype("datetime64[D]").view(np.int64)
+    return _converted(months, "datetime64[M]", "datetime64[D]")
 
 
 def monday_of(days: Ints) -> Ints:
     return days - (days + 3) % 7  # day 0 was a Thursday
+
+
+def _converted(counts: Ints, unit: str, other: str) -> Ints:
+    """NumPy's calendar is slow, and a panel repeats its dates; so each is converted once."""
+    if counts.size > _WORTH_A_TABLE:
+        first, last = int(counts.min()), int(counts.max())
+        if last - first < counts.size // 2:
+            return _converted(np.arange(first, last + 1), unit, other).take(counts - first)
+    return counts.astype(unit).astype(other).view(np.int64)

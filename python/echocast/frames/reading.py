@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._checks import Array, as_numbers, check_finite, is_several
+from .._kinds import by_name, names_of
 from . import filling
 from .columns import read_exog, read_table
 from .layout import Layout
@@ -54,7 +55,7 @@ def read(
         check_finite(name, table.values)
         if table.exog is not None:
             check_finite("exog", table.exog)
-    hops, reasons = np.ones(len(table.values), np.int64), dict[int, str]()
+    hops, reasons = np.broadcast_to(np.int64(1), len(table.values)), dict[int, str]()
 
     ticks, stamps, table.ticks = table.ticks, table.stamps, None
     if ticks is not None and stamps:
@@ -113,7 +114,7 @@ def one_each(exog: Any, count: int) -> list[Any]:
 
 
 def _read_list(name: str, data: Any, exog: Any, fitted: Layout | None) -> Table:
-    report, pieces = DataReport(), {}
+    report, pieces, data = DataReport(), {}, by_name(name, data, names_of(data))
     for i, (item, own) in enumerate(zip(data, one_each(exog, len(data)), strict=True)):
         try:
             pieces[i] = piece = read(as_numbers("it", item), own, name="it", fitted=fitted)

@@ -45,7 +45,7 @@ def holds_numbers(column: nw.Series[Any]) -> bool:
 
 def read_numbers(name: str, columns: Columns) -> Array:
     arrays = [_numbers(name, key, column) for key, column in columns.items()]
-    return np.column_stack(arrays).astype(np.float64, copy=False)
+    return np.stack(arrays, axis=1, dtype=np.float64)
 
 
 def choose(columns: Columns, series: Ints, layout: Layout, with_text: bool) -> Columns:

@@ -27,7 +27,7 @@ _ROUND_RULES = [
     *(f"{count}{unit}" for unit in ("s", "min") for count in (1, 2, 5, 10, 15, 30)),
     *("1h", "2h", "3h", "6h", "12h", "1D", "1W"),
 ]
-_COVERED = 0.9
+_COVERED = 0.85
 """The interval that is offered is as long as this share of the steps, so few stay empty."""
 _STACKED_SHARE, _STACKED_TIMES = 0.25, 3
 """A log repeats a time now and then. With more that hold different values, it is several series."""

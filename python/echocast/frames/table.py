@@ -30,7 +30,7 @@ class DataReport:
     skipped: dict[str, str] = field(default_factory=dict)
     """Series left out, each with the reason."""
     repeats: dict[str, int] = field(default_factory=dict)
-    """Rows that were averaged with an earlier one of the same time."""
+    """Rows whose time an earlier row has too. They are averaged."""
     unused: dict[str, str] = field(default_factory=dict)
     """Columns left out, by their names, each with the reason."""
 
@@ -150,9 +150,11 @@ class Table:
         if (later | (series[1:] > series[:-1])).all():
             return self
         order = np.argsort(series, kind="stable")  # enough for a panel that is listed by date
-        if ((np.diff(ticks[order]) < 0) & (np.diff(series[order]) == 0)).any():
+        ordered = ticks[order]
+        if not np.isin(np.flatnonzero(ordered[1:] < ordered[:-1]) + 1, self.offsets).all():
             order = np.lexsort([ticks, series])
-        return replace(self.take(order, np.diff(self.offsets)), ticks=ticks[order], order=order)
+            ordered = ticks[order]
+        return replace(self.take(order, np.diff(self.offsets)), ticks=ordered, order=order)
 
     def rows_at(self, series: Ints, ticks: Ints, slack: int = 0) -> tuple[Ints, Flags]:
         """For each series and time, its first row that is not too early; and if that is none."""
@@ -163,7 +165,7 @@ class Table:
         found = np.searchsorted(keys, sought).clip(0, count - 1)
         return found, (own[found] != series) | (np.abs(self.ticks[found] - ticks) > slack)
 
-    def take(self, rows: Ints | Flags, lengths: Ints) -> "Table":
+    def take(self, rows: Ints | Flags | slice, lengths: Ints) -> "Table":
         """These rows, as series of these lengths. The layout stays as it is."""
         return replace(
             self,

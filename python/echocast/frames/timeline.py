@@ -184,7 +184,7 @@ def infer(ticks: Ints, offsets: Ints, stamps: Stamps) -> tuple[Timeline, Ints]:
     if day and not follows.any():
         raise ValueError("at least 2 dated rows are needed to find the frequency, but there is 1")
     voters = _voters(offsets)
-    step = _usual_step(_rises(ticks)[voters]) if follows.any() else 10**stamps.digits
+    step = _usual_step(ticks[voters] - ticks[voters - 1]) if follows.any() else 10**stamps.digits
     step_days = step / day if stamps.dtype.startswith("datetime") else 0
     if step_days >= _SHORTEST_MONTH:
         by_month = _infer_months(wall, offsets, follows, voters, stamps, step)
@@ -227,7 +227,9 @@ def _voters(offsets: Ints) -> Ints:
 
 
 def _rises(values: Ints) -> Ints:
-    return np.diff(values, prepend=values[:1])
+    rises = np.zeros_like(values)
+    np.subtract(values[1:], values[:-1], out=rises[1:])
+    return rises
 
 
 def _usual_step(rises: Ints) -> int:
@@ -244,6 +246,8 @@ def _usual_step(rises: Ints) -> int:
 
 
 def _hops(rises: Ints, step: int, follows: Flags) -> Ints:
+    if ((rises == step) | ~follows).all():
+        return np.broadcast_to(np.int64(1), rises.shape)
     hops = (rises + step // 2) // step
     return np.where(follows, hops * (np.abs(rises - hops * step) < _JITTER * step), 1)
 
@@ -256,17 +260,20 @@ def _infer_months(
     day_of_month = dates - first_day(months) + 1
     days, settled = day_of_month[ends], np.zeros(len(ends), bool)
     latest = np.maximum.reduceat(day_of_month, starts)
+    is_steady = np.minimum.reduceat(day_of_month, starts) == latest
     rules: list[int | Ints] = [_MONTH_END, latest, _LAST_WEEKDAY, _FIRST_WEEKDAY]
-    weeks = _rises(dates)[follows] / 7
-    if not (weeks % 1).any() and (weeks % weeks.min()).any():  # four weeks apart, or five
+    spans = dates[voters] - dates[voters - 1]
+    if not (spans % 7).any() and (spans % max(spans.min(), 7)).any():  # four weeks apart, or five
         same_weekday = _NTH_WEEKDAY + dates[ends] % 7
         rules += [same_weekday + 7 * ((days - 1) // 7), same_weekday + 7 * 4]
     for rule in rules:
-        if not settled.all():
-            tried = np.broadcast_to(rule, len(ends))
+        tried = np.broadcast_to(rule, len(ends))
+        fits = ~settled & (_day_in(months[ends], tried) == dates[ends])
+        # A series that keeps one day of the month has shown all by its last row.
+        if (fits & ~(is_steady & (tried == latest))).any():
             due = _day_in(months, np.repeat(tried, np.diff(offsets)))
-            fits = np.logical_and.reduceat(due == dates, starts) & ~settled
-            days, settled = np.where(fits, tried, days), settled | fits
+            fits &= np.logical_and.reduceat(due == dates, starts)
+        days, settled = np.where(fits, tried, days), settled | fits
     rises = _rises(months)
     forward = rises[voters][rises[voters] > 0]
     if not settled[np.diff(offsets) > 1].any():
