@@ -42,6 +42,7 @@ resource.setrlimit(resource.RLIMIT_AS, (used + 2**29,) * 2)
 for job in [
     lambda: model.set_params(reservoir_size=16_000).fit(x),
     lambda: lrnn.forecast(10**8),
+    lambda: ec.datasets.henon(10**8),
     lambda: ec._kernels.long.moving_mean(np.broadcast_to(1.0, 2**27), 2),
 ]:
     try:
@@ -49,5 +50,5 @@ for job in [
     except MemoryError as error:
         print(error)
 assert np.array_equal(model.forecast(3), before)"""
-    esn, lrnn, copy = python(script).splitlines()
-    assert "2.05 GB" in esn and "0.8 GB" in lrnn and "1.00 GiB" in copy
+    esn, lrnn, henon, copy = python(script).splitlines()
+    assert "2.05 GB" in esn and "0.8 GB" in lrnn and "1.6 GB" in henon and "1.00 GiB" in copy
