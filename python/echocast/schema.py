@@ -10,6 +10,7 @@ from ._checks import Array, as_numbers, check_channels, is_dask
 from ._kinds import by_name, column_names, is_frame, names_of
 from .core import Future, State
 from .frames import Layout, Table
+from .frames.periods import YEARS
 from .sequences import Sequences
 
 
@@ -219,5 +220,9 @@ _NO_ROWS = Sequences([np.empty((0, 1))])
 def check_time_order(rows: Any) -> None:
     """Rows that are paired with others as they come must be in the order of their dates."""
     index: Any = getattr(rows, "index", None)
-    if hasattr(index, "to_period") and not index.is_monotonic_increasing:
+    if not hasattr(index, "is_monotonic_increasing"):
+        return
+    is_years = index.dtype.kind in "iu" and index.is_monotonic_decreasing and len(index) > 2
+    is_years = is_years and int(index[0]) in YEARS and int(index[-1]) in YEARS
+    if (is_years or hasattr(index, "to_period")) and not index.is_monotonic_increasing:
         raise ValueError("the rows of X are not in time order; sort X, and y or exog, by date")

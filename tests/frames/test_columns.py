@@ -232,3 +232,20 @@ def test_a_subclass_is_saved(sales, tmp_path):
     model.save(tmp_path / "model")
     again = ec.load(tmp_path / "model")
     assert type(again) is Tuned and again.forecast(3).equals(model.forecast(3))
+
+
+def test_durations_beside_dates_are_not_the_times(sales):
+    data = sales[["ds", "y"]].assign(wait=pd.to_timedelta(sales.price, "s"))
+    for given in (data.set_index("ds"), data.rename(columns={"ds": "day"})):
+        assert list(frames.read(given).report.unused) == ["wait"]
+
+
+def test_a_column_of_numbers_with_a_stray_word_is_not_dropped():
+    with pytest.raises(ValueError, match=r"column 'b'.*n/a"):
+        frames.read(pd.DataFrame({"a": [1, 2, 3], "b": ["n/a", "2", "3"]}))
+
+
+def test_years_that_are_paired_with_y_must_rise():
+    X = pd.Series(np.arange(40.0), range(2023, 1983, -1))
+    with pytest.raises(ValueError, match="time order"):
+        ec.NGRC().fit(X, X**2)

@@ -42,6 +42,35 @@ def test_a_panel_without_ids_is_not_averaged(resample):
             frames.read(given, resample=resample)
 
 
+@pytest.mark.parametrize("resample", [None, "1W"])
+@pytest.mark.parametrize("shops", [["a", "b"], [1, 2]])
+def test_a_column_of_ids_is_known_by_a_short_overlap(shops, resample):
+    days = pd.date_range("2024", periods=100)
+    data = pd.DataFrame({"ds": [*days, *days[88:]], "shop": np.repeat(shops, [100, 12]), "y": 1.0})
+    with pytest.raises(ValueError, match="each value of column 'shop'"):
+        frames.read(data, resample=resample)
+
+
+def test_a_column_that_names_summer_time_is_no_id():
+    times = pd.date_range("2023-10-29", periods=400, freq="min", tz="Europe/Berlin")
+    data = pd.DataFrame({"ds": times.tz_localize(None), "zone": times.strftime("%Z"), "y": 1.0})
+    assert frames.read(data).report.repeats == {"y": 60}
+
+
+def test_a_multiindex_is_one_series_only_if_it_holds_one():
+    def stacked(*levels):
+        index = pd.MultiIndex.from_product(levels)
+        return pd.Series(np.arange(len(index)), index)
+
+    years = range(2000, 2003)
+    for levels in (("ab", years), (years, "ab"), ([1, 2], years), ("ab", range(3))):
+        with pytest.raises(ValueError, match="unique_id"):
+            frames.read(stacked(*map(list, levels)))
+    assert len(frames.read(stacked(years, range(1, 13))).values) == 36
+    newest_first = stacked(["a"], pd.date_range("2024", periods=3)[::-1])
+    assert frames.read(newest_first).values.ravel().tolist() == [2, 1, 0]
+
+
 def test_rows_that_were_stored_twice_are_no_panel():
     series = pd.Series(np.arange(20.0), pd.date_range("2024", periods=20))
     assert frames.read(pd.concat([series, series])).values[:, 0].tolist() == series.tolist()

@@ -8,6 +8,7 @@ import pytest
 from sklearn.base import clone
 
 import echocast as ec
+from echocast import frames
 
 pytestmark = pytest.mark.filterwarnings("ignore::echocast.frames.DataWarning")
 MODELS = [ec.AutoForecaster(), ec.DirectForecaster(3), ec.ESN(20), ec.NGRC(), ec.LRNN()]
@@ -88,3 +89,12 @@ def test_too_many_series_are_refused_before_any_is_fitted():
     data = pd.DataFrame({"unique_id": ids, "ds": np.tile([1, 2], 100_000), "y": 0.0})
     with pytest.raises(ValueError, match=r"100,000 series of 501 features.*limit"):
         ec.ESN().fit(data)
+
+
+@pytest.mark.parametrize(("freq", "absent"), [("h", []), ("B", []), ("B", [3]), ("ME", [3])])
+def test_many_series_with_the_same_dates(freq, absent):
+    dates = pd.date_range("2024-01-01", periods=41, freq=freq)
+    index = pd.MultiIndex.from_product([range(50), dates[:40].delete(absent)])
+    table = frames.read(pd.DataFrame({"y": 1.0}, index.rename(["unique_id", "ds"])))
+    assert np.diff(table.offsets).tolist() == [40] * 50
+    assert table.layout.write({"": np.zeros(50)}).ds.tolist() == [dates[40]] * 50

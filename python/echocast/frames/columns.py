@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -19,6 +20,8 @@ from .table import DataReport, Table, note, offsets_of
 from .timeline import Timeline, infer
 
 _LOCAL_DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}\b")
+_TELLING_REPEATS = 10
+"""Fewer repeated times may differ in a flag or a status by chance."""
 
 
 def read_table(name: str, data: Any, fitted: Layout | None = None, *, wide: bool = False) -> Table:
@@ -29,7 +32,7 @@ def read_table(name: str, data: Any, fitted: Layout | None = None, *, wide: bool
     if not is_frame(data):
         return _read_array(name, data)
     table, columns, series = _open(name, data, fitted, needs_target=not wide)
-    layout = table.layout
+    layout, given = table.layout, dict(columns)
     if layout.time_name == TIME and not layout.time_in_index and TARGET in columns and not wide:
         layout.kind, extra, columns = "long", columns, {TARGET: columns.pop(TARGET)}
         if fitted:
@@ -45,7 +48,10 @@ def read_table(name: str, data: Any, fitted: Layout | None = None, *, wide: bool
                 layout.unused[str(key)] = "it holds no numbers"
                 del columns[key]
     layout.names, table.values = list(columns), read_numbers(name, columns)
-    return _finished(table, series, fitted)
+    table = _finished(table, series, fitted)
+    if layout.ids is None and len(given) > 1:
+        _refuse_unnamed_ids(table, given)
+    return table
 
 
 def read_exog(data: Any, fitted: Layout | None = None, wanted: list[Any] | None = None) -> Table:
@@ -100,6 +106,26 @@ def _finished(table: Table, series: Ints, fitted: Layout | None) -> Table:
     named = fitted.unused if fitted else {}
     unused = {key: why for key, why in table.layout.unused.items() if key not in named}
     return replace(table, report=DataReport(unused=unused)).in_time_order(series)
+
+
+def _refuse_unnamed_ids(table: Table, columns: Columns) -> None:
+    """A column of a few labels that tells apart all rows of the same time names the series."""
+    if table.ticks is None or not table.stamps or not (table.ticks[1:] == table.ticks[:-1]).any():
+        return
+    times, ranks, counts = np.unique(table.ticks, return_inverse=True, return_counts=True)
+    repeated = times[counts > 1]
+    is_clock_change = 24 * int(np.ptp(repeated)) < table.stamps.per_day
+    if len(repeated) < _TELLING_REPEATS or is_clock_change:
+        return
+    for key, column in columns.items():
+        if key != TARGET and isinstance(first_value(column), str | Integral):
+            codes, labels = regressors.distinct(column)
+            pairs = np.sort(ranks * len(labels) + codes[table.order])
+            if len(labels) <= 2 * counts.max() and np.diff(pairs).all():
+                raise ValueError(
+                    f"the times repeat, once for each value of column {key!r}; if it names the "
+                    "series, call it unique_id, and to average them, drop it"
+                )
 
 
 def _own_regressors(columns: Columns, fitted: Layout, layout: Layout) -> Columns:
@@ -177,8 +203,8 @@ def _read_ids(ids: nw.Series[Any], layout: Layout) -> Ints:
 
 
 def _factorized(ids: Any) -> tuple[Ints, Any]:
-    """pandas' `factorize`. Hashing text is slow, so a run of one id is hashed once."""
-    if ids.dtype == object and len(ids) > 1 and ids.iloc[0] is ids.iloc[1]:
+    """pandas' `factorize`. Hashing is slow, so a run of one id is hashed once."""
+    if isinstance(ids.dtype, np.dtype) and len(ids) > 1:
         values = ids.to_numpy()
         with suppress(TypeError):  # pandas' NA cannot be compared
             starts = np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1]]))
@@ -193,6 +219,9 @@ def _read_times(
     """Takes the time column out of `columns`, or else reads a pandas index."""
     layout, index = table.layout, nw.maybe_get_index(frame)
     dated = [TIME] if TIME in columns else [key for key in columns if holds_dates(columns[key])]
+    if TIME not in columns and (durations := [k for k in dated if columns[k].dtype == nw.Duration]):
+        has_dates = len(durations) < len(dated) or hasattr(index, "year")
+        dated = [key for key in dated if not (has_dates and key in durations)]
     if len(dated) > 1:
         raise ValueError(f"the columns {dated} all hold dates; keep one")
     if dated:
@@ -201,8 +230,9 @@ def _read_times(
     elif index is not None:
         layout.time_name, layout.time_in_index = _plain(index.name), True
         if index.nlevels > 1:
-            _refuse_stacked(index)
-        elif _holds_times(index, fitted):
+            index = _level_of_times(index)
+            layout.time_name = _plain(index.name)
+        if index.nlevels == 1 and _holds_times(index, fitted):
             table.ticks, table.stamps = read_stamps("the index", _labels(index))
             return
         elif isinstance(first := index[0], str) and _LOCAL_DATE.match(first):
@@ -232,16 +262,21 @@ def _holds_times(index: Any, fitted: Layout | None) -> bool:
     return not is_count and find_spelling(index.to_numpy(np.int64)) is not None
 
 
-def _refuse_stacked(index: Any) -> None:
-    """Several series under one MultiIndex would pass for one long series."""
-    for number, level in enumerate(index.levels):
-        is_time = _holds_times(level, None) or str(level.name).casefold() in (TIME, "date", "time")
-        is_outer_year = number == 0 and level.dtype.kind in "iu"  # as of (year, month)
-        if is_time and not is_outer_year and index.get_level_values(number).has_duplicates:
-            raise ValueError(
-                f"the index levels {list(index.names)} repeat their dates; for a panel name them "
-                "unique_id and ds, and for one series join them into one index of times"
-            )
+def _level_of_times(index: Any) -> Any:
+    """That of a MultiIndex, or else the whole. Several series must not pass for one long one."""
+    levels = [index.get_level_values(number) for number in range(index.nlevels)]
+    dated = [level for level in levels if _holds_times(level, None)]
+    if len(dated) == 1 and dated[0].is_unique and dated[0].dtype.kind not in "iu":
+        return dated[0]
+    # Fields such as (year, month) are one series.
+    is_whole = all(level.dtype.kind in "iu" for level in levels)
+    is_calendar = is_whole and levels[0].min() in YEARS and levels[0].max() in YEARS
+    if not is_calendar and any(own.has_duplicates for own in [*dated, levels[-1]]):
+        raise ValueError(
+            f"the index levels {list(index.names)} repeat their times; for a panel name them "
+            "unique_id and ds, and for one series join them into one index of times"
+        )
+    return index
 
 
 def _continued(index: Any) -> Timeline:

@@ -14,7 +14,7 @@ from .layout import Layout
 from .resampling import averaged, check_rule, fitting_rule, floor, timeline_of
 from .stamps import Stamps
 from .table import DataReport, Table, UnusableError, offsets_of
-from .timeline import Ints, infer
+from .timeline import Ints, infer, no_gaps
 
 _MAX_STRETCH = 10
 """Filling may make a series at most this many times as long."""
@@ -55,14 +55,14 @@ def read(
         check_finite(name, table.values)
         if table.exog is not None:
             check_finite("exog", table.exog)
-    hops, reasons = np.broadcast_to(np.int64(1), len(table.values)), dict[int, str]()
+    hops, reasons = no_gaps(len(table.values)), dict[int, str]()
 
-    ticks, stamps, table.ticks = table.ticks, table.stamps, None
+    ticks, stamps, table.ticks, has_gaps = table.ticks, table.stamps, None, False
     if ticks is not None and stamps:
         rule, job = table.layout.resample, (ticks, table.offsets, stamps)
         table.layout.timeline, hops = timeline_of(*job, rule) if rule else infer(*job)
         table.layout.dated = True
-        if (hops != 1).any():
+        if has_gaps := bool((hops != 1).any()):
             reasons = _badly_spaced(ticks, hops, table.offsets, stamps, bool(rule))
             if not fill and not reasons:
                 row = int((hops > 1).argmax())
@@ -77,7 +77,7 @@ def read(
     if reasons:
         hops = hops[~np.isin(table.series, list(reasons))]
         table = table.without(reasons)
-    return table if finite and hops.max() == 1 else filling.fill(table, hops)
+    return table if finite and not (has_gaps and hops.max() > 1) else filling.fill(table, hops)
 
 
 def read_rows(name: str, data: Any, exog: Any, rule: str | None, fitted: Layout | None) -> Table:
@@ -93,7 +93,7 @@ def read_rows(name: str, data: Any, exog: Any, rule: str | None, fitted: Layout 
             table.stamps = given.in_zone(due.zone, table.ticks)
     table.layout.resample = rule
     if rule and table.stamps:  # the intervals are no longer the periods given
-        table.stamps = replace(table.stamps, period=None)
+        table.stamps = replace(table.stamps, period=None, spelling=None)
     return averaged(name, table if exog is None else _with_exog(table, exog, fitted), rule)
 
 
@@ -223,7 +223,7 @@ def _badly_spaced(
         is_rise = np.repeat(uneven, rows)
         is_rise[starts] = False
         rule = fitting_rule(np.diff(ticks)[is_rise[1:]], stamps)
-        advice = f"; resample={rule!r} averages the rows of each such interval"
+        advice = f"; resample={rule!r} has AutoForecaster average the rows of each such interval"
     for i in np.flatnonzero(stray | sparse | slower).tolist():
         own = hops[offsets[i] : offsets[i + 1]]
         if stray[i]:

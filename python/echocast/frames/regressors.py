@@ -18,6 +18,7 @@ Columns = dict[Any, nw.Series[Any]]
 
 _MOST_CATEGORIES = 64
 """Enough for the weeks of a year. Each costs a regressor."""
+_SAMPLE = 25  # values that tell numbers from text, despite a few such as n/a
 _FLAGS = {"True": "1", "true": "1", "False": "0", "false": "0"}
 _NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*", re.I)
 
@@ -31,16 +32,22 @@ def is_numeric(column: nw.Series[Any]) -> bool:
 
 def first_value(column: nw.Series[Any]) -> Any:
     """The first that is not missing, if there is one."""
-    known = head if len(head := column.head(1).drop_nulls()) else column.drop_nulls()
-    return known.head(1).to_list()[0] if len(known) else None
+    return next(iter(_opening(column)), None)
 
 
 def holds_numbers(column: nw.Series[Any]) -> bool:
-    """Whether it starts with a number, if only as an object or as text, which Dask makes of one."""
+    """Whether it opens with numbers, if only as objects or as the text that Dask makes of them."""
     if is_numeric(column):
         return True
-    first = first_value(column)
-    return isinstance(first, Number | str | np.bool_) and bool(_NUMBER.fullmatch(_label(first)))
+    sample = _opening(column)
+    numbers = [own for own in sample if isinstance(own, Number | str | np.bool_)]
+    return 2 * sum(bool(_NUMBER.fullmatch(_label(own))) for own in numbers) > len(sample)
+
+
+def _opening(column: nw.Series[Any]) -> list[Any]:
+    """The first few values that are not missing."""
+    known = head if len(head := column.head(_SAMPLE).drop_nulls()) else column.drop_nulls()
+    return known.head(_SAMPLE).to_list()
 
 
 def read_numbers(name: str, columns: Columns) -> Array:
@@ -62,7 +69,7 @@ def choose(columns: Columns, series: Ints, layout: Layout, with_text: bool) -> C
             advice = "it holds text; as a column of categories it would be a regressor"
             layout.unused[str(key)] = advice if is_text else "it holds no numbers or categories"
             continue
-        codes, labels = _distinct(column)
+        codes, labels = distinct(column)
         one_of_each = np.zeros(series.max() + 1, codes.dtype)
         one_of_each[series] = codes
         if (one_of_each[series] == codes).all():
@@ -89,7 +96,7 @@ def encode(name: str, columns: Columns, categories: dict[str, list[str]]) -> Arr
             parts.append(_numbers(name, key, column))
             continue
         check_size(f"the indicators of column {key!r}", len(column) * len(known))
-        codes, labels = _distinct(column)
+        codes, labels = distinct(column)
         if unseen := sorted(set(labels) - set(known)):
             note(
                 f"column {key!r} of {name} holds {some(map(repr, unseen), len(unseen))}, which "
@@ -101,7 +108,7 @@ def encode(name: str, columns: Columns, categories: dict[str, list[str]]) -> Arr
 
 def _numbers(name: str, key: Any, column: nw.Series[Any]) -> Any:
     if not is_numeric(column) and holds_numbers(column):
-        codes, labels = _distinct(column)
+        codes, labels = distinct(column)
         with suppress(ValueError):  # `as_numbers` names the fault
             return np.array([float(label or "nan") for label in labels])[codes]
     if column.implementation.is_pandas():
@@ -113,7 +120,7 @@ def _numbers(name: str, key: Any, column: nw.Series[Any]) -> Any:
     return as_numbers(f"column {key!r} of {name}", array)
 
 
-def _distinct(column: nw.Series[Any]) -> tuple[Ints, list[str]]:
+def distinct(column: nw.Series[Any]) -> tuple[Ints, list[str]]:
     """Each row's number among the labels, and those. A missing value has the label ""."""
     if column.implementation.is_pandas():
         codes, values = column.to_native().factorize()

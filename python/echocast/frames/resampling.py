@@ -73,8 +73,8 @@ def averaged(name: str, table: Table, rule: str | None) -> Table:
             raise ValueError(f"resample needs the times of the rows, but {name} has none")
         return table
     starts = _run_starts(table)
-    if len(starts) < len(table.ticks):
-        _refuse_stacked(name, table, starts, rule)
+    if not rule and len(starts) < len(table.ticks):
+        _refuse_stacked(name, table, starts)
     if rule:
         table = replace(table, ticks=floor(table.ticks, table.stamps, rule)).in_time_order()
         starts = _run_starts(table)
@@ -165,28 +165,24 @@ def _means(rows: Array, starts: Ints) -> Array:
         return np.add.reduceat(np.where(known, rows, 0), starts) / counts
 
 
-def _refuse_stacked(name: str, table: Table, starts: Ints, rule: str | None) -> None:
+def _refuse_stacked(name: str, table: Table, starts: Ints) -> None:
     """Several series under one id, or under none, must not pass for one."""
     assert table.ticks is not None and table.stamps
     least, most = (own.reduceat(table.values, starts) for own in (np.fmin, np.fmax))
     rows = starts[(least < most).any(axis=1)]
     if len(rows) < max(_STACKED_TIMES, _STACKED_SHARE * len(starts)):
         return
-    # Asked to resample, it is refused only if some column may hold the names of the series.
-    names = [*table.layout.unused, *table.layout.categories]
-    if rule and not (names and table.layout.ids is None):
-        return
     ids, series, rises = table.layout.ids, table.series, np.diff(table.ticks)
     times = (
         table.stamps.label(table.ticks[row]) + ("" if ids is None else f" in {ids[series[row]]}")
         for row in rows
     )
-    advice = f"drop the columns {names}"
-    if not rule and (rises > 0).any():
-        advice = f"pass resample={fitting_rule(rises[rises > 0], table.stamps)!r}"
+    advice = ""
+    if (rises > 0).any():
+        advice = (
+            f", or pass resample={fitting_rule(rises[rises > 0], table.stamps)!r} to average them"
+        )
     raise ValueError(
         f"{name} has so many duplicate timestamps that it looks like several series: "
-        f"{some(times, len(rows))}; put the name of each in a column unique_id"
-        + f", or {advice} to average them"
-        * bool(rule or (rises > 0).any())
+        f"{some(times, len(rows))}; put the name of each in a column unique_id{advice}"
     )

@@ -146,12 +146,13 @@ class Table:
         series, ticks = self.series if series is None else series, self.ticks
         if ticks is None:
             return self
-        later = (series[1:] == series[:-1]) & (ticks[1:] >= ticks[:-1])
-        if (later | (series[1:] > series[:-1])).all():
+        falls = np.flatnonzero(ticks[1:] < ticks[:-1])
+        if not (series[1:] < series[:-1]).any() and (series[falls] != series[falls + 1]).all():
             return self
-        order = np.argsort(series, kind="stable")  # enough for a panel that is listed by date
-        ordered = ticks[order]
-        if not np.isin(np.flatnonzero(ordered[1:] < ordered[:-1]) + 1, self.offsets).all():
+        order = np.argsort(series, kind="stable")  # enough if each series is in time order
+        ordered = ticks.take(order)
+        falls = np.flatnonzero(ordered[1:] < ordered[:-1]) + 1
+        if not np.isin(falls, self.offsets, kind="table").all():
             order = np.lexsort([ticks, series])
             ordered = ticks[order]
         return replace(self.take(order, np.diff(self.offsets)), ticks=ordered, order=order)

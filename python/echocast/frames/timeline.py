@@ -25,6 +25,8 @@ _SHORTEST_MONTH, _HALF_MONTH = 27, (13, 17)
 """In days. February has 28, less an hour if the clocks change."""
 _MOST_VOTERS, _FEWEST_VOTES = 100_003, 7
 """A sample of rises settles the frequency as well as all do. Each series shows a week's worth."""
+_ALIKE = 16
+"""If all series have the same dates, this many show the frequency and any timetable."""
 _COMMON_RISE = 0.2
 """A rise this frequent, beside the commonest, is the step of rows with gaps, and no stray."""
 _TIMETABLE_REPEATS, _TIMETABLE_FILL = 3, 0.8
@@ -177,6 +179,14 @@ def infer(ticks: Ints, offsets: Ints, stamps: Stamps) -> tuple[Timeline, Ints]:
 
     A series' first row counts 1, and a row that is off the frequency 0.
     """
+    count, length = len(offsets) - 1, offsets[1]
+    if count > _ALIKE and (np.diff(offsets) == length).all():
+        rows = ticks.reshape(count, length)
+        if (rows == rows[0]).all():
+            line, hops = infer(rows[:_ALIKE].ravel(), offsets[: _ALIKE + 1], stamps)
+            hops = np.tile(hops[:length], count) if (hops != 1).any() else no_gaps(len(ticks))
+            return line.select(np.zeros(count, np.int64)), hops
+
     follows = np.ones(len(ticks), bool)
     follows[offsets[:-1]] = False
     ends, day = offsets[1:] - 1, stamps.per_day
@@ -218,6 +228,11 @@ def infer(ticks: Ints, offsets: Ints, stamps: Stamps) -> tuple[Timeline, Ints]:
     return line, hops
 
 
+def no_gaps(rows: int) -> Ints:
+    """The steps from each row's predecessor, if all are 1. They take no memory."""
+    return np.broadcast_to(np.int64(1), rows)
+
+
 def _voters(offsets: Ints) -> Ints:
     """The rows whose rises settle the frequency. Every series has as many, whatever its length."""
     rises = np.diff(offsets) - 1
@@ -247,7 +262,7 @@ def _usual_step(rises: Ints) -> int:
 
 def _hops(rises: Ints, step: int, follows: Flags) -> Ints:
     if ((rises == step) | ~follows).all():
-        return np.broadcast_to(np.int64(1), rises.shape)
+        return no_gaps(len(rises))
     hops = (rises + step // 2) // step
     return np.where(follows, hops * (np.abs(rises - hops * step) < _JITTER * step), 1)
 
