@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -16,7 +15,7 @@ from .layout import ID, TARGET, TIME, Layout
 from .periods import YEARS, find_spelling
 from .regressors import Columns, first_value, holds_numbers, is_numeric, read_numbers
 from .stamps import Ints, Stamps, holds_dates, read_stamps, refuse_nulls
-from .table import DataReport, Table, note, offsets_of
+from .table import Table, note, offsets_of
 from .timeline import Timeline, infer
 
 _LOCAL_DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}\b")
@@ -41,7 +40,7 @@ def read_table(name: str, data: Any, fitted: Layout | None = None, *, wide: bool
             extra = regressors.choose(extra, series, layout, with_text=False)
         layout.exog_names = list(extra)
         table.exog = regressors.encode(name, extra, layout.categories) if extra else None
-    elif any(map(holds_numbers, columns.values())):
+    elif len(columns) > 1 and any(map(holds_numbers, columns.values())):
         # Dates that were not read must not be dropped: the rows may be in any order.
         for key, column in list(columns.items()):
             if not holds_numbers(column) and not _LOCAL_DATE.match(str(first_value(column))):
@@ -104,8 +103,8 @@ def _open(
 def _finished(table: Table, series: Ints, fitted: Layout | None) -> Table:
     """Sorted, and with a report of the unused columns that training did not name already."""
     named = fitted.unused if fitted else {}
-    unused = {key: why for key, why in table.layout.unused.items() if key not in named}
-    return replace(table, report=DataReport(unused=unused)).in_time_order(series)
+    table.report.unused = {key: why for key, why in table.layout.unused.items() if key not in named}
+    return table.in_time_order(series)
 
 
 def _refuse_unnamed_ids(table: Table, columns: Columns) -> None:
@@ -251,7 +250,7 @@ def _labels(index: Any) -> nw.Series[Any]:
 def _holds_times(index: Any, fitted: Layout | None) -> bool:
     """Whether an index holds dates, periods such as 202312, or years, and not row numbers."""
     if index.dtype.kind not in "iuf":
-        return holds_dates(_labels(index))
+        return index.dtype.kind in "mM" or holds_dates(_labels(index))
     if index.hasnans or (index.dtype.kind == "f" and (index.to_numpy() % 1).any()):
         return False
     if YEARS.start <= index.min() and index.max() < YEARS.stop:

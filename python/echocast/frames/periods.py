@@ -24,11 +24,9 @@ _WORTH_A_TABLE = 1000  # fewer dates are converted sooner than their range is fo
 
 def find_spelling(numbers: Ints) -> tuple[str, Ints] | None:
     """The first spelling under which all `numbers` are dates, and their seconds since 1970."""
+    digits = len(str(numbers[0]))
     for spelling in SPELLINGS:
-        # The first rows rule out most columns at no cost.
-        if to_seconds(numbers[:100], spelling) is None:
-            continue
-        if (seconds := to_seconds(numbers, spelling)) is not None:
+        if len(spelling) == digits and (seconds := to_seconds(numbers, spelling)) is not None:
             return spelling, seconds
     return None
 
@@ -38,6 +36,8 @@ def to_seconds(numbers: Ints, spelling: str) -> Ints | None:
     low, high, a_year = int(numbers.min()), int(numbers.max()), 10 ** (len(spelling) - 4)
     if low // a_year not in YEARS or high // a_year not in YEARS:
         return None
+    if len(numbers) > _WORTH_A_TABLE and to_seconds(numbers[:_WORTH_A_TABLE], spelling) is None:
+        return None  # the first rows rule out a long count at no cost
     distinct, rows = np.unique(numbers, return_inverse=True)
     years, rest = np.divmod(distinct, a_year)
     january = 12 * (years - 1970)

@@ -107,7 +107,7 @@ def encode(name: str, columns: Columns, categories: dict[str, list[str]]) -> Arr
 
 
 def _numbers(name: str, key: Any, column: nw.Series[Any]) -> Any:
-    if not is_numeric(column) and holds_numbers(column):
+    if not (has_numbers := is_numeric(column)) and holds_numbers(column):
         codes, labels = distinct(column)
         with suppress(ValueError):  # `as_numbers` names the fault
             return np.array([float(label or "nan") for label in labels])[codes]
@@ -116,7 +116,7 @@ def _numbers(name: str, key: Any, column: nw.Series[Any]) -> Any:
         plain = isinstance(native.dtype, np.dtype) and native.dtype != object
         array = native.to_numpy() if plain else native.astype(object).to_numpy(na_value=np.nan)
     else:
-        array = (column.cast(nw.Float64) if is_numeric(column) else column).to_numpy()
+        array = (column.cast(nw.Float64) if has_numbers else column).to_numpy()
     return as_numbers(f"column {key!r} of {name}", array)
 
 

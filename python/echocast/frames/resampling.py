@@ -72,15 +72,17 @@ def averaged(name: str, table: Table, rule: str | None) -> Table:
         if rule:
             raise ValueError(f"resample needs the times of the rows, but {name} has none")
         return table
-    starts = _run_starts(table)
-    if not rule and len(starts) < len(table.ticks):
-        _refuse_stacked(name, table, starts)
     if rule:
         table = replace(table, ticks=floor(table.ticks, table.stamps, rule)).in_time_order()
-        starts = _run_starts(table)
     assert table.ticks is not None
-    if len(starts) == len(table.ticks):
+    is_new = np.ones(len(table.ticks), bool)
+    np.not_equal(table.ticks[1:], table.ticks[:-1], out=is_new[1:])
+    is_new[table.offsets[:-1]] = True
+    if is_new.all():
         return table
+    starts = np.flatnonzero(is_new)
+    if not rule:
+        _refuse_stacked(name, table, starts)
     lengths = np.diff(np.searchsorted(starts, table.offsets))
     merged, labels = np.diff(table.offsets) - lengths, table.layout.labels
     repeats = {} if rule else {labels[i]: int(merged[i]) for i in np.flatnonzero(merged)}
@@ -146,15 +148,6 @@ def floor(ticks: Ints, stamps: Stamps, rule: str) -> Ints:
     if _follows_clock(step, stamps):
         return stamps.from_wall(wall - wall % step)
     return ticks - (ticks if day % (24 * step) else wall) % step
-
-
-def _run_starts(table: Table) -> Ints:
-    """The first row of each time of each series."""
-    assert table.ticks is not None
-    is_new = np.ones(len(table.ticks), bool)
-    is_new[1:] = table.ticks[1:] != table.ticks[:-1]
-    is_new[table.offsets[:-1]] = True
-    return np.flatnonzero(is_new)
 
 
 def _means(rows: Array, starts: Ints) -> Array:

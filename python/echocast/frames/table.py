@@ -143,19 +143,22 @@ class Table:
 
     def in_time_order(self, series: Ints | None = None) -> "Table":
         """Sorted by `series`, the number of each row's, and by time. Ties keep their order."""
-        series, ticks = self.series if series is None else series, self.ticks
-        if ticks is None:
+        if (ticks := self.ticks) is None:
             return self
-        falls = np.flatnonzero(ticks[1:] < ticks[:-1])
-        if not (series[1:] < series[:-1]).any() and (series[falls] != series[falls + 1]).all():
+        series = self.series if series is None else series
+        moves = series[1:] != series[:-1]
+        starts = np.concatenate([[0], np.flatnonzero(moves) + 1])
+        if len(starts) > len(self) or ((ticks[1:] < ticks[:-1]) & ~moves).any():
+            order = np.argsort(series, kind="stable")  # enough for a panel that is listed by date
+            if not np.isin(np.flatnonzero(np.diff(ticks[order]) < 0) + 1, self.offsets).all():
+                order = np.lexsort([ticks, series])
+        elif (series[starts] == np.arange(len(self))).all():
             return self
-        order = np.argsort(series, kind="stable")  # enough if each series is in time order
-        ordered = ticks.take(order)
-        falls = np.flatnonzero(ordered[1:] < ordered[:-1]) + 1
-        if not np.isin(falls, self.offsets, kind="table").all():
-            order = np.lexsort([ticks, series])
-            ordered = ticks[order]
-        return replace(self.take(order, np.diff(self.offsets)), ticks=ordered, order=order)
+        else:  # each series is one run in time order, so only the runs are sorted
+            shifts = starts[np.argsort(series[starts])] - self.offsets[:-1]
+            order = shifts.repeat(np.diff(self.offsets))
+            order += np.arange(len(order))
+        return replace(self.take(order, np.diff(self.offsets)), ticks=ticks[order], order=order)
 
     def rows_at(self, series: Ints, ticks: Ints, slack: int = 0) -> tuple[Ints, Flags]:
         """For each series and time, its first row that is not too early; and if that is none."""

@@ -285,10 +285,12 @@ def _infer_months(
         tried = np.broadcast_to(rule, len(ends))
         fits = ~settled & (_day_in(months[ends], tried) == dates[ends])
         # A series that keeps one day of the month has shown all by its last row.
-        if (fits & ~(is_steady & (tried == latest))).any():
+        if fits.any() and (fits & ~(is_steady & (tried == latest))).any():
             due = _day_in(months, np.repeat(tried, np.diff(offsets)))
             fits &= np.logical_and.reduceat(due == dates, starts)
         days, settled = np.where(fits, tried, days), settled | fits
+        if settled.all():
+            break
     rises = _rises(months)
     forward = rises[voters][rises[voters] > 0]
     if not settled[np.diff(offsets) > 1].any():
