@@ -163,6 +163,8 @@ def _as_frame(data: Any) -> tuple[nw.DataFrame[Any], list[Any]]:
         for number, column in enumerate(data.schema):
             if column.type == "string_view":
                 data = data.set_column(number, column.name, data[number].cast("large_string"))
+    if levels and data.ndim == 1:  # pandas does this far sooner than narwhals
+        return nw.from_native(data.to_frame("values")), [data.name]
     frame = nw.from_native(data, allow_series=True)
     if isinstance(frame, nw.Series):
         return frame.alias("values").to_frame(), [frame.name]
