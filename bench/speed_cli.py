@@ -1,4 +1,4 @@
-"""A file to a printed forecast, in a new process each time, beside the same job as a script."""
+"""A file to a printed forecast beside the same job as a script, and large files beside pandas."""
 
 import atexit
 import subprocess
@@ -43,6 +43,34 @@ def command(rows: int, *arguments: str) -> Callable[[], object]:
     return partial(subprocess.run, line, check=True, stdout=subprocess.DEVNULL)
 
 
+def large_file(kind: str) -> Path:
+    """A CSV file of 5 million minutes, or a Parquet panel of 100,000 series of 50 days."""
+    folder = tempfile.TemporaryDirectory()
+    atexit.register(folder.cleanup)
+    path, values = Path(folder.name, "large"), np.random.default_rng(0).normal(50, 9, 5_000_000)
+    if kind == "CSV":
+        minutes = pd.date_range("2010", periods=len(values), freq="min")
+        pd.DataFrame({"ds": minutes, "y": values.round(3)}).to_csv(path, index=False)
+    else:
+        ids = np.array([f"item {number}" for number in range(100_000)], object).repeat(50)
+        days = np.tile(pd.date_range("2024", periods=50), 100_000)
+        pd.DataFrame({"unique_id": ids, "ds": days, "y": values}).to_parquet(path)
+    return path
+
+
+def read_with_echocast(kind: str) -> Callable[[], object]:
+    """All that a command does before it fits: the file to sorted, evenly spaced series."""
+    from echocast.cli import arguments, commands
+
+    options = arguments.parser().parse_args(["analyze", str(large_file(kind))])
+    return lambda: commands._panel(commands._start(options)[0], options)
+
+
+def read_with_pandas(kind: str) -> Callable[[], object]:
+    read = partial(pd.read_csv, parse_dates=["ds"]) if kind == "CSV" else pd.read_parquet
+    return partial(read, large_file(kind))
+
+
 def jobs() -> list[Job]:
     found = [Job("echocast --help", partial(command, 1, "-m", "echocast", "--help"), {})]
     for rows in (200, 2_000, 20_000):
@@ -54,6 +82,9 @@ def jobs() -> list[Job]:
             call = partial(ours, name, "FILE", "--horizon", "24")
             found.append(Job(f"echocast {name}, {rows:,} rows", call, dict(peers)))
         found.append(Job(f"echocast analyze, {rows:,} rows", partial(ours, "analyze", "FILE"), {}))
+    for kind, size in (("CSV", "5 million rows"), ("Parquet", "100,000 series")):
+        alone = {"pandas": partial(read_with_pandas, kind)}
+        found.append(Job(f"read {kind}, {size}", partial(read_with_echocast, kind), dict(alone)))
     return found
 
 

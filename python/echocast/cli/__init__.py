@@ -1,6 +1,7 @@
 """The `echocast` command. See docs/command-line.md."""
 
 import os
+import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -26,9 +27,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 141
     except KeyboardInterrupt:
         return 130
-    except ModuleNotFoundError as error:
-        extra = "plot" if str(error.name).startswith("matplotlib") else "cli"
-        _say("error", f"{error.name} is not installed; run: pip install 'echocast[{extra}]'")
+    except ImportError as error:
+        name = error.name or getattr(error.__context__, "name", "a library")  # pandas wraps it
+        extra = "plot" if str(name).startswith("matplotlib") else "cli"
+        _say("error", f"{name} is not installed; run: pip install 'echocast[{extra}]'")
     except OSError as error:
         _say("error", f"{error.filename}: {error.strerror}" if error.filename else error)
     except MemoryError:
@@ -42,4 +44,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _say(kind: str, message: object) -> None:
     line = "".join(c if c.isprintable() else " " for c in str(message).strip())
+    # The library's advice, in the terms of the command line.
+    line = re.sub(r"resample='([^']*)'", r"--resample \1", line)
+    line = line.replace("has AutoForecaster average", "averages")
+    line = line.replace("put the name of each in a column unique_id", "pass --id and their column")
     print(f"echocast: {kind}: {line}", file=sys.stderr)

@@ -20,7 +20,9 @@ def parser() -> argparse.ArgumentParser:
 
     def command(name: str, summary: str) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=summary)
-        sub.add_argument("file", metavar="FILE", help="CSV, Parquet or .npy; - is standard input")
+        sub.add_argument(
+            "file", metavar="FILE", help="text, workbook, Parquet or NumPy; - is stdin"
+        )
         sub.add_argument("-o", "--output", metavar="FILE", help="write here, not to the terminal")
         _add_reading_options(sub)
         return sub
@@ -33,6 +35,9 @@ def parser() -> argparse.ArgumentParser:
     backtest.add_argument("--windows", type=_count, help="forecasts to score (default: up to 3)")
     backtest.add_argument("--no-refit", action="store_true", help="fit once, before the first")
     analyze = command("analyze", "print the predictability report")
+    analyze.add_argument(
+        "--dt", type=_step, help="time between rows (default: from the file, or 1)"
+    )
     root.set_defaults(regressor=None, future=None)
 
     for sub in (forecast, backtest):
@@ -50,7 +55,10 @@ def _add_reading_options(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("reading the file").add_argument
     add("-c", "--column", action="append", help="name or number; may repeat (default: all numbers)")
     add("--time", action="append", metavar="COLUMN", help="the dates, or none; may repeat")
-    add("--id", metavar="COLUMN", help="names the series of each row (default: unique_id)")
+    add("--id", action="append", metavar="COLUMN", help="names the series of a row; may repeat")
+    add("--series-in", choices=["columns", "rows"], help="which way the table runs")
+    add("--sheet", help="of a workbook, or an array of an .npz; by name or number (default: 1)")
+    add("--resample", metavar="INTERVAL", help="average the rows of each, such as 15min or 1D")
     add("--delimiter", type=_delimiter, metavar="CHARACTER", help="between cells; or tab, or space")
     add("--decimal", choices=["point", "comma"], help="the decimal mark")
     add("--date-format", type=_date_format, help="dmy, mdy, ymd, or a pattern such as %%d.%%m.%%Y")
@@ -70,6 +78,13 @@ def _count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"must be a whole number of at least 1, got {text!r}")
     return int(text)
+
+
+def _step(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < (step := float(text)) < float("inf"):
+            return step
+    raise argparse.ArgumentTypeError(f"must be a positive number, got {text!r}")
 
 
 def _level(text: str) -> float:

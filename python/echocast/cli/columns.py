@@ -2,13 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import pandas as pd
 
-_MISSING = {"", "-", "--", "?", ".", ".."}
-_MISSING |= {"na", "n/a", "#n/a", "nan", "null", "none", "nat", "<na>"}
+TEXT = pd.StringDtype("pyarrow")
+MISSING = {"", "?", ":", "…", "na", "n/a", "n.a.", "#n/a", "nan", "null", "none", "nat", "<na>"}
 _SAMPLE_ROWS = 100
 """Enough to tell what a column holds, however long it is."""
 
@@ -19,9 +19,7 @@ def named(table: pd.DataFrame, name: str) -> str | None:
     def plain(text: str) -> str:
         return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", text)).strip().casefold()
 
-    if name in table:
-        return name
-    return next((key for key in table if plain(key) == plain(name)), None)
+    return name if name in table else next((k for k in table if plain(k) == plain(name)), None)
 
 
 def find(table: pd.DataFrame, name: str) -> str:
@@ -33,20 +31,35 @@ def find(table: pd.DataFrame, name: str) -> str:
     raise ValueError(f"it has no column {name!r}; its columns are {listed(table)}")
 
 
-def listed(table: pd.DataFrame) -> str:
-    names = [repr(name[:70]) for name in table.columns[:20]]
-    return ", ".join(names + ["..."] * (table.shape[1] > 20))
+def listed(names: Iterable[str], most: int = 20) -> str:
+    quoted = [repr(name[:70]) for name in names]
+    return ", ".join(quoted[:most] + ["..."] * (len(quoted) > most))
+
+
+def distinct(names: list[str]) -> list[str]:
+    repeats = pd.Index(names).duplicated()
+    return [f"{name} ({i + 1})" if repeats[i] else name for i, name in enumerate(names)]
 
 
 def is_missing(cell: str) -> bool:
-    return cell.casefold() in _MISSING
+    return cell.casefold() in MISSING or not cell.strip("-.*")
+
+
+def as_text(cells: pd.Series) -> pd.Series:
+    return cells.astype(TEXT).fillna("")
+
+
+def is_empty(cells: pd.Series) -> Any:
+    return (as_text(cells) == "" if cells.dtype.kind == "O" else cells.isna()).to_numpy(bool)
 
 
 def sample(cells: pd.Series) -> list[str]:
     """Some cells that are not missing, from the whole length of the column."""
-    filled = cells[~is_empty(cells)]
-    texts = map(str, filled.iloc[:: len(filled) // _SAMPLE_ROWS + 1])
-    return [text for text in texts if not is_missing(text)]
+    spread = cells.iloc[:: len(cells) // _SAMPLE_ROWS + 1].dropna().tolist()
+    if texts := [text for text in map(str, spread) if not is_missing(text)]:
+        return texts
+    rare = as_text(cells).drop_duplicates().head(_SAMPLE_ROWS)
+    return [text for text in rare if not is_missing(text)]
 
 
 def mostly(cells: pd.Series, test: Callable[[str], object]) -> bool:
@@ -55,8 +68,13 @@ def mostly(cells: pd.Series, test: Callable[[str], object]) -> bool:
     return bool(passed) and 2 * sum(passed) >= len(passed)
 
 
-def is_empty(cells: pd.Series) -> pd.Series:
-    return cells.isna() | (cells.dtype.kind == "O" and cells == "")
+def naming_columns(table: pd.DataFrame, labels: list[str], times: list[str]) -> list[str]:
+    """Those of `labels`, from the left, that help to tell apart rows of the same time."""
+    chosen, repeats = list[str](), table.duplicated(times).sum() if times else len(table) - 1
+    for key in labels:
+        if repeats and (fewer := table.duplicated([*times, *chosen, key]).sum()) < repeats:
+            chosen, repeats = [*chosen, key], fewer
+    return chosen
 
 
 def refuse(cells: pd.Series, bad: Any, why: str) -> None:

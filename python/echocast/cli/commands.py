@@ -12,9 +12,9 @@ import echocast as ec
 
 from .. import frames
 from ..frames.layout import FORECAST, ID, TARGET, TIME
+from .columns import distinct
 from .output import as_csv, check_targets, write
-from .regressors import read_with_regressors
-from .series import distinct
+from .regressors import read_with_future
 from .times import BY_ORDER
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
@@ -22,25 +22,26 @@ _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
 
 
 def forecast(options: Namespace) -> None:
-    series, regressors, plot = _start(options)
-    model, request = _model(options).fit(_panel(series, regressors)), _bounds(options)
-    if len(regressors.columns):
-        whole = _long(series.reindex(regressors.index), regressors)
-        request["exog"] = whole.drop(columns=TARGET).dropna()  # the error then names the date
+    past, future, plot = _start(options)
+    names, request = past.attrs["values"], _bounds(options)
+    model = _model(options).fit(_panel(past, options))
+    if future is not None:
+        request["exog"] = _long(future, names).drop(columns=TARGET).dropna()  # errors name the date
     try:
         result = model.forecast(options.horizon, **request)
     except ValueError as error:
         advice = "; give the regressors' next values in further rows, or with --future"
         raise ValueError(f"{error}{advice * str(error).startswith('exog')}") from None
     if plot:
-        title = series.columns[0] if len(series.columns) == 1 else None
-        _save(plot.forecast(_long(series), result, title=title), options)
-    write(as_csv(_side_by_side(result) if len(series.columns) > 1 else result), options)
+        title = names[0] if len(names) == 1 else None
+        history = _long(past, names).filter([ID, TIME, TARGET])
+        _save(plot.forecast(history, result, title=title), options)
+    write(as_csv(_side_by_side(result) if len(names) > 1 else result), options)
 
 
 def backtest(options: Namespace) -> None:
-    series, regressors, plot = _start(options)
-    panel = _panel(series, regressors)
+    past, _, plot = _start(options)
+    panel = _panel(past, options)
     rows = int(np.median(np.diff(panel.offsets)))
     season = min(options.season_length or panel.layout.seasons, default=10)
     horizon = options.horizon or max(1, min(season, rows // 4))
@@ -54,14 +55,17 @@ def backtest(options: Namespace) -> None:
 
 
 def analyze(options: Namespace) -> None:
-    series, regressors, plot = _start(options)
-    panel = _panel(series, regressors)
-    names = series.columns if panel.layout.ids is None else panel.layout.labels
+    past, _, plot = _start(options)
+    panel = _panel(past, options)
+    names = past.attrs["values"] if panel.layout.ids is None else panel.layout.labels
+    line, dt = panel.layout.timeline, options.dt or 1.0
+    if line and not (options.dt or line.stamps.per_day):
+        dt = line.step / 10.0**line.stamps.digits
     columns, reports, failed = panel.split(panel.values[:, 0]), [], {}
     for number, (name, values) in enumerate(zip(names, columns, strict=True)):
         try:
-            heading = _CONTROLS.sub(" ", name)
-            reports.append(f"Series {heading}\n{ec.measures.predictability(values)}\n")
+            heading = _CONTROLS.sub(" ", name) + f", with rows {dt:g} apart in time" * (dt != 1)
+            reports.append(f"Series {heading}\n{ec.measures.predictability(values, dt)}\n")
         except ValueError as error:
             failed[number] = str(error)
     panel.without(failed).report.warn()
@@ -70,32 +74,33 @@ def analyze(options: Namespace) -> None:
     write("\n".join(reports), options)
 
 
-def _start(options: Namespace) -> tuple[pd.DataFrame, pd.DataFrame, Any]:
-    """The file's series and regressors, and the plotting module if it is wanted."""
+def _start(options: Namespace) -> tuple[pd.DataFrame, pd.DataFrame | None, Any]:
+    """The file's rows, the regressors of those to come, and the plotting module if it is wanted."""
     check_targets(options)
     if options.plot:
         import matplotlib
 
         matplotlib.use("agg")
-    return *read_with_regressors(options), options.plot and ec.plot
+    return *read_with_future(options), options.plot and ec.plot
 
 
-def _long(series: pd.DataFrame, regressors: pd.DataFrame | None = None) -> pd.DataFrame:
-    """A long frame, in which the file's columns are the ids if there are several."""
-    parts = [series[name].to_frame(TARGET) for name in series]
-    if regressors is not None and len(regressors.columns):
-        parts = [part.join(regressors.add_prefix("regressor ")) for part in parts]
-    ids = pd.CategoricalIndex(series.columns, series.columns, name=ID)
-    return (parts[0] if len(parts) == 1 else pd.concat(parts, keys=ids)).reset_index()
+def _long(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """A long frame, in which the columns of values are the ids if there are several."""
+    shared = {key: frame[key].array for key in frame if key not in names}
+    parts = [pd.DataFrame(shared | {TARGET: frame.get(name)}, copy=False) for name in names]
+    if len(parts) == 1:
+        return parts[0]
+    ids = pd.Categorical(names, names).repeat(len(frame))
+    return pd.concat(parts, ignore_index=True).assign(**{ID: ids})
 
 
-def _panel(series: pd.DataFrame, regressors: pd.DataFrame) -> frames.Table:
+def _panel(frame: pd.DataFrame, options: Namespace) -> frames.Table:
     try:
-        return frames.read(_long(series, regressors))
+        return frames.read(_long(frame, frame.attrs["values"]), resample=options.resample)
     except ValueError as error:
         if "dates are" not in str(error):
             raise
-        raise ValueError(f"{error}; {BY_ORDER}") from None
+        raise ValueError(f"{error}; or {BY_ORDER}") from None
 
 
 def _model(options: Namespace) -> Any:

@@ -8,15 +8,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from ..frames.stamps import ISO_DATE, OFFSET, read_iso
-from .columns import refuse
+from ..frames.periods import find_spelling
+from ..frames.stamps import OFFSET, read_iso
+from .columns import refuse, sample
 
+YEAR = r"(?:1[5-9]|2[01])\d\d"
+NUMBERED_PERIOD = re.compile(rf"{YEAR}(?:[01]\d(?:[0-3]\d)?)?")
 _WEEKDAY = re.compile(r"^(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?\.?,? ", re.I)
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
     r"(\d{1,4}([-/.]) ?\d\d?\2 ?\d{1,4}\.?([T\s,].*)?|\d{4}([-/]| ?M)\d\d?|\d\d?[-/]\d{4}"
-    rf"|\d{{4}}-?W\d\d|\d{{4}}[- ]?Q[1-4]|Q[1-4][- /]?\d{{4}}|\d{{8}}T\d.*"
+    rf"|\d{{4}}-?W\d\d|\d{{8}}T\d.*|(\d\d){{1,2}}[-_ /]?Q[1-4]"
+    rf"|(Q[1-4]|[1-4]Q)([-_ /']*{YEAR}|[-_ /']+\d\d)|[1-4]Q\d\d"
     r"|\d{4}年.*|\d\d?\.? [^\W\d]{3,}\.? \d{4}"
     rf"|([a-z]+,? )?(\d{{1,4}}(st|nd|rd|th)?[-/. ]*)?{_MONTH}[-/,' ]*\d.*|\d{{2,4}}[- ]{_MONTH})",
     re.I,
@@ -31,9 +36,11 @@ _TIME_OF_DAY = re.compile(
 _REWRITES: dict[str, Any] = {
     rf"(?i){_MONTH}": r" \1 ",
     r"^(\d{4})(\d\d)(\d\d)$": r"\1 \2 \3",
-    r"(?i)q([1-4])": lambda quarter: f" {3 * int(quarter[1]) - 2} ",
+    r"(?i)^([1-4])q|q([1-4])": lambda q: (" Jan ", " Apr ", " Jul ", " Oct ")[
+        int(q[1] or q[2]) - 1
+    ],
     r"(?i)w(\d\d?)$": r" W\1 1",
-    r"(?i)(?<=\d)(st|nd|rd|th)|\bat\b|m(?=\d)|[-/.,'年月日]": " ",
+    r"(?i)(?<=\d)(st|nd|rd|th)|\bat\b|m(?=\d)|[-_/.,'年月日]": " ",
     r"\s+": " ",
 }
 """These leave a day's fields between single spaces. Quarters and weeks stand for their start."""
@@ -49,8 +56,6 @@ _YEARS_AHEAD = 5
 """A two-digit year may lie this far ahead, as in a plan; a later one is of the last century."""
 _CLEARLY_UNEVEN = 0.1
 """Steps that stray from the usual one by this share are more than months of unequal length."""
-YEARS = range(1500, 2200)
-"""Numbers outside these are not taken for years."""
 _SERIAL_DAYS, _EPOCH_SECONDS = (10_000, 80_000), (3e8, 4e9)
 """1927 to 2119, and 1979 to 2096. Smaller numbers are more likely to count from a start."""
 
@@ -63,9 +68,15 @@ def read_dates(cells: pd.Series, date_format: str | None) -> pd.Series:
     """The dates that a column of text spells."""
     if date_format and "%" in date_format:
         return _choose(cells, _parse(cells, date_format).to_frame())
-    if cells.str.fullmatch(ISO_DATE).all():
-        with suppress(ValueError):  # the slower work below names the row
-            return _from_iso(cells)
+    # Times with offsets are UTC, but local midnights are days.
+    is_instant = any(re.search(rf"[T ](?!00:00)\d\d:.*({OFFSET})$", cell) for cell in sample(cells))
+    with suppress(pa.ArrowInvalid):  # Arrow reads ISO 8601 alone, and very fast
+        return pa.array(cells).cast(pa.timestamp("us", "UTC" if is_instant else None)).to_pandas()
+    rows, _ = cells.factorize()
+    return _read_spelled(cells.drop_duplicates().astype(object), date_format).iloc[rows]
+
+
+def _read_spelled(cells: pd.Series, date_format: str | None) -> pd.Series:
     texts = cells.str.replace(_WEEKDAY, "", regex=True)
     texts = texts.str.replace(_COMPACT_TIME, lambda time: ":".join(time.groups("00")), regex=True)
     clock = texts.str.extract(_TIME_OF_DAY).fillna("")
@@ -74,10 +85,7 @@ def read_dates(cells: pd.Series, date_format: str | None) -> pd.Series:
     if (clock.offset == "").all():
         return dates
     offsets = clock.offset.str.replace("(?i)UTC|GMT|z", "Z", regex=True)
-    return _from_iso(dates.dt.strftime("%Y-%m-%dT%H:%M:%S.%f") + offsets)
-
-
-def _from_iso(texts: pd.Series) -> pd.Series:
+    texts = dates.dt.strftime("%Y-%m-%dT%H:%M:%S.%f") + offsets
     times, zone = read_iso("the time column", texts.to_numpy(object))
     return pd.Series(times, texts.index).dt.tz_localize(zone)
 
@@ -121,7 +129,7 @@ def _choose(cells: pd.Series, readings: pd.DataFrame) -> pd.Series:
     best = unevenness.index[0]
     for other in unevenness.index[unevenness < 2 * unevenness[best] + _CLEARLY_UNEVEN]:
         if (differs := complete[other] != complete[best]).any():
-            ours, theirs = complete.loc[differs.idxmax(), [best, other]]
+            ours, theirs = complete[[best, other]].iloc[differs.argmax()]
             advice = f"pass --date-format {best} or --date-format {other}"
             refuse(cells, differs, f"is either {ours:%d %B %Y} or {theirs:%d %B %Y}; {advice}")
     return complete[best]
@@ -135,12 +143,11 @@ def _unevenness(dates: pd.Series) -> float:
 
 def from_numbers(values: np.ndarray, name: str) -> np.ndarray:
     """The times that a column of numbers stands for: 20240131, serial days, epoch times."""
-    low, high, whole = values.min(), values.max(), not (values % 1).any()
-    for digits, pattern in ((8, "%Y%m%d"), (6, "%Y%m"), (10, "%Y%m%d%H"), (12, "%Y%m%d%H%M")):
-        if whole and low // 10 ** (digits - 4) in YEARS and high // 10 ** (digits - 4) in YEARS:
-            dates = _parse(pd.Series(values.astype(np.int64).astype(str)), pattern)
-            if dates.notna().all():
-                return dates.to_numpy()
+    low, high = values.min(), values.max()
+    if (values == np.round(values)).all() and max(-low, high) < 2**53:
+        values = values.astype(np.int64)
+        if found := find_spelling(values):
+            return found[1].astype("datetime64[s]")
     if re.search("date|datum|fecha|time|^(ds|month|day|week)$", name, re.I):
         if _SERIAL_DAYS[0] <= low <= high < _SERIAL_DAYS[1]:
             seconds = np.round(values * 86_400).astype("timedelta64[s]")

@@ -1,133 +1,208 @@
-"""Finds the table in a sheet of text: below the titles and above the totals and footnotes."""
+"""Finds the first table in a sheet of text: below the titles, above the totals and footnotes."""
 
 import re
 from argparse import Namespace
-from itertools import takewhile
+from functools import lru_cache
+from itertools import groupby
+from statistics import mode
 
+import numpy as np
 import pandas as pd
 
-from ..frames.table import note
-from .columns import is_missing, mostly, sample
-from .dates import looks_like_date
+from ..frames.table import note, some
+from .columns import is_empty, is_missing
+from .dates import NUMBERED_PERIOD, looks_like_date
 from .numbers import looks_like_number
 from .times import TIME_NAME
 
-_TOP_ROWS, _FOOT_ROWS = 200, 20
-"""Titles and footnotes are sought only this far, so that a file of prose is refused quickly."""
-_UNIT = re.compile(r"[(\[].*[)\]]|[\W_]*")
-_TOTAL = re.compile(r"(grand |sub)?(totale?s?|summe|sum|gesamt|average|mean)\b", re.I)
+Rows = dict[int, list[str]]
+Kinds = dict[int, str]
+
+TOP_ROWS, _FOOT_ROWS, _LEFT_COLUMNS = 400, 20, 100
+"""The shape of a table is sought only this far, so that its size costs no time."""
+_DATA = ("number", "date")
+_UNIT = re.compile(r"[(\[].*[)\]]|[\W_]*|inf", re.I)
+_TOTAL = re.compile(r"(grand |sub)?(totale?s?|summe|sum|gesamt|average|mean|annual)\b", re.I)
+
+
+@lru_cache(10_000)
+def kind_of(cell: str) -> str:
+    if is_missing(cell):
+        return ""
+    return "date" if looks_like_date(cell) else "number" if looks_like_number(cell) else "text"
 
 
 def find_table(grid: pd.DataFrame, options: Namespace) -> pd.DataFrame:
     """The data rows of `grid`, under their column names."""
-    grid = grid[(grid != "").any(axis=1)]
-    if len(grid) < 2:
-        raise ValueError("it has only one row" if len(grid) else "it is empty")
-    body = grid.iloc[len(grid) // 3 :]  # clear of the titles
-    used = [key for key in body if sample(body[key])]
-    dates = [key for key in used if mostly(body[key], looks_like_date)]
-    numbers = [key for key in used if key not in dates and mostly(body[key], looks_like_number)]
-
-    def is_data(row: int) -> bool:
-        cells = [cell for cell in grid.loc[row, numbers] if not is_missing(cell)]
-        numeric = bool(cells) and all(map(looks_like_number, cells))
-        if not dates:
-            return numeric
-        date = grid.loc[row, dates[0]]
-        return looks_like_date(date) or (numeric and _has_digit(date))
-
-    header, rows = options.header_row, grid
-    if header is None and not (dates or numbers):
+    grid = pd.DataFrame({i: grid[key].fillna("").str.strip() for i, key in enumerate(grid)})
+    if grid.empty or (grid := grid[~np.all([is_empty(grid[i]) for i in grid], axis=0)]).empty:
+        raise ValueError("it is empty")
+    top = _listed(grid.head(TOP_ROWS))
+    kinds = _column_kinds(top)
+    first = next((row for row, cells in top.items() if _is_data(cells, kinds)), None)
+    if first is None:
         raise ValueError("it has no column of numbers; pass --delimiter if it was split wrongly")
-    if header is None and _is_numbered_header(grid):
-        header = grid.index[0]
-    if header is None:
-        titles = list(takewhile(lambda row: not is_data(row), grid.index[:_TOP_ROWS]))
-        header, rows = _header_row(grid.loc[titles, used], options), grid.drop(titles)
-    names = [""] * grid.shape[1]
-    if header:
-        if header not in grid.index:
-            raise ValueError(f"row {header}, which --header-row names, is empty")
-        names, rows = grid.loc[header].tolist(), grid.loc[header + 1 :]
-        # Files that were joined repeat their header.
-        rows = rows[(rows != names).any(axis=1) | all(map(str.isdecimal, filter(None, names)))]
-        # NumPy writes the header as a comment.
-        comment = names[0] == "#" and options.delimiter == " "
-        names = [*names[1:], ""] if comment else [names[0].removeprefix("# "), *names[1:]]
-    while len(rows) and _is_units(rows.iloc[0].tolist()) and not is_data(rows.index[0]):
-        rows = rows.iloc[1:]
-    return _under_names(_without_footer(rows, dates, len(used) == 1, options), names)
+    header = _header_row(top, first, kinds, options)
+    if header and header not in grid.index:
+        raise ValueError(f"row {header}, which --header-row names, is empty")
+    names = grid.loc[header].tolist() if header else [""] * grid.shape[1]
+    rows = grid.loc[header + 1 if header or options.header_row == 0 else first :]
+    rows = _without_footer(_first_table(rows, top, header, kinds), kinds, options)
+
+    names[0] = names[0].removeprefix("#").strip() or names[0]  # NumPy writes a header as a comment
+    width = max((i + 1 for i, name in enumerate(names) if name), default=0)
+    unnamed = [i for i in rows.columns[width:] if not is_empty(rows[i]).all()]
+    # Cells past the last name are most often the halves of numbers split at a comma.
+    if header and unnamed and (extra := rows[unnamed[0]].str.match(r"\d")).any():
+        advice = "pass --delimiter if they were split wrongly, or --header-row (0 for none)"
+        raise ValueError(f"row {extra.idxmax()} has more cells than the header has names; {advice}")
+    rows.columns = [name or f"column {i + 1}" for i, name in enumerate(names)]
+    return rows.iloc[:, : max(unnamed, default=width - 1) + 1]
 
 
-def _is_numbered_header(grid: pd.DataFrame) -> bool:
-    """Whether the first row is the 0, 1, 2 that pandas writes for columns without names."""
-    first, second = grid.iloc[0].tolist(), grid.iloc[1].tolist()
-    names = list(filter(None, first))
-    numbered = names == [str(number) for number in range(len(names))]
-    return numbered and (not first[0] or "." in second[0])
+def _listed(rows: pd.DataFrame) -> Rows:
+    return dict(zip(rows.index, rows.iloc[:, :_LEFT_COLUMNS].to_numpy().tolist(), strict=True))
 
 
-def _has_digit(text: str) -> bool:
-    return any(map(str.isdecimal, text))
+def _filled(cells: list[str]) -> int:
+    return sum(map(bool, cells))
 
 
-def _is_units(cells: list[str]) -> bool:
-    if all(is_missing(cell) or cell.lower() == "inf" or cell.startswith("#") for cell in cells):
-        return "-" in cells
-    return not any(_has_digit(cell) and not _UNIT.fullmatch(cell) for cell in cells)
+def _column_kinds(top: Rows) -> Kinds:
+    """What each column holds, in the first run of rows with numbers that is no mere preamble."""
+    runs = groupby(top.values(), lambda row: any(kind_of(cell) in _DATA for cell in row))
+    found = [[row for row in run if row[0][:1] != "#"] or [[""]] for ok, run in runs if ok]
+    longest = max(map(len, found), default=0)
+    body = next((run for run in found if len(run) >= min(longest, max(6, longest // 5))), [])
+    columns = enumerate(zip(*body[len(body) // 3 :], strict=True))
+    return {
+        i: mode(kinds) for i, cells in columns if (kinds := [*filter(None, map(kind_of, cells))])
+    }
 
 
-def _header_row(above: pd.DataFrame, options: Namespace) -> int:
-    """The row above the data that best names its columns; 0 if none does."""
-    asked = {name.casefold() for name in options.column or ()}
+def _is_data(cells: list[str], kinds: Kinds) -> bool:
+    """Whether a row has its date, or numbers alone where they are due."""
+    dates = [cells[i] for i in kinds if kinds[i] == "date"]
+    numbers = {kind_of(cells[i]) for i in kinds if kinds[i] == "number"} - {""}
+    if dates:
+        return kind_of(dates[0]) == "date" or (numbers == {"number"} and dates[0][:1].isdecimal())
+    return numbers == {"number"} and (_filled(cells) > 2 or len(kinds) <= 4)
+
+
+def _spells_times(cells: list[str]) -> bool:
+    """Whether the numbers of a row are a run of periods, such as 1995, 1996, 1997."""
+    numbers = [cell for cell in cells if kind_of(cell) in _DATA]
+    if len(numbers) < 3 or not all(map(NUMBERED_PERIOD.fullmatch, numbers)):
+        return False
+    steps = np.diff(list(map(int, numbers)))
+    return bool(abs(np.sign(steps).sum()) == len(steps) and np.median(abs(steps)) <= 10)
+
+
+def _header_row(top: Rows, first: int, kinds: Kinds, options: Namespace) -> int:
+    """The row down to the `first` with numbers that best names the columns; 0 if none does."""
+    if options.header_row is not None:
+        return options.header_row
+    above, asked = [row for row in top if row < first], set(options.column or ())
+    if options.delimiter == " ":  # each word of a sentence is a cell, so count them
+        last = max(i for i in kinds if kinds[i] != "text")
+        kinds = {i: kinds[i] for i in kinds if i <= last}  # remarks may follow
+        fitting = (row for row in above[-4:] if top[row][last] and not any(top[row][last + 3 :]))
+        above = [row for row in fitting if not " ".join(top[row]).strip().endswith((".", ":"))]
 
     def merit(row: int) -> tuple[int, ...]:
-        cells = [cell for cell in above.loc[row] if not _UNIT.fullmatch(cell)]
-        cells = [cell for cell in cells if not is_missing(cell) and cell.lower() != "inf"]
-        return (
-            any(cell.casefold() in asked for cell in cells),
-            len(set(cells)),
-            not (cells and cells[0].startswith("#")),
-            any(TIME_NAME.search(cell) for cell in cells),
-            # A spoilt first value is not a name.
-            not any(re.search(r"(^|[\s?*~<>])-?\d", cell) for cell in cells),
-            row,
-        )
+        cells = [top[row][i] for i in kinds if kind_of(top[row][i])]
+        names = {cell for cell in cells if not _UNIT.fullmatch(cell)}
+        has_time = any(TIME_NAME.search(name) for name in names)
+        is_spoilt_value = any(re.search(r"(^|[\s?*~<>])-?\d", name) for name in names)
+        is_comment = top[row][0].startswith("#")
+        return bool(asked & names), len(names), not is_comment, has_time, not is_spoilt_value, row
 
-    best = max(above.index, key=merit, default=0)
+    best, (label, *rest) = max(above, key=merit, default=0), top[first]
+    # pandas writes 0, 1, 2 for columns without names.
+    numbers = [cell for cell in top[first] if kind_of(cell) == "number"]
+    counts = any(numbers == [str(i + start) for i in range(len(numbers))] for start in (0, 1))
+    is_apart = not label or re.search(r"(?i)(\b|_)id$", label) or TIME_NAME.search(label)
+    below = [cells[0] for row, cells in top.items() if row > first][:1]
+    if _spells_times([label, *rest]) or (
+        counts and (is_apart or (label == "0" and "." in str(below)))
+    ):
+        best = first if not best or merit(first)[1] > merit(best)[1] else best
     return best if best and merit(best)[1] else 0
 
 
-def _without_footer(
-    rows: pd.DataFrame, dates: list[str], one_column: bool, options: Namespace
-) -> pd.DataFrame:
+def _first_table(rows: pd.DataFrame, top: Rows, header: int, kinds: Kinds) -> pd.DataFrame:
+    """Without units, remarks and repeated headers, and up to any footnote or second table."""
+    typed, lead = [i for i in kinds if kinds[i] != "text"], min(kinds)
+    names, titles = top.get(header, []), [top[row] for row in top if row < header]
+
+    def is_heading(cells: list[str]) -> bool:
+        words = sum(
+            bool(re.match(r"\W*[^\W\d]|---+$", cells[i])) and kind_of(cells[i]) == "text"
+            for i in typed
+        )
+        data = [i for i in typed if kind_of(cells[i]) == kinds[i]]
+        has_times = kinds[lead] == "text" and (cells == names or _spells_times(cells))
+        return has_times or (words > len(data) and lead not in data)
+
+    # Only a row that starts with no digit, or follows such a row or a gap, needs a closer look.
+    odd = ((rows[typed[0]] > "9~") | (rows[typed[0]] < "0")).to_numpy(bool)
+    if kinds[typed[0]] == "number":
+        odd &= ~rows[typed[0]].str.startswith("-").to_numpy(bool)
+    after_gap = np.diff(rows.index, prepend=0) > 1
+    start = next((row for row in top if row > header and _is_data(top[row], kinds)), 0)
+    dropped, remarks = [], []
+    for row, cells in _listed(rows[odd | np.roll(odd, 1) | after_gap]).items():
+        is_rule = row < start and not any(map(kind_of, cells)) and cells[typed[-1]][:1] == "-"
+        if not (is_rule or is_heading(cells)):
+            continue
+        place = rows.index.get_loc(row)
+        before, *near = _listed(rows.iloc[max(place - 1, 0) : place + _FOOT_ROWS]).values()
+        later = next((own for own in near if _is_data(own, kinds) and not is_heading(own)), None)
+        is_titled = not _is_data(before, kinds) and before not in titles
+        if row > start and len(kinds) > 1:
+            if later is None and len(rows) - place <= _FOOT_ROWS:
+                rows = rows.iloc[:place]
+                break
+            is_header = (
+                later and cells[0][:1] != "#" and _filled(cells) >= max(2, _filled(later) - 1)
+            )
+            seen = any(own[lead] == later[lead] for at, own in top.items() if at < row and later)
+            shrinks = later and later[lead].isdecimal() and len(later[lead]) < len(before[lead]) - 1
+            is_apart = is_titled or after_gap[place]
+            is_new = (
+                (is_apart or lead in typed)
+                if cells != names
+                else is_titled or (is_apart and (seen or shrinks))
+            )
+            if (is_header or cells == names) and is_new:
+                note(f"read the first table only; another starts at row {row}")
+                rows = rows.iloc[:place]
+                break
+        if row < start or cells == names or cells in titles:
+            dropped.append(row)
+        elif len(kinds) > 1 and lead in typed:
+            remarks.append(row)
+    if remarks:
+        note(f"left out the text in row {some(remarks, len(remarks))}")
+    return rows.drop(dropped + remarks) if dropped or remarks else rows
+
+
+def _without_footer(rows: pd.DataFrame, kinds: Kinds, options: Namespace) -> pd.DataFrame:
     """Drops the totals and the remarks at the end."""
     marks = {text.casefold() for text in options.missing or ()}
-    for _ in range(min(_FOOT_ROWS, len(rows) - 1)):
-        cells = rows.iloc[-1].tolist()
-        label = next(filter(None, cells))
-        dated = dates and looks_like_date(rows[dates[0]].iloc[-1])
-        total = _TOTAL.match(label) and (rows.iloc[:, cells.index(label)] == label).sum() == 1
-        words = label == cells[0] and re.match(r"```|#\s|\W*[^\W\d]{3}.*[^\W\d]", label)
-        remark = words and not any(map(looks_like_number, cells[1:]))
-        if dated or is_missing(label) or label.casefold() in marks or not (total or remark):
+    for row, cells in reversed(_listed(rows.iloc[1:].tail(_FOOT_ROWS)).items()):
+        label, found = next(filter(None, cells), ""), set(map(kind_of, cells))
+        total = _TOTAL.match(label) and (rows[cells.index(label)] == label).sum() == 1
+        words = re.match(r"```|#|\W*[^\W\d]{3}.*[^\W\d]", label) and found.isdisjoint(_DATA)
+        stray = options.delimiter == " " and _filled(cells) == 1 < len(kinds) - 1
+        if (
+            "date" in found
+            or not kind_of(label)
+            or label.casefold() in marks
+            or not (total or words or stray)
+        ):
             break
-        if total or one_column:
-            note(f"left out row {rows.index[-1]}, {label[:40]!r}")
+        if len(kinds) == 1 or _filled(cells) > 1:
+            note(f"left out row {row}, {label[:40]!r}")
         rows = rows.iloc[:-1]
     return rows
-
-
-def _under_names(rows: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    """Names the columns, and drops the empty ones at the right."""
-    width = max((i + 1 for i, name in enumerate(names) if name), default=len(names))
-    # Cells past the last name are most often the halves of numbers split at a comma.
-    extra = rows.iloc[:, width:].map(lambda cell: cell[:1].isdecimal()).any(axis=1)
-    if extra.any():
-        raise ValueError(
-            f"row {extra.idxmax()} has more cells than the header has names; "
-            "pass --delimiter if they were split wrongly, or --header-row (0 for none)"
-        )
-    used = [i for i, name in enumerate(names) if name or (rows.iloc[:, i] != "").any()]
-    labels = [name or f"column {i + 1}" for i, name in enumerate(names)]
-    return rows.set_axis(labels, axis=1).iloc[:, : max(used, default=0) + 1]

@@ -7,10 +7,11 @@ from contextlib import suppress
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from .._checks import Array
 from ..frames.table import note
-from .columns import is_missing, mostly, refuse, sample
+from .columns import MISSING, as_text, is_missing, mostly, refuse, sample
 
 _GROUPED = r"(?:[1-9]\d{{0,2}}(?:[{0} '\u2019]\d{{2,3}})*[{0} '\u2019]\d{{3}}|\d+)"
 _MARKS = {
@@ -24,7 +25,9 @@ _PARTS = re.compile(
     r"([\d.,](?:[\d.,'\u2019 ]{0,400}\d)?\.?(?:[eE][-+]?\d+)?)"
     r"([-)]?) ?([%$€£¥₹°]\w?|(?:[^\W\d_]|/){1,6}(?:(?<=m)[23])?)?(\)?)"
 )
-_FLAGS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+_FOOTNOTE = re.compile(r"[*#†]+$| [bep]$")
+"""As weather services and statistical offices mark estimates."""
+FLAGS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 _FEWEST_LEVELS = 12
 """Among fewer distinct values, one that lies apart may well be real."""
 _ROUND_CODE_REPEATS = 3
@@ -43,7 +46,8 @@ def _fitting_marks(cell: str) -> set[str]:
 
 def _split_unit(cell: str) -> tuple[str, str]:
     """The signed number in `cell`, and the currency or unit beside it."""
-    parts = _PARTS.fullmatch(unicodedata.normalize("NFKC", cell).replace("\u2212", "-"))
+    plain = unicodedata.normalize("NFKC", cell[:500]).replace("\u2212", "-")
+    parts = _PARTS.fullmatch(_FOOTNOTE.sub("", plain))
     if not parts:
         return cell, ""
     lead, currency, inner, digits, trail, unit, close = parts.groups("")
@@ -53,26 +57,25 @@ def _split_unit(cell: str) -> tuple[str, str]:
     return "-" * (signs in ("-", "()")) + digits, currency.strip() + unit
 
 
-def decimal_mark(table: pd.DataFrame) -> str | None:
+def decimal_mark(table: pd.DataFrame, keys: list[str]) -> str | None:
     """The decimal mark of the file, if its cells show one and not the other."""
-    fitting = (_fitting_marks(cell) for key in table for cell in sample(table[key]))
+    fitting = (_fitting_marks(cell) for key in keys for cell in sample(table[key]))
     shown = {marks.pop() for marks in fitting if len(marks) == 1}
     return shown.pop() if len(shown) == 1 else None
 
 
 def read_values(cells: pd.Series, options: Namespace, file_mark: str | None) -> Array:
     """One column's values, with NaN for the missing."""
-    marks = pd.Series(options.missing or [], dtype=object).str.casefold()
-    if mostly(cells, lambda cell: cell.casefold() in _FLAGS):
-        cells = cells.map(lambda cell: _FLAGS.get(str(cell).casefold(), cell))
+    if cells.dtype.kind == "O" and mostly(cells, lambda cell: cell.casefold() in FLAGS):
+        cells = as_text(cells).str.lower().replace(FLAGS)
     values = read_numbers(cells, options, file_mark)
-    missing = np.isin(values, pd.to_numeric(marks, errors="coerce"))
-    if len(marks):
-        missing |= cells.map(str).str.casefold().isin(marks).to_numpy()
+    for mark in options.missing or ():
+        is_marked = (as_text(cells).str.lower() == mark.lower()).to_numpy(bool)
+        values[is_marked | (values == pd.to_numeric(mark, errors="coerce"))] = np.nan
     if not options.skip_unreadable:
         advice = "correct it, or pass --skip-unreadable to treat such cells as missing"
-        refuse(cells, np.isinf(values) & ~missing, f"is not a number; {advice}")
-    values[missing | np.isinf(values)] = np.nan
+        refuse(cells, np.isinf(values), f"is not a number; {advice}")
+    values[np.isinf(values)] = np.nan
     if options.missing is None and (code := _missing_code(values)) is not None:
         note(f"took {code:g} as the mark of a missing value; pass --missing none to keep it")
         values[values == code] = np.nan
@@ -83,11 +86,13 @@ def read_numbers(cells: pd.Series, options: Namespace, file_mark: str | None = N
     """One column's numbers, with NaN for the missing and infinity for the unreadable."""
     if pd.api.types.is_numeric_dtype(cells):
         return cells.to_numpy(np.float64, copy=True, na_value=np.nan)
-    cells = cells.astype(object).fillna("").map(str)
+    cells = as_text(cells)
     usual = options.decimal or file_mark or (None if options.delimiter == ";" else "point")
-    if usual == "point":
-        with suppress(ValueError):
-            return cells.to_numpy().astype(np.float64)
+    if usual == "point" or not cells.str.contains(".", regex=False).any():
+        plain = cells.str.replace(",", ".") if usual == "comma" else cells
+        plain = plain.mask(plain.isin([*MISSING, *map(str.upper, MISSING)]))
+        with suppress(pa.ArrowInvalid):
+            return np.asarray(pa.array(plain).cast(pa.float64())).copy()
     rows, texts = cells.factorize()
     numbers, units = (pd.Series(part) for part in zip(*map(_split_unit, texts), strict=True))
     fits = {name: numbers.map(mark.fullmatch).notna() for name, mark in _MARKS.items()}
@@ -102,7 +107,7 @@ def read_numbers(cells: pd.Series, options: Namespace, file_mark: str | None = N
     good &= units.isin(["", *units[rows][good[rows]].mode()[:1]])
     grouping = "[ '\u2019.]" if mark == "comma" else "[ '\u2019,]"
     digits = numbers[good].str.replace(grouping, "", regex=True).str.replace(",", ".")
-    values = np.where(texts.map(is_missing), np.nan, np.inf)
+    values = np.where(list(map(is_missing, texts)), np.nan, np.inf)
     values[good] = digits.to_numpy(object).astype(np.float64)
     return values[rows]
 
@@ -114,9 +119,10 @@ def _missing_code(values: Array) -> float | None:
         return None
     for code, rest in ((distinct[0], distinct[1:]), (distinct[-1], distinct[:-1])):
         text = f"{code:.10g}"
-        nines = re.fullmatch(r"-9{2,}(\.9+)?|9{3,}(\.9+)?|-32768", text)
-        is_round = re.fullmatch(r"-[12]00+", text) and (values == code).sum() >= _ROUND_CODE_REPEATS
+        nines = re.fullmatch(r"(-99|999)9*(\.9+)?|(-9\.9|99\.)9+|-32768", text)
+        is_round = re.fullmatch(r"-[12]00+", text) or (code == -1 and rest[0] > 0)
+        repeats = is_round and (values == code).sum() >= _ROUND_CODE_REPEATS
         apart = np.abs(rest - code).min() > rest[-1] - rest[0] or code < 0 <= rest[0]
-        if (nines or is_round) and apart:
+        if (nines or repeats) and apart:
             return float(code)
     return None

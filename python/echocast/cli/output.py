@@ -35,8 +35,8 @@ def check_targets(options: Namespace) -> None:
 def as_csv(frame: pd.DataFrame) -> str:
     """`frame` as CSV in which the user's own text cannot be taken for a formula."""
     frame = frame.rename(columns=_defuse)
-    if ID in frame and not pd.api.types.is_numeric_dtype(frame[ID]):
-        frame[ID] = frame[ID].map(_defuse)
+    if ID in frame:
+        frame[ID] = frame[ID].map(lambda name: _defuse(name) if isinstance(name, str) else name)
     if TIME in frame and frame[TIME].dtype.kind == "m":
         frame[TIME] = frame[TIME].astype(str)
     # Told of both line-end characters, the writer quotes any cell that holds either.

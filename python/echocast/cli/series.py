@@ -1,108 +1,129 @@
-"""A file as a frame of numbers, indexed by its times and ids."""
+"""A file as a frame of ids, times, values and regressors."""
 
 import re
 import unicodedata
 from argparse import Namespace
+from functools import reduce
 
+import numpy as np
 import pandas as pd
 
 from ..frames.layout import ID, TARGET, TIME
 from ..frames.table import note
-from .columns import find, is_empty, listed, mostly, named, refuse, sample
-from .dates import looks_like_date
+from .columns import as_text, distinct, find, listed, mostly, named, naming_columns, refuse, sample
 from .files import read_cells
-from .numbers import decimal_mark, looks_like_number, read_values
-from .times import BY_ORDER, counts_rows, read_times, time_columns
+from .layouts import turn
+from .numbers import FLAGS, decimal_mark, looks_like_number, read_values
+from .times import read_times, tells_time, time_columns
 
 
 def read_file(options: Namespace) -> pd.DataFrame:
-    """The columns of values under their own names. The index is `ds`, after any `unique_id`.
+    """Any `unique_id`, then `ds`, the values and the regressors.
 
-    The regressors come last. `attrs` names them, and says whether the file had times.
+    `attrs` lists the columns of "values", the file's own "ids" and "regressors", and its "times".
     """
+    options = Namespace(**vars(options))  # reading notes in it what it finds
     table = read_cells(options)
     if not len(table):
         raise ValueError("it has no rows of data")
-    table.columns = distinct([unicodedata.normalize("NFC", str(name)) for name in table.columns])
-    id_column = find(table, options.id) if options.id else named(table, ID)
-    rest = table.drop(columns=id_column or [])
-    asked = list(dict.fromkeys(find(table, name) for name in options.column or ()))
-    regressors = list(dict.fromkeys(find(table, name) for name in options.regressor or ()))
-    if both := set(asked) & set(regressors):
-        raise ValueError(f"column {both.pop()!r} cannot be both forecast and a regressor")
-    time_keys = [find(table, name) for name in options.time or () if options.time != ["none"]]
-    if not options.time and table.shape[1] > 1:
-        time_keys = time_columns(rest.drop(columns=asked + regressors, errors="ignore"))
+    table.columns = distinct([unicodedata.normalize("NFC", name) for name in table.columns])
+    index = table.attrs.get("index", [])
+    if (turned := turn(table, options)) is not None:
+        table = turned
+    ids, times, columns, regressors = _roles(table, index, options)
 
-    rest = rest.drop(columns=time_keys, errors="ignore")
-    if time_keys and rest.shape[1] > 1:
-        rest = rest.drop(
-            columns=[key for key in rest if key not in regressors and counts_rows(rest[key])]
-        )
-    target = named(rest, TARGET) if id_column or named(table, TIME) else None
-    columns = asked or ([target] if target else _columns_of_numbers(rest.drop(columns=regressors)))
-    if not columns:
-        advice = "pass --column or --delimiter"
-        raise ValueError(f"it has no column of numbers among {listed(table)}; {advice}")
-    if not (time_keys or options.time):
-        _check_undated(rest, columns)
-    if id_column and len(columns) > 1 and options.file != options.future:
-        advice = f"pass --column, one of {listed(rest)}"
-        raise ValueError(f"a panel takes one column of values; {advice}")
-
-    keys = pd.DataFrame({ID: _read_ids(table[id_column]) if id_column else 0}, table.index)
-    if time_keys:
-        keys[TIME] = read_times(table[time_keys], options)
+    frame = pd.DataFrame(index=table.index)
+    if ids:
+        frame[ID] = _read_ids(table, ids)
+    series = frame[ID].array if ids else np.zeros(len(frame), np.int8)
+    if times:
+        frame[TIME] = read_times(table, times, options).array
     else:
-        keys[TIME] = keys.groupby(ID, observed=True).cumcount() + 1
-    if (repeats := keys.duplicated()).any():
-        earlier = (keys == keys[repeats].iloc[0]).all(axis=1).idxmax()
-        cure = "remove one" if id_column else "pass --id if a column names several series"
-        why = f"is a duplicate of the timestamp in row {earlier}; {cure}, or {BY_ORDER}"
-        refuse(table[time_keys[0]], repeats, why)
-    mark = options.decimal or decimal_mark(rest)
-    values = {name: read_values(table[name], options, mark) for name in columns + regressors}
-    frame = pd.DataFrame(values, keys.set_index([ID, TIME] if id_column else TIME).index)
-    frame.attrs = {"regressors": regressors, "dated": bool(time_keys)}
+        frame[TIME] = frame.groupby(series, observed=True).cumcount().array + 1
+    mark = options.decimal or decimal_mark(table, [key for key in table if key not in ids + times])
+    names = distinct([ID, TIME, *columns])[2:]
+    read = {}
+    for name, key in zip(
+        names + distinct([ID, TIME, TARGET, *names, *regressors])[3 + len(names) :],
+        columns + regressors,
+        strict=True,
+    ):
+        cells = table[key]
+        is_value = key in columns or mostly(
+            cells, lambda cell: looks_like_number(cell) or cell.casefold() in FLAGS
+        )
+        is_category = key in regressors and (cells.dtype == "category" or not is_value)
+        read[name] = (
+            pd.Categorical(as_text(cells)) if is_category else read_values(cells, options, mark)
+        )
+    frame = pd.DataFrame({key: frame[key].array for key in frame} | read, copy=False)
+    if turned is not None:  # rows of unequal length are padded with empty cells
+        known = frame[names[0]].notna()
+        frame = frame[known | ~known.groupby(series, observed=True).transform("any")]
+    frame.attrs = {"values": names, "ids": ids, "times": times, "regressors": regressors}
     return frame
 
 
-def _columns_of_numbers(table: pd.DataFrame) -> list[str]:
-    """Others get a note if they may have been meant as values. Those of plain text were not."""
-    columns = [key for key in table if mostly(table[key], looks_like_number)]
-    for key in table.columns.drop(columns) if columns else ():
-        texts = sample(table[key].drop_duplicates())
-        named_but_empty = not texts and not key.startswith("column ")
-        if named_but_empty or any(map(looks_like_number, texts)):
-            note(f"left out column {key!r}, which has too few numbers")
-    return columns
+def _roles(table: pd.DataFrame, index: list[str], options: Namespace) -> list[list[str]]:
+    """The columns of ids, times, values and regressors. A note names the others."""
+    by_order = options.time == ["none"]
+    given = (options.id, None if by_order else options.time, options.column, options.regressor)
+    roles = [list(dict.fromkeys(find(table, name) for name in names or ())) for names in given]
+    ids, times, columns, regressors = roles
+    if both := set(columns) & set(regressors):
+        raise ValueError(f"column {both.pop()!r} cannot be both forecast and a regressor")
 
+    def rest() -> pd.DataFrame:
+        taken = {key for role in roles for key in role}
+        return pd.DataFrame({key: table[key] for key in table if key not in taken}, copy=False)
 
-def _check_undated(table: pd.DataFrame, columns: list[str]) -> None:
-    """Dates that were not found must not pass for a file without any."""
-    if len(columns) > 2 and all(map(looks_like_date, columns)):
-        advice = f"save it with a row for each date, or {BY_ORDER}"
-        raise ValueError(f"its dates run along the header; {advice}")
-    for key, cells in table.drop(columns=columns, errors="ignore").items():
-        if mostly(cells, lambda cell: re.search(r"\d\d", cell) and not looks_like_number(cell)):
+    ids += filter(None, [] if ids else [named(table, ID)])
+    if not options.time and table.shape[1] > 1:
+        times += time_columns(rest()) or [
+            k for k in index[-1:] if k in rest() and table[k].dtype.kind in "iuf"
+        ]
+    numbers = [key for key in rest() if mostly(table[key], looks_like_number)]
+    labels = [key for key in rest() if key not in numbers and table[key].dtype.kind == "O"]
+    is_stacked = times and labels and not ids and table.duplicated(times, keep=False).mean() > 0.5
+    labels = [
+        key for key in labels if is_stacked and as_text(table[key]).nunique() <= len(table) / 2
+    ]
+    if labels and (
+        found := naming_columns(table.astype(dict.fromkeys(labels, str)), labels, times)
+    ):
+        ids += found
+        note(f"took {listed(found)} as the names of several series; --id picks another column")
+    if not columns and options.file != options.future:
+        target = named(rest(), TARGET) if ids or named(table, TIME) else None
+        values = [key for key in numbers if key not in index and not tells_time(table, key, times)]
+        columns += [target] if target else values or numbers
+        if not columns:
+            raise ValueError(f"it has no column of numbers among {listed(table)}; pass --column")
+    if ids and len(columns) > 1:
+        raise ValueError(
+            f"a panel takes one column of values; pass --column, one of {listed(columns)}"
+        )
+
+    unused = [key for key in rest() if not key.startswith("column ") or sample(table[key])]
+    if unused:
+        note(f"left out column{'s' * (len(unused) > 1)} {listed(unused, len(unused))}")
+    for key in () if times or by_order else [key for key in unused if key not in numbers]:
+        if mostly(table[key], re.compile(r"\d\d").search):
             advice = "pass --time and --date-format"
             note(f"took the rows in order; if column {key!r} holds the dates, {advice}")
-            return
+    return roles
 
 
-def distinct(names: list[str]) -> list[str]:
-    repeats = pd.Index(names).duplicated()
-    return [f"{name} ({i + 1})" if repeats[i] else name for i, name in enumerate(names)]
-
-
-def _read_ids(cells: pd.Series) -> pd.Series:
-    refuse(cells, is_empty(cells), "is empty; fill in the series that it belongs to")
-    if pd.api.types.is_numeric_dtype(cells):
-        return cells
-    texts = cells.astype(str).str.normalize("NFC").str.replace("\xa0", " ")
-    names = texts.drop_duplicates()
-    first = names.groupby(names.str.casefold()).transform("first")
-    if (alike := names != first).any():
-        note(f"took {first[alike].iloc[0]!r} and {names[alike].iloc[0]!r} as two series")
-    # Series keep the order of the file.
-    return texts.astype(pd.CategoricalDtype(names))
+def _read_ids(table: pd.DataFrame, keys: list[str]) -> pd.Categorical:
+    """Categories in the order of the file, so that the series keep it."""
+    cells = reduce(lambda a, b: as_text(a) + " / " + as_text(b), (table[key] for key in keys))
+    rows, names = cells.factorize()
+    empty = np.append(names.astype(object) == "", True)[rows]
+    refuse(table[keys[0]], empty, "is empty; fill in the series that it belongs to")
+    if names.dtype.kind not in "iuf":
+        texts = [unicodedata.normalize("NFC", str(n)).replace("\xa0", " ") for n in names.tolist()]
+        merged, names = pd.Index(texts).factorize()
+        rows, first = merged[rows] if len(names) < len(texts) else rows, dict[str, str]()
+        if alike := [name for name in names if first.setdefault(name.casefold(), name) != name]:
+            note(f"took {first[alike[0].casefold()]!r} and {alike[0]!r} as two series")
+    return pd.Categorical.from_codes(rows, names, validate=False)
