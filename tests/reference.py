@@ -4,13 +4,20 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
+ACTIVATIONS = {
+    "tanh": np.tanh,
+    "sigmoid": lambda x: 1 / (1 + np.exp(-x)),
+    "relu": lambda x: np.maximum(x, 0),
+    "identity": lambda x: x,
+}
+
 
 def states(reservoir, inputs):
     W, leak = reservoir.W_.toarray(), reservoir.leaking_rate
     state, out = np.zeros(len(W)), []
     for row in inputs:
         drive = W @ state + reservoir.W_in_ @ row + reservoir.bias_
-        state = (1 - leak) * state + leak * np.tanh(drive)
+        state = (1 - leak) * state + leak * ACTIVATIONS[reservoir.activation](drive)
         out.append(state)
     return np.array(out)
 

@@ -27,6 +27,7 @@ REAL = [
     ec.EnhancedESN_FAN(reservoir_size=50, fan_terms=0, poly_order=1, ridge_alpha=1e-3),
     ec.NGRC(k=12, p=1),
     ec.FeatureModel([ec.NGReservoir(k=12, p=1), ec.Reservoir(8)]),
+    ec.ESN(12, layers=2),
     ec.LRNN(),
     ec.DirectForecaster(24),
 ]

@@ -13,6 +13,7 @@ ESTIMATORS = [
     ec.NGRC(k=2, p=1),
     ec.FeatureModel([ec.Polynomial(1), ec.Reservoir(5)]),
     ec.Reservoir(10),
+    ec.Chain([ec.Reservoir(5), ec.Reservoir(4)]),
     ec.NGReservoir(),
     ec.Polynomial(),
     ec.Fourier(),

@@ -1,5 +1,6 @@
 #include "common.hpp"
 #include "echocast/features/baseline.hpp"
+#include "echocast/features/chain.hpp"
 #include "echocast/features/fourier.hpp"
 #include "echocast/features/monomials.hpp"
 #include "echocast/features/reservoir.hpp"
@@ -40,17 +41,25 @@ void register_features(py::module_ module) {
   Shared<Block>(module, "Block", py::module_local())
       .def_readonly("size", &Block::size)
       .def_readonly("state_size", &Block::state_size);
+  py::enum_<Activation>(module, "Activation", py::module_local())
+      .value("tanh", Activation::tanh)
+      .value("identity", Activation::identity)
+      .value("relu", Activation::relu)
+      .value("sigmoid", Activation::sigmoid);
   Shared<Reservoir, Block>(module, "Reservoir", py::module_local())
       .def(py::init([](const Indices& offsets, const Indices& columns, const Array<>& values,
                        const Array<>& input_weights, const Array<>& bias, double leak,
-                       bool linear) {
+                       Activation activation) {
         return std::make_shared<Reservoir>(links_of(offsets, columns, values),
-                                           matrix_of(input_weights), vector_of(bias), leak, linear);
+                                           matrix_of(input_weights), vector_of(bias), leak,
+                                           activation);
       }));
   Shared<Monomials, Block>(module, "Monomials", py::module_local())
       .def(py::init<Index, Index, Index, Index, Index, bool, bool>())
       .def("backward", backward);
   Shared<Fourier, Block>(module, "Fourier", py::module_local()).def(py::init<Index, Index>());
+  Shared<Chain, Block>(module, "Chain", py::module_local())
+      .def(py::init<std::vector<std::shared_ptr<Block>>>());
   py::class_<Smoother>(module, "Smoother", py::module_local())
       .def(py::init<std::vector<Index>, std::vector<double>, double>())
       .def("error", [](const Smoother& self, const Array<>& series, Index first,

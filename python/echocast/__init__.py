@@ -11,6 +11,7 @@ _NAMES = {
     "_runtime": ["build_info"],
     "divergence": ["DivergenceError", "DivergenceWarning"],
     "estimators.auto": ["AutoForecaster"],
+    "estimators.chain": ["Chain"],
     "estimators.direct": ["DirectForecaster"],
     "estimators.esn": ["ESN"],
     "estimators.esn_fan": ["EnhancedESN_FAN"],

@@ -17,20 +17,23 @@ from ._runtime import thread_count
 from .engine.network import Moments, Network
 from .features import ReservoirBlock
 from .features.monomials import monomials, polynomial
+from .features.reservoir import ACTIVATIONS
 from .features.weights import as_links
 
 State = dict[str, Any]
 
 __all__ = ["NVAR", "Reservoir", "Ridge"]
 
+_ACTIVATIONS = [(np.tanh, "tanh"), *((getattr(activationsfunc, own), own) for own in ACTIVATIONS)]
+
 
 class Reservoir(nodes.Reservoir):
     __doc__ = nodes.Reservoir.__doc__
 
     def _run(self, state: State, x: Any) -> tuple[State, Array]:
-        linear = self.activation is activationsfunc.identity
+        activation = next((name for own, name in _ACTIVATIONS if own is self.activation), None)
         if not (
-            (linear or self.activation in (activationsfunc.tanh, np.tanh))
+            activation
             and _steps_as(self, nodes.Reservoir)
             and self.dtype == np.float64
             and np.ndim(self.lr) == 0
@@ -42,7 +45,7 @@ class Reservoir(nodes.Reservoir):
         input_weights = self.Win.toarray() if sparse.issparse(self.Win) else self.Win
         bias = np.broadcast_to(self.bias, self.units)
         links = as_links("W", self.W, self.units)
-        block = ReservoirBlock(links, input_weights, bias, self.lr, linear)
+        block = ReservoirBlock(links, input_weights, bias, self.lr, activation)
         states, last = block.run(
             [_floats(x)], np.reshape(state["out"], (1, -1)), thread_count(None)
         )

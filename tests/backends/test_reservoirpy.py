@@ -13,6 +13,8 @@ ours = pytest.importorskip("echocast.reservoirpy")
         {"activation": "identity"},
         {"rc_connectivity": 1.0},
         {"activation": "relu"},
+        {"activation": "sigmoid"},
+        {"activation": "softplus"},
         {"lr": np.linspace(0.1, 1, 50)},
     ],
 )

@@ -20,8 +20,8 @@ import numpy as np, echocast as ec, reference
 x = ec.datasets.lorenz63(12_000) / 20
 own = np.random.default_rng(0).normal(size=(45, 45)) / 4
 own *= np.arange(2025).reshape(45, 45) % 7 == 0
-errors = []
-for options in [{}, {"leaking_rate": 0.01}, {"spectral_radius": 1.2}, {"W": own}]:
+errors, others = [], [{"activation": name} for name in ("sigmoid", "relu", "identity")]
+for options in [{}, {"leaking_rate": 0.01}, {"spectral_radius": 1.2}, {"W": own}, *others]:
     reservoir = ec.Reservoir(77, **options).fit(x)
     errors.append(np.abs(reservoir.transform(x) - reference.states(reservoir, x)).max())
 print(ec.build_info()["isa"], max(errors))"""
@@ -84,6 +84,35 @@ def test_a_ring_is_scaled_although_all_its_eigenvalues_tie():
     assert radius(ec.Reservoir(W=ring, spectral_radius=0.7).fit([0.0]).W_) == pytest.approx(0.7)
 
 
+def test_ring_weights():
+    W = ec.Reservoir(9, 0.7, weights="ring").fit([0.0]).W_.toarray()
+    np.testing.assert_array_equal(W, 0.7 * np.roll(np.eye(9), 1, axis=0))
+
+
+@pytest.mark.parametrize(
+    ("units", "density"), [(1, None), (200, None), (203, None), (40, 1.0), (40, 1e-300), (50, 0.3)]
+)
+def test_orthogonal_weights_keep_lengths_and_join_all_units(units, density):
+    W = ec.Reservoir(units, 0.8, density, weights="orthogonal").fit([0.0]).W_
+    np.testing.assert_allclose((W @ W.T).toarray(), 0.64 * np.eye(units), atol=1e-14)
+    assert W.nnz == pytest.approx(units * np.clip((density or 10 / units) * units, 1, units), 0.15)
+    assert sparse.csgraph.connected_components(W, connection="strong")[0] == 1
+
+
+def test_input_scaling_for_each_channel_or_by_their_number():
+    def largest(channels, **options):
+        return np.abs(ec.Reservoir(**options).fit(np.zeros((1, channels))).W_in_).max(axis=0)
+
+    np.testing.assert_allclose(largest(3, input_scaling=[2, 0, 0.1]), [2, 0, 0.1], rtol=0.03)
+    np.testing.assert_allclose(largest(3), 0.5, rtol=0.03)
+    np.testing.assert_allclose(largest(100), 0.1, rtol=0.03)
+
+
+def test_states_that_overflow_are_refused():
+    with pytest.raises(ValueError, match="states overflow"):
+        ec.Reservoir(20, 3.0, activation="identity").fit_transform(np.ones(2000))
+
+
 def test_infinity_norm():
     W = ec.Reservoir(50, 0.95, normalization="infinity").fit([0.0]).W_.toarray()
     assert np.linalg.norm(W, np.inf) == pytest.approx(0.95)
@@ -102,6 +131,11 @@ def test_own_weights_are_used_as_given_and_left_alone():
     ("weights", "cause"),
     [
         ({"W": np.ones((2, 3))}, "W must be square"),
+        ({"W": np.eye(2), "weights": "ring"}, "either W or weights"),
+        ({"weights": "star"}, "weights must be one of"),
+        ({"activation": np.tanh}, "activation must be one of"),
+        ({"input_scaling": [1, 2]}, "2 values for 1 input"),
+        ({"input_scaling": [-1]}, "input_scaling must be a number"),
         ({"W": [[np.nan]]}, "W contains NaN"),
         ({"W": np.eye(2), "W_in": np.ones((3, 1))}, "W_in must have shape"),
         ({"W": np.triu(np.ones((3, 3)), 1), "spectral_radius": 0.9}, "spectral radius of 0"),

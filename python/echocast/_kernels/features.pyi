@@ -1,3 +1,5 @@
+from typing import ClassVar
+
 from numpy.typing import ArrayLike
 
 from .._checks import Array
@@ -8,6 +10,9 @@ class Block:
     size: int
     state_size: int
 
+class Activation:
+    __members__: ClassVar[dict[str, Activation]]
+
 class Reservoir(Block):
     def __init__(
         self,
@@ -17,7 +22,7 @@ class Reservoir(Block):
         input_weights: Array,
         bias: Array,
         leak: float,
-        linear: bool,
+        activation: Activation,
         /,
     ) -> None: ...
 
@@ -37,6 +42,9 @@ class Monomials(Block):
 
 class Fourier(Block):
     def __init__(self, channels: int, terms: int, /) -> None: ...
+
+class Chain(Block):
+    def __init__(self, layers: list[Block], /) -> None: ...
 
 class Smoother:
     def __init__(self, periods: list[int], rates: list[float], trend_rate: float, /) -> None: ...

@@ -120,7 +120,7 @@ class Network(HasKernel):
 
     @property
     def has_reservoir(self) -> bool:
-        return any(block.kind == "reservoir" for block in self.blocks)
+        return any(block.has_reservoir for block in self.blocks)
 
     @property
     def shown(self) -> slice:

@@ -183,6 +183,8 @@ def _steadiest(trials: list[Trial], train: Train, holdout: Holdout, threads: int
 
 def _describe(trial: Trial) -> dict[str, Any]:
     network, (_, arguments) = trial.network, trial.network.design[0]
+    while "blocks" in arguments:  # a chain is described by its first layer
+        arguments = arguments["blocks"][0]._arguments()
     return {name: arguments[name] for name in _SHOWN if name in arguments} | {
         "ridge_alpha": network.ridge,
         "noise": network.noise,

@@ -1,10 +1,13 @@
 """The echo state network."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
-from .._checks import is_auto, seed_of
+import numpy as np
+
+from .._checks import check_int, is_auto, seed_of
 from ..sequences import Sequences
+from .chain import Chain
 from .engine_model import EngineModel
 from .reservoir import Reservoir
 from .transformers import Polynomial, Transformer
@@ -19,6 +22,7 @@ _REGIMES = [
 ]
 _DRIVEN = (0.9, 1.0, 0.1)  # quick and nearly linear: responses to rough inputs
 _LIVELY = (1.1, 0.8, 0.5)  # long and nonlinear: chaos seen through noise
+_MAX_LAYERS = 100
 
 
 @dataclass(eq=False, repr=False)
@@ -46,6 +50,9 @@ class ESN(EngineModel):
     random_state: Any = 0
     n_jobs: int | None = None
     _: KW_ONLY
+    layers: int = 1
+    activation: str = "tanh"
+    weights: str = "random"
     noise: float | str = "auto"
     bias_scaling: float = 1.0
     normalization: str = "spectral"
@@ -55,9 +62,14 @@ class ESN(EngineModel):
     input_stats: Any = None
     progress: bool = True
 
-    W_ = property(lambda self: self.blocks_[0].W_)
-    W_in_ = property(lambda self: self.blocks_[0].W_in_)
-    bias_ = property(lambda self: self.blocks_[0].bias_)
+    W_ = property(lambda self: self._first_layer.W_)
+    W_in_ = property(lambda self: self._first_layer.W_in_)
+    bias_ = property(lambda self: self._first_layer.bias_)
+
+    @property
+    def _first_layer(self) -> Reservoir:
+        block = self.blocks_[0]
+        return block.blocks_[0] if isinstance(block, Chain) else block
 
     def _designs(self, data: Sequences) -> list[list[Transformer]]:
         regimes = [*_REGIMES, _DRIVEN] if data.targets or data.exog else _REGIMES
@@ -80,6 +92,8 @@ class ESN(EngineModel):
                 settings.append(setting)
         shared = {
             "bias_scaling": self.bias_scaling,
+            "activation": self.activation,
+            "weights": self.weights,
             "normalization": self.normalization,
             "W": self.W,
             "W_in": self.W_in,
@@ -88,8 +102,20 @@ class ESN(EngineModel):
         }
         return [
             [
-                Reservoir(self.reservoir_size, radius, self.density, leak, gain, **shared),
+                self._deep(
+                    Reservoir(self.reservoir_size, radius, self.density, leak, gain, **shared)
+                ),
                 Polynomial(1),
             ]
             for radius, leak, gain in settings
         ]
+
+    def _deep(self, first: Reservoir) -> Transformer:
+        """`first` and the layers after it, which are like it but for their inputs and seeds."""
+        if check_int("layers", self.layers, 1, _MAX_LAYERS) == 1:
+            return first
+        if any(own is not None for own in (self.W, self.W_in, self.bias)):
+            raise ValueError("W, W_in and bias are for one layer; for more, build a Chain")
+        seeds = np.random.default_rng(first.random_state).integers(2**31, size=self.layers - 1)
+        later = [replace(first, input_scaling="auto", random_state=seed) for seed in seeds.tolist()]
+        return Chain([first, *later])

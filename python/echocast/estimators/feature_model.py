@@ -6,7 +6,7 @@ from typing import Any
 
 from ..sequences import Sequences
 from .engine_model import EngineModel
-from .transformers import Transformer
+from .transformers import Transformer, check_blocks
 
 
 @dataclass(eq=False, repr=False)
@@ -54,10 +54,7 @@ class FeatureModel(EngineModel):
     n_jobs: int | None = None
 
     def _designs(self, data: Sequences) -> list[list[Transformer]]:
-        blocks = list(self.blocks) if isinstance(self.blocks, list | tuple) else []
-        if not blocks or not all(isinstance(block, Transformer) for block in blocks):
-            raise ValueError(f"blocks must be a list of feature blocks, got {self.blocks!r}")
-        return [blocks]
+        return [check_blocks(self.blocks)]
 
     def _options(self) -> dict[str, Any]:
         return {"increments": bool(self.increments)}

@@ -17,16 +17,22 @@ from .._checks import (
     seed_of,
 )
 from ..features import ReservoirBlock, weights
+from ..features.reservoir import ACTIVATIONS
 from .transformers import Transformer
 
 _NORMS = {"spectral": weights.spectral_radius, "infinity": weights.infinity_norm}
+_WEIGHTS = ("random", "ring", "orthogonal")
 _LINKS_A_UNIT = 10  # more cost time and add no accuracy
 _MAX_UNITS = 1 << 20
+_MAX_SCALING = 1e100
+USUAL_SCALING = 0.5
+FEW_CHANNELS = 4
+"""The most for which the input scalings were tuned. More would saturate the units."""
 
 
 @dataclass(eq=False, repr=False)
 class Reservoir(Transformer):
-    """x[t] = (1 - a) x[t-1] + a tanh(W x[t-1] + W_in u[t] + bias), after Jaeger (2001).
+    """x[t] = (1 - a) x[t-1] + a f(W x[t-1] + W_in u[t] + bias), after Jaeger (2001).
 
     Parameters
     ----------
@@ -38,27 +44,48 @@ class Reservoir(Transformer):
         The share of links that exist, with at least one a unit. None gives ten a unit.
     leaking_rate
         a, in (0, 1].
-    input_scaling, bias_scaling
-        Random input weights and biases are uniform within plus or minus these.
+    input_scaling
+        Random input weights are uniform within plus or minus this: a number, or one for each
+        channel. "auto" is 0.5, or 1 / sqrt(channels) if that is less.
+    bias_scaling
+        The same for random biases.
+    activation
+        f: "tanh", "sigmoid", "relu" or "identity".
+    weights
+        How W is drawn: "random"; "ring", in which each unit reads the one before, whatever the
+        density; or "orthogonal". The last two remember longer.
     normalization
         "infinity" scales W's largest absolute row sum to `spectral_radius` instead. Below 1, that
         proves the echo state property.
     W, W_in, bias
         Weights of your own: (units, units), dense or sparse; (units, channels); (units,).
+    random_state
+        The seed of the weights.
+    n_jobs
+        The threads of `transform`. None is all that the process may use.
 
     Attributes
     ----------
     W_, W_in_, bias_
         The weights in use. `W_` is sparse.
+
+    Examples
+    --------
+    >>> import echocast as ec
+    >>> reservoir = ec.Reservoir(50, weights="ring", activation="relu")
+    >>> reservoir.fit_transform(ec.datasets.mackey_glass(200)).shape
+    (200, 50)
     """
 
     reservoir_size: int = 500
     spectral_radius: float | str = "auto"
     density: float | None = None
     leaking_rate: float = 1.0
-    input_scaling: float = 0.5
+    input_scaling: Any = "auto"
     _: KW_ONLY
     bias_scaling: float = 1.0
+    activation: str = "tanh"
+    weights: str = "random"
     normalization: str = "spectral"
     W: Any = None
     W_in: Any = None
@@ -80,31 +107,55 @@ class Reservoir(Transformer):
         units = self._size(channels)
         check_size("the input weights", 2 * units * channels)
         leak = check_real("leaking_rate", self.leaking_rate, 0, 1, above=True)
-        gain = check_real("input_scaling", self.input_scaling, 0, 1e100)
-        offset = check_real("bias_scaling", self.bias_scaling, 0, 1e100)
+        activation = check_choice("activation", self.activation, ACTIVATIONS)
+        gain = self._input_scaling(channels)
+        offset = check_real("bias_scaling", self.bias_scaling, 0, _MAX_SCALING)
         random = np.random.default_rng(seed_of(self.random_state))
         input_weights = _given("W_in", self.W_in, gain * random.uniform(-1, 1, (units, channels)))
         bias = _given("bias", self.bias, offset * random.uniform(-1, 1, units))
-        return ReservoirBlock(self._links(units, random), input_weights, bias, leak)
+        return ReservoirBlock(self._links(units, random), input_weights, bias, leak, activation)
+
+    def _input_scaling(self, channels: int) -> Any:
+        given = self.input_scaling
+        if is_auto(given):
+            return shared_among(channels, USUAL_SCALING)
+        if np.ndim(given) == 0:
+            return check_real("input_scaling", given, 0, _MAX_SCALING)
+        if len(given) != channels:
+            raise ValueError(f"input_scaling has {len(given)} values for {channels} input channels")
+        return np.array([check_real("input_scaling", own, 0, _MAX_SCALING) for own in given])
 
     def _links(self, units: int, random: np.random.Generator) -> sparse.csr_array:
         norm = _NORMS[check_choice("normalization", self.normalization, _NORMS)]
         automatic = is_auto(self.spectral_radius)
         radius = 0.9 if automatic else check_real("spectral_radius", self.spectral_radius, 0, 1e6)
+        kind = check_choice("weights", self.weights, _WEIGHTS)
         if self.W is None:
-            density = min(1, _LINKS_A_UNIT / units) if self.density is None else self.density
-            links = weights.draw_links(
-                units, check_real("density", density, 0, 1, above=True), random
-            )
+            links = self._draw(kind, units, random)
+        elif kind != "random":
+            raise ValueError(f"give either W or weights={kind!r}, not both")
         else:
             links = weights.as_links("W", self.W, units)
             if automatic:
                 return links
-        size = norm(links)
+        # Rings and orthogonal matrices have all their eigenvalues on the unit circle.
+        size = 1 if kind != "random" and self.normalization == "spectral" else norm(links)
         if size == 0 and radius > 0:
             raise ValueError(f"W has a spectral radius of 0, so it cannot be scaled to {radius}")
         links.data *= radius / size if radius else 0
         return links
+
+    def _draw(self, kind: str, units: int, random: np.random.Generator) -> sparse.csr_array:
+        if kind == "ring":
+            return weights.ring(units)
+        density = min(1, _LINKS_A_UNIT / units) if self.density is None else self.density
+        draw = weights.draw_links if kind == "random" else weights.draw_orthogonal
+        return draw(units, check_real("density", density, 0, 1, above=True), random)
+
+
+def shared_among(channels: int, scaling: float) -> float:
+    """The input scaling at which that many channels drive a unit as hard as a few at `scaling`."""
+    return scaling * min(1, FEW_CHANNELS / channels) ** 0.5
 
 
 def _given(name: str, given: Any, drawn: Array) -> Array:

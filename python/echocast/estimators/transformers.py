@@ -55,7 +55,12 @@ class Transformer(TransformerMixin, BaseEstimator):
         threads, name = thread_count(self.n_jobs), type(self).__name__
         data = Sequences.read("X", X, threads)
         check_channels("X", data.channels, self.n_features_in_, name, data.form == "flat")
-        return data.split(self._block.run(data.rows, None, threads)[0])
+        features, states = self._block.run(data.rows, None, threads)
+        if not np.isfinite(states).all():  # once a state has overflowed, it stays so
+            raise ValueError(
+                "the states overflow; lower spectral_radius or use a bounded activation"
+            )
+        return data.split(features)
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         inputs = list(_check_feature_names_in(self, input_features))
@@ -81,6 +86,13 @@ class Transformer(TransformerMixin, BaseEstimator):
         if state["feature_names"] is not None:
             self.feature_names_in_ = state["feature_names"]
         return self._holding(load_block(state["block"])) if state["block"] else self
+
+
+def check_blocks(blocks: Any) -> list[Transformer]:
+    is_list = isinstance(blocks, list | tuple)
+    if not (is_list and blocks and all(isinstance(block, Transformer) for block in blocks)):
+        raise ValueError(f"blocks must be a list of feature blocks, got {blocks!r}")
+    return list(blocks)
 
 
 @dataclass(eq=False, repr=False)

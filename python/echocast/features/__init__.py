@@ -3,6 +3,7 @@
 from typing import Any
 
 from .block import Block
+from .chain import ChainBlock
 from .fourier import FourierBlock
 from .monomials import MonomialBlock
 from .reservoir import ReservoirBlock
@@ -15,6 +16,9 @@ BLOCKS: dict[str, type[Block]] = {
 
 def load_block(saved: dict[str, Any]) -> Block:
     """The inverse of `Block.to_state`. The kernel checks every shape and index."""
-    block = BLOCKS[saved["kind"]](**saved["state"])
+    if saved["kind"] == ChainBlock.kind:
+        block: Block = ChainBlock(list(map(load_block, saved["layers"])))
+    else:
+        block = BLOCKS[saved["kind"]](**saved["state"])
     assert block.kernel
     return block

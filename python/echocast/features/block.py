@@ -37,6 +37,10 @@ class Block(HasKernel):
         """Leading rows whose features hold empty delay taps."""
         return 0
 
+    @property
+    def has_reservoir(self) -> bool:
+        return self.kind == "reservoir"
+
     def names(self, inputs: list[str]) -> list[str]:
         raise NotImplementedError
 

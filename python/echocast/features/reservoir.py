@@ -9,17 +9,19 @@ from .._checks import Array
 from .._kernels import features
 from .block import Block
 
+ACTIVATIONS = features.Activation.__members__
+
 
 @dataclass
 class ReservoirBlock(Block):
-    """x[t] = (1 - leak) x[t-1] + leak tanh(links x[t-1] + input_weights u[t] + bias)."""
+    """x[t] = (1 - leak) x[t-1] + leak f(links x[t-1] + input_weights u[t] + bias)."""
 
     links: sparse.csr_array
     input_weights: Array
     bias: Array
     leak: float
-    linear: bool = False
-    """Whether to leave the tanh out."""
+    activation: str = "tanh"
+    """f, by its name in `ACTIVATIONS`."""
 
     kind = "reservoir"
 
@@ -29,7 +31,8 @@ class ReservoirBlock(Block):
 
     def _build_kernel(self) -> Any:
         links = self.links.indptr, self.links.indices, self.links.data
-        return features.Reservoir(*links, self.input_weights, self.bias, self.leak, self.linear)
+        activation = ACTIVATIONS[self.activation]
+        return features.Reservoir(*links, self.input_weights, self.bias, self.leak, activation)
 
     def names(self, inputs: list[str]) -> list[str]:
         return [f"unit{i}" for i in range(len(self.bias))]

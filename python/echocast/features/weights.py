@@ -41,6 +41,31 @@ def draw_links(units: int, density: float, random: np.random.Generator) -> spars
     return sparse.csr_array((values, columns, offsets), shape=(units, units))
 
 
+def ring(units: int) -> sparse.csr_array:
+    """Each unit reads the one before it with a weight of 1 (Rodan and Tino 2011)."""
+    sources = np.roll(np.arange(units), 1)
+    return sparse.csr_array((np.ones(units), sources, np.arange(units + 1)), shape=(units, units))
+
+
+def draw_orthogonal(units: int, density: float, random: np.random.Generator) -> sparse.csr_array:
+    """A random orthogonal matrix with about this share of links.
+
+    The units are dealt in turn into 1 / density groups. Each group is mixed by an orthogonal matrix
+    of its own, and the groups form a ring. If they are of one size, the links come in stripes.
+    """
+    groups = round(min(units, 1 / density))
+    size, larger = divmod(units, groups)
+    check_size(f"{units * size:,} links", 8 * units * size)
+    parts = []
+    for firsts, count in (np.arange(larger), size + 1), (np.arange(larger, groups), size):
+        q, r = np.linalg.qr(random.normal(size=(len(firsts), count, count)))
+        q *= np.sign(r.diagonal(axis1=1, axis2=2))[:, None]  # makes all such matrices as likely
+        members = firsts[:, None] + groups * np.arange(count)
+        rows, columns = np.broadcast_arrays(members[:, :, None], (members[:, None] - 1) % units)
+        parts.append(sparse.csr_array((q.ravel(), (rows.ravel(), columns.ravel())), (units, units)))
+    return parts[0] + parts[1]
+
+
 def spectral_radius(links: sparse.csr_array) -> float:
     radius = _kernels.features.spectral_radius(links.indptr, links.indices, links.data)
     if radius > 0 or links.nnz == 0:

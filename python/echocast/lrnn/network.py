@@ -65,7 +65,9 @@ def train_network(
 def _states(sequence: Array, inputs: Array, recurrent: Array) -> Iterator[tuple[int, Array]]:
     """The reservoir's state before each row, in chunks, each with its first row's number."""
     units = len(inputs)
-    reservoir = ReservoirBlock(sparse.csr_array(recurrent), inputs, np.zeros(units), 1.0, True)
+    reservoir = ReservoirBlock(
+        sparse.csr_array(recurrent), inputs, np.zeros(units), 1.0, "identity"
+    )
     state = np.full((1, units), units**-0.5)
     for first in range(0, len(sequence), _CHUNK_ROWS):
         after, last = reservoir.run([sequence[first : first + _CHUNK_ROWS]], state, 1)

@@ -1,9 +1,10 @@
-// The leaky reservoir x <- (1 - a) x + a f(W x + W_in u + b), where f is tanh or the identity.
+// The leaky reservoir x <- (1 - a) x + a f(W x + W_in u + b), where f is the activation.
 #pragma once
 
 #include <mutex>
 #include <random>
 
+#include "echocast/features/activation.hpp"
 #include "echocast/features/block.hpp"
 #include "echocast/features/links.hpp"
 
@@ -12,8 +13,9 @@ namespace echocast {
 class Reservoir final : public Block {
  public:
   Reservoir(Links links, const Eigen::Ref<const Matrix>& input_weights,
-            const Eigen::Ref<const Vector>& bias, double leak, bool linear = false)
-      : links_(std::move(links)), leak_(leak), linear_(linear) {
+            const Eigen::Ref<const Vector>& bias, double leak,
+            Activation activation = Activation::tanh)
+      : links_(std::move(links)), leak_(leak), activation_(activation) {
     inputs = input_weights.cols(), recurrent = true;
     size = state_size = links_.units();
     require(input_weights.rows() == size && bias.size() == size,
@@ -42,9 +44,11 @@ class Reservoir final : public Block {
       return;
     }
     double *state = workspace, *next = workspace + links_.extent() * lanes;
-    for (Index t = 0; t < in.columns; t += lanes, std::swap(state, next))
-      step_lanes(in.window(t, lanes), out.window(t, lanes), state, next, 1,
-                 [&](Index, simd::Pack sum) { return activate(sum); });
+    with_activation(activation_, [&](auto activate) {
+      for (Index t = 0; t < in.columns; t += lanes, std::swap(state, next))
+        step_lanes(in.window(t, lanes), out.window(t, lanes), state, next, 1,
+                   [&](Index, simd::Pack sum) { return activate(sum); });
+    });
     if (state != workspace) std::copy_n(state, size * lanes, workspace);
   }
 
@@ -52,8 +56,10 @@ class Reservoir final : public Block {
                         double* workspace) const override {
     double* next = workspace + links_.extent() * lanes;
     step_lanes(in, out, workspace, next, 0, [&](Index unit, simd::Pack sum) {
-      const double activation = (at.features[unit] - (1 - leak_) * at.state[unit]) / leak_;
-      return simd::pmul(sum, simd::broadcast(linear_ ? 1 : 1 - activation * activation));
+      // A unit that is off must give exactly 0, which a fused multiply-add would miss.
+      const double kept = (1 - leak_) * at.state[unit], mixed = at.features[unit];
+      const double value = mixed == kept ? 0 : (mixed - kept) / leak_;
+      return simd::pmul(sum, simd::broadcast(slope_at(activation_, value)));
     });
     std::copy_n(next, size * lanes, workspace);
   }
@@ -64,10 +70,6 @@ class Reservoir final : public Block {
   // The bias of a unit. Its input weights follow at intervals of `height`.
   double* input_weights_of(Index row) const {
     return &input_weights_[row / height * height * (inputs + 1) + row % height];
-  }
-
-  EIGEN_ALWAYS_INLINE simd::Pack activate(simd::Pack sum) const {
-    return linear_ ? sum : Eigen::internal::ptanh_double(sum);
   }
 
   EIGEN_ALWAYS_INLINE static simd::Pack leaky_mix(double leak, simd::Pack old, simd::Pack fresh) {
@@ -94,15 +96,17 @@ class Reservoir final : public Block {
       });
       links_.add_slice(row / height, state, sums + row);
     }
-    for (Index row = 0; row < units; row += width)
-      store(state + row, leaky_mix(leak, load(state + row), activate(load(sums + row))));
+    with_activation(activation_, [&](auto activate) {
+      for (Index row = 0; row < units; row += width)
+        store(state + row, leaky_mix(leak, load(state + row), activate(load(sums + row))));
+    });
     if (out.stride == 1) return void(std::copy_n(state, units, out.data));
     for (Index row = 0; row < units; ++row) *out.row(row) = state[row];
   }
 
-  template <class Activation>
+  template <class Activate>
   [[gnu::flatten]] void step_lanes(const Tile in, const Tile out, double* state, double* next,
-                                   double bias, Activation&& activation) const {
+                                   double bias, Activate&& activate) const {
     using namespace simd;
     constexpr Index packs = lanes / width, rows = 8 / packs;  // eight sums in flight
     const Index units = size;
@@ -122,7 +126,7 @@ class Reservoir final : public Block {
         const Index unit = row + k / packs, lane = k % packs * width;
         if (unit >= units) return;
         const Pack value =
-            leaky_mix(leak, load(state + unit * lanes + lane), activation(unit, sums[k]));
+            leaky_mix(leak, load(state + unit * lanes + lane), activate(unit, sums[k]));
         store(next + unit * lanes + lane, value);
         store(out.row(unit) + lane, value);
       });
@@ -157,7 +161,7 @@ class Reservoir final : public Block {
   Links links_;
   Buffer input_weights_;
   double leak_;
-  bool linear_;
+  Activation activation_;
   mutable std::mutex probing_;
   mutable Index memory_ = 0, probed_ = 0;
 };
