@@ -48,14 +48,14 @@ def read_cells(options: Namespace) -> pd.DataFrame:
 
 def _read_parquet(file: io.BytesIO, options: Namespace) -> pd.DataFrame:
     """The columns as the file holds them, which is with any index last. `attrs` names that."""
-    table = pd.read_parquet(file, read_dictionary=[ID, *(options.id or ())]).rename(columns=str)
-    index, table.attrs = table.index, {}
+    table = pd.read_parquet(file, read_dictionary=[ID, *(options.id or ())])
+    index, table.columns, table.attrs = table.index, list(map(str, table)), {}
     if index.names == [None] and index.dtype.kind in "iu":
         if index.equals(pd.RangeIndex(len(table))):
             return table
         if line := read_table("the index", pd.Series(0.0, index)).layout.timeline:
             index = line.stamps.column(line.ticks(np.arange(1 - len(table), 1))[0])  # row numbers
-    keys = pd.DataFrame(index=index).reset_index()
+    keys = pd.DataFrame(index=index).reset_index().rename(columns=str)
     table = pd.concat([table.reset_index(drop=True), keys], axis=1)
     table.attrs["index"] = list(keys)
     return table

@@ -72,10 +72,10 @@ def read_values(cells: pd.Series, options: Namespace, file_mark: str | None) -> 
     for mark in options.missing or ():
         is_marked = (as_text(cells).str.lower() == mark.lower()).to_numpy(bool)
         values[is_marked | (values == pd.to_numeric(mark, errors="coerce"))] = np.nan
-    if not options.skip_unreadable:
-        advice = "correct it, or pass --skip-unreadable to treat such cells as missing"
-        refuse(cells, np.isinf(values), f"is not a number; {advice}")
-    values[np.isinf(values)] = np.nan
+    if options.skip_unreadable:
+        values[np.isinf(values)] = np.nan
+    advice = "correct it, or pass --skip-unreadable to treat such cells as missing"
+    refuse(cells, np.isinf(values), f"is not a number; {advice}")
     if options.missing is None and (code := _missing_code(values)) is not None:
         note(f"took {code:g} as the mark of a missing value; pass --missing none to keep it")
         values[values == code] = np.nan
@@ -114,15 +114,14 @@ def read_numbers(cells: pd.Series, options: Namespace, file_mark: str | None = N
 
 def _missing_code(values: Array) -> float | None:
     """A value such as -200 or 9999 that lies where no measurement does."""
-    distinct = np.unique(values[~np.isnan(values)])
-    if len(distinct) < _FEWEST_LEVELS:
-        return None
-    for code, rest in ((distinct[0], distinct[1:]), (distinct[-1], distinct[:-1])):
+    for code in (np.fmin.reduce(values), np.fmax.reduce(values)):
         text = f"{code:.10g}"
         nines = re.fullmatch(r"(-99|999)9*(\.9+)?|(-9\.9|99\.)9+|-32768", text)
-        is_round = re.fullmatch(r"-[12]00+", text) or (code == -1 and rest[0] > 0)
-        repeats = is_round and (values == code).sum() >= _ROUND_CODE_REPEATS
-        apart = np.abs(rest - code).min() > rest[-1] - rest[0] or code < 0 <= rest[0]
-        if (nines or repeats) and apart:
-            return float(code)
+        is_round = re.fullmatch(r"-1|-[12]00+", text)
+        if nines or (is_round and (values == code).sum() >= _ROUND_CODE_REPEATS):
+            rest = np.unique(values[~np.isnan(values) & (values != code)])
+            if len(rest) + 1 < _FEWEST_LEVELS or (code == -1 and rest[0] <= 0):
+                continue
+            if np.abs(rest - code).min() > rest[-1] - rest[0] or code < 0 <= rest[0]:
+                return float(code)
     return None

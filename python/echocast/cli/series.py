@@ -32,31 +32,24 @@ def read_file(options: Namespace) -> pd.DataFrame:
         table = turned
     ids, times, columns, regressors = _roles(table, index, options)
 
-    frame = pd.DataFrame(index=table.index)
-    if ids:
-        frame[ID] = _read_ids(table, ids)
-    series = frame[ID].array if ids else np.zeros(len(frame), np.int8)
+    read = {ID: _read_ids(table, ids)} if ids else {}
+    series = read.get(ID, np.zeros(len(table), np.int8))
     if times:
-        frame[TIME] = read_times(table, times, options).array
+        read[TIME] = read_times(table, times, options).array
     else:
-        frame[TIME] = frame.groupby(series, observed=True).cumcount().array + 1
+        read[TIME] = table.groupby(series, observed=True).cumcount().to_numpy() + 1
     mark = options.decimal or decimal_mark(table, [key for key in table if key not in ids + times])
     names = distinct([ID, TIME, *columns])[2:]
-    read = {}
-    for name, key in zip(
-        names + distinct([ID, TIME, TARGET, *names, *regressors])[3 + len(names) :],
-        columns + regressors,
-        strict=True,
-    ):
+    for name, key in zip(names, columns, strict=True):
+        read[name] = read_values(table[key], options, mark)
+    for name, key in zip(distinct([ID, TIME, TARGET, *regressors])[3:], regressors, strict=True):
         cells = table[key]
-        is_value = key in columns or mostly(
-            cells, lambda cell: looks_like_number(cell) or cell.casefold() in FLAGS
-        )
-        is_category = key in regressors and (cells.dtype == "category" or not is_value)
-        read[name] = (
-            pd.Categorical(as_text(cells)) if is_category else read_values(cells, options, mark)
-        )
-    frame = pd.DataFrame({key: frame[key].array for key in frame} | read, copy=False)
+        is_value = mostly(cells, lambda cell: looks_like_number(cell) or cell.casefold() in FLAGS)
+        if is_value and cells.dtype != "category":
+            read[name] = read_values(cells, options, mark)
+        else:
+            read[name] = pd.Categorical(as_text(cells))
+    frame = pd.DataFrame(read, copy=False)
     if turned is not None:  # rows of unequal length are padded with empty cells
         known = frame[names[0]].notna()
         frame = frame[known | ~known.groupby(series, observed=True).transform("any")]
@@ -117,13 +110,18 @@ def _roles(table: pd.DataFrame, index: list[str], options: Namespace) -> list[li
 def _read_ids(table: pd.DataFrame, keys: list[str]) -> pd.Categorical:
     """Categories in the order of the file, so that the series keep it."""
     cells = reduce(lambda a, b: as_text(a) + " / " + as_text(b), (table[key] for key in keys))
-    rows, names = cells.factorize()
-    empty = np.append(names.astype(object) == "", True)[rows]
+    is_coded = cells.dtype == "category"
+    rows, names = (cells.array.codes, cells.array.categories) if is_coded else cells.factorize()
+    empty = (rows < 0) | (rows == names.astype(object).get_indexer([""])[0])
     refuse(table[keys[0]], empty, "is empty; fill in the series that it belongs to")
     if names.dtype.kind not in "iuf":
-        texts = [unicodedata.normalize("NFC", str(n)).replace("\xa0", " ") for n in names.tolist()]
-        merged, names = pd.Index(texts).factorize()
-        rows, first = merged[rows] if len(names) < len(texts) else rows, dict[str, str]()
-        if alike := [name for name in names if first.setdefault(name.casefold(), name) != name]:
-            note(f"took {first[alike[0].casefold()]!r} and {alike[0]!r} as two series")
+        # As one text, since a panel may have very many names.
+        text = "\0".join(str(name).replace("\0", "") for name in names.tolist())
+        text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
+        merged, names = pd.Index(text.split("\0")).factorize()
+        rows = merged[rows] if len(names) < len(merged) else rows
+        if len(set(text.casefold().split("\0"))) < len(names):
+            alike = names[names.str.casefold().duplicated(keep=False)]
+            one, other, *_ = sorted(alike, key=str.casefold)
+            note(f"took {one!r} and {other!r} as two series")
     return pd.Categorical.from_codes(rows, names, validate=False)
