@@ -211,3 +211,13 @@ def test_a_regressor_may_hold_categories(run):
     model = ec.AutoForecaster().fit(table[:45].astype({"sky": "category"}))
     expected = model.forecast(3, exog=table[45:].drop(columns="y"))
     np.testing.assert_allclose(frame(out).forecast, expected.forecast)
+
+
+def test_a_label_may_be_empty_where_another_names_the_row(run):
+    labels = pd.DataFrame(
+        {"Province": ["", "Ontario", "Quebec"], "Country": ["Chad", "Canada", "Canada"]}
+    )
+    labels.loc[3] = ["", "Peru"]
+    values = pd.DataFrame(VALUES.reshape(4, 12), columns=range(2010, 2022))
+    ids = frame(run(labels.join(values).to_csv(index=False)).out)["unique_id"].unique()
+    assert list(ids) == ["Chad", "Ontario / Canada", "Quebec / Canada", "Peru"]

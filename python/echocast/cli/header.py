@@ -22,6 +22,7 @@ TOP_ROWS, _FOOT_ROWS, _LEFT_COLUMNS = 400, 20, 100
 """The shape of a table is sought only this far, so that its size costs no time."""
 _DATA = ("number", "date")
 _UNIT = re.compile(r"[(\[].*[)\]]|[\W_]*|inf", re.I)
+_WORDS = re.compile(r"\W*[^\W\d]|---+$")
 _TOTAL = re.compile(r"(grand |sub)?(totale?s?|summe|sum|gesamt|average|mean|annual)\b", re.I)
 
 
@@ -134,49 +135,46 @@ def _first_table(rows: pd.DataFrame, top: Rows, header: int, kinds: Kinds) -> pd
     """Without units, remarks and repeated headers, and up to any footnote or second table."""
     typed, lead = [i for i in kinds if kinds[i] != "text"], min(kinds)
     names, titles = top.get(header, []), [top[row] for row in top if row < header]
+    start = next((row for row in top if row > header and _is_data(top[row], kinds)), 0)
+    after_gap = np.diff(rows.index, prepend=0) > 1
 
     def is_heading(cells: list[str]) -> bool:
-        words = sum(
-            bool(re.match(r"\W*[^\W\d]|---+$", cells[i])) and kind_of(cells[i]) == "text"
-            for i in typed
-        )
+        words = [i for i in typed if _WORDS.match(cells[i]) and kind_of(cells[i]) == "text"]
         data = [i for i in typed if kind_of(cells[i]) == kinds[i]]
         has_times = kinds[lead] == "text" and (cells == names or _spells_times(cells))
-        return has_times or (words > len(data) and lead not in data)
+        return has_times or (len(words) > len(data) and lead not in data)
+
+    def opens_table(row: int, cells: list[str], before: list[str], later: list[str]) -> bool:
+        """Whether a heading, between the rows `before` and `later`, is that of another table."""
+        has_title = not _is_data(before, kinds) and before not in titles
+        is_apart = has_title or after_gap[rows.index.get_loc(row)]
+        if cells != names:
+            is_header = cells[0][:1] != "#" and _filled(cells) >= max(2, _filled(later) - 1)
+            return bool(later) and is_header and (is_apart or lead in typed)
+        # The same header again is only a new page, unless the rows start afresh.
+        key = later[lead] if later else ""
+        is_seen = bool(later) and any(top[at][lead] == key for at in top if at < row)
+        is_recounted = key.isdecimal() and len(key) < len(before[lead]) - 1
+        return has_title or (is_apart and (is_seen or is_recounted))
 
     # Only a row that starts with no digit, or follows such a row or a gap, needs a closer look.
     odd = ((rows[typed[0]] > "9~") | (rows[typed[0]] < "0")).to_numpy(bool)
     if kinds[typed[0]] == "number":
         odd &= ~rows[typed[0]].str.startswith("-").to_numpy(bool)
-    after_gap = np.diff(rows.index, prepend=0) > 1
-    start = next((row for row in top if row > header and _is_data(top[row], kinds)), 0)
-    dropped, remarks = [], []
+    end, dropped, remarks = len(rows), [], []
     for row, cells in _listed(rows[odd | np.roll(odd, 1) | after_gap]).items():
         is_rule = row < start and not any(map(kind_of, cells)) and cells[typed[-1]][:1] == "-"
         if not (is_rule or is_heading(cells)):
             continue
-        place = rows.index.get_loc(row)
-        before, *near = _listed(rows.iloc[max(place - 1, 0) : place + _FOOT_ROWS]).values()
-        later = next((own for own in near if _is_data(own, kinds) and not is_heading(own)), None)
-        is_titled = not _is_data(before, kinds) and before not in titles
         if row > start and len(kinds) > 1:
-            if later is None and len(rows) - place <= _FOOT_ROWS:
-                rows = rows.iloc[:place]
-                break
-            is_header = (
-                later and cells[0][:1] != "#" and _filled(cells) >= max(2, _filled(later) - 1)
-            )
-            seen = any(own[lead] == later[lead] for at, own in top.items() if at < row and later)
-            shrinks = later and later[lead].isdecimal() and len(later[lead]) < len(before[lead]) - 1
-            is_apart = is_titled or after_gap[place]
-            is_new = (
-                (is_apart or lead in typed)
-                if cells != names
-                else is_titled or (is_apart and (seen or shrinks))
-            )
-            if (is_header or cells == names) and is_new:
-                note(f"read the first table only; another starts at row {row}")
-                rows = rows.iloc[:place]
+            place = rows.index.get_loc(row)
+            before, *near = _listed(rows.iloc[place - 1 : place + _FOOT_ROWS]).values()
+            later = next((own for own in near if _is_data(own, kinds) and not is_heading(own)), [])
+            is_footnote = not later and len(rows) - place <= _FOOT_ROWS
+            if is_footnote or opens_table(row, cells, before, later):
+                if not is_footnote:
+                    note(f"read the first table only; another starts at row {row}")
+                end = place
                 break
         if row < start or cells == names or cells in titles:
             dropped.append(row)
@@ -184,7 +182,7 @@ def _first_table(rows: pd.DataFrame, top: Rows, header: int, kinds: Kinds) -> pd
             remarks.append(row)
     if remarks:
         note(f"left out the text in row {some(remarks, len(remarks))}")
-    return rows.drop(dropped + remarks) if dropped or remarks else rows
+    return rows.iloc[:end].drop(dropped + remarks) if dropped or remarks else rows.iloc[:end]
 
 
 def _without_footer(rows: pd.DataFrame, kinds: Kinds, options: Namespace) -> pd.DataFrame:

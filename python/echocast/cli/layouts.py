@@ -17,6 +17,8 @@ _PART_OF_YEAR = re.compile(rf"({_MONTHS}|sept)\.?|Q[1-4]", re.I)
 _YEAR = re.compile(rf"(?:[XYF]|[FC]Y ?)?({YEAR})(?: \[YR\d+\])?", re.I)
 _FEWEST_PERIODS, _FEWEST_STEPS = 3, 9
 """With fewer columns than these, under times or under other names, the rows are no series."""
+_MOST_LABELS = 5
+"""Columns before January, such as a station, a measure and the year."""
 _DOUBT = "its series may run down the columns or along the rows; pass --series-in columns or rows"
 
 
@@ -25,16 +27,15 @@ def turn(table: pd.DataFrame, options: Namespace) -> pd.DataFrame | None:
     is_told = options.series_in == "rows"
     if not is_told and (options.series_in or options.column or options.regressor):
         return None
+    # The partner is the column that holds the rest of each time, such as the year of each month.
     periods, partner = _periods_across(table, is_told)
     if not (periods := periods or _steps_across(table, options, is_told)):
         return None
     if not is_told and not partner and options.time not in (None, ["none"]):
         return None
     others = table.drop(columns=list(periods))
-    labels = [
-        key for key in table.columns[: table.columns.get_loc(next(iter(periods)))] if key != partner
-    ]
-    labels = [key for key in labels if not is_empty(table[key]).any()]
+    on_the_left = table.columns[: table.columns.get_loc(next(iter(periods)))]
+    labels = [key for key in on_the_left if key != partner and not is_empty(table[key]).all()]
     ids = [find(table, name) for name in options.id or ()]
     ids = ids or naming_columns(table, labels, [partner] if partner else [])
     *_, row, period, value = distinct([*others, "row", "period", "value"])
@@ -59,7 +60,8 @@ def _periods_across(table: pd.DataFrame, is_told: bool) -> tuple[dict[str, objec
         labels = names[: names.index(before)]
         return next((key for key in labels if mostly(table[key], pattern.fullmatch)), None)
 
-    for start in range(1, min(len(names) - 11, 6)):
+    # Twelve months may be named in any language, be numbered, or have no header at all.
+    for start in range(1, min(len(names) - 11, _MOST_LABELS + 1)):
         months = dict(zip(names[start:], calendar.month_abbr[1:], strict=False))
         first, *_, last = (name.casefold().lstrip("m0") for name in months)
         is_named = (first[:3], last[:1]) == ("jan", "d") or (first, last) == ("1", "12")

@@ -109,7 +109,13 @@ def _roles(table: pd.DataFrame, index: list[str], options: Namespace) -> list[li
 
 def _read_ids(table: pd.DataFrame, keys: list[str]) -> pd.Categorical:
     """Categories in the order of the file, so that the series keep it."""
-    cells = reduce(lambda a, b: as_text(a) + " / " + as_text(b), (table[key] for key in keys))
+
+    def join(left: pd.Series, right: pd.Series) -> pd.Series:
+        return (
+            (as_text(left) + " / " + as_text(right)).str.removeprefix(" / ").str.removesuffix(" / ")
+        )
+
+    cells = reduce(join, (table[key] for key in keys))
     is_coded = cells.dtype == "category"
     rows, names = (cells.array.codes, cells.array.categories) if is_coded else cells.factorize()
     empty = (rows < 0) | (rows == names.astype(object).get_indexer([""])[0])
