@@ -13,6 +13,7 @@ void register_lrnn(py::module_ module);
 void register_measures(py::module_ module);
 void register_readout(py::module_ module);
 void register_rows(py::module_ module);
+void register_spatial(py::module_ module);
 }  // namespace echocast::bindings
 
 PYBIND11_MODULE(ECHOCAST_MODULE, module) {
@@ -39,4 +40,5 @@ PYBIND11_MODULE(ECHOCAST_MODULE, module) {
   register_lrnn(module.def_submodule("lrnn"));
   register_measures(module.def_submodule("measures"));
   register_direct(module.def_submodule("direct"));
+  register_spatial(module.def_submodule("spatial"));
 }

@@ -20,6 +20,7 @@ _NAMES = {
     "estimators.ng_reservoir": ["NGReservoir"],
     "estimators.ngrc": ["NGRC"],
     "estimators.reservoir": ["Reservoir"],
+    "estimators.spatial": ["SpatialModel"],
     "estimators.transformers": ["Fourier", "Polynomial"],
     "evaluation": ["backtest"],
     "chaotic_measures": [

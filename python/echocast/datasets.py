@@ -1,7 +1,7 @@
 """Standard test systems.
 
 Each starts on its attractor, at a point that `random_state` picks, or exactly at `start` if that
-is given. Flows are integrated by classical Runge-Kutta with steps of at most `max_step`.
+is given. Flows are integrated by fourth-order Runge-Kutta with steps of at most `max_step`.
 """
 
 import math
@@ -49,6 +49,48 @@ def lorenz96(
     """(n, channels) samples of x[i]' = (x[i+1] - x[i-2]) x[i-1] - x[i] + forcing."""
     orbit = _Orbit(n, start, [forcing] * check_int("channels", channels, 4, 1 << 20), random_state)
     return orbit.integrate(kernels.lorenz96, 20, dt, max_step, forcing)
+
+
+def kuramoto_sivashinsky(
+    n: int,
+    dt: float = 0.25,
+    *,
+    length: float = 200,
+    sites: int | None = None,
+    start: Start = None,
+    max_step: float = 0.25,
+    random_state: Seed = 0,
+) -> Array:
+    """(n, sites) samples of u_t = -u u_x - u_xx - u_xxxx on a ring, by Fourier modes and ETDRK4.
+
+    Parameters
+    ----------
+    n, dt
+        The number of rows, and the time between them.
+    length
+        That of the ring. At 200, the largest Lyapunov exponent is 0.094.
+    sites
+        Evenly spaced points, at least one for each unit of length. None gives 2.56 for each.
+    start
+        The first row. By default it is a random one on the attractor, with a mean of 0.
+    max_step
+        The longest step of the integrator.
+    random_state
+        The seed of the random start.
+
+    Examples
+    --------
+    >>> kuramoto_sivashinsky(100, length=22, sites=64).shape
+    (100, 64)
+    """
+    length = check_real("length", length, 1, 1e6)
+    sites = round(2.56 * length) if sites is None else sites
+    orbit = _Orbit(
+        n, start, [0] * check_int("sites", sites, math.ceil(length), 1 << 22), random_state
+    )
+    if start is None:  # the mean never changes, and any other than 0 makes the pattern drift
+        orbit.start -= orbit.start.mean()
+    return orbit.integrate(_etdrk4, 200, dt, max_step, length)
 
 
 def rossler(
@@ -166,6 +208,41 @@ class _Orbit:
             steps = math.ceil(transient / max(max_step, 1e-3))
             self.start = kernel(self.start, 2, transient, steps, *parameters)[1]
         return self.iterate(kernel, 0, dt, substeps, *parameters)
+
+
+def _etdrk4(start: Array, n: int, dt: float, substeps: int, length: float) -> Array:
+    """The scheme of Cox and Matthews for Kuramoto-Sivashinsky. Its time goes to the FFTs."""
+    sites, h = len(start), dt / substeps
+    k = 2 * np.pi * np.fft.rfftfreq(sites, length / sites)
+    rates, slope = h * (k**2 - k**4), -0.5j * k * (2 * np.arange(len(k)) < sites)
+    whole, half = np.exp(rates), np.exp(rates / 2)
+    # The coefficients cancel near a rate of 0, so each is a mean over a circle about its rate.
+    z = rates[:, None] + np.exp(1j * np.pi * (np.arange(16) + 0.5) / 16)
+    midway, first, middle, last = (
+        h * slope * each.mean(axis=1).real
+        for each in (
+            (np.exp(z / 2) - 1) / z,
+            (-4 - z + np.exp(z) * (4 - 3 * z + z**2)) / z**3,
+            2 * (2 + z + np.exp(z) * (z - 2)) / z**3,
+            (-4 - 3 * z - z**2 + np.exp(z) * (4 - z)) / z**3,
+        )
+    )
+
+    def square(modes: Any) -> Any:
+        return np.fft.rfft(np.fft.irfft(modes, sites) ** 2)
+
+    rows, modes = np.empty((n, sites)), np.fft.rfft(start)
+    rows[0] = start
+    with np.errstate(all="ignore"):  # the caller reports an overflow
+        for row in rows[1:]:
+            for _ in range(substeps):
+                now = square(modes)
+                a = square(ahead := half * modes + midway * now)
+                b = square(half * modes + midway * a)
+                c = square(half * ahead + midway * (2 * b - now))
+                modes = whole * modes + first * now + middle * (a + b) + last * c
+            row[:] = np.fft.irfft(modes, sites)
+    return rows
 
 
 def _finite(series: Array) -> Array:

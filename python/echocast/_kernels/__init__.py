@@ -28,3 +28,4 @@ lrnn = _extension.lrnn
 measures = _extension.measures
 readout = _extension.readout
 rows = _extension.rows
+spatial = _extension.spatial

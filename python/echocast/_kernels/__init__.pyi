@@ -10,6 +10,7 @@ from . import lrnn as lrnn
 from . import measures as measures
 from . import readout as readout
 from . import rows as rows
+from . import spatial as spatial
 
 available: list[str]
 isa: str

@@ -1,0 +1,1 @@
+"""Fields on a grid, forecast patch by patch with one shared model."""
