@@ -17,6 +17,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("default", UserWarning)
+            warnings.simplefilter("ignore", DeprecationWarning)  # some libraries' are both
             warnings.showwarning = lambda message, *_, **__: note(str(message))
             from . import commands  # only now, so that --help and usage errors are quick
 
