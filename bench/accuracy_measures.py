@@ -167,6 +167,31 @@ def print_verdicts() -> None:
         print_row([name, *(str(tally.count(verdict)) for verdict in verdicts)])
 
 
+def print_surrogate_rejections(rows: int = 500, trials: int = 200) -> None:
+    from scipy.signal import lfilter
+
+    def autoregression(*weights: float) -> Callable[[int], np.ndarray]:
+        def make(seed: int) -> np.ndarray:
+            noise = np.random.default_rng(seed).standard_normal(2 * rows)
+            return lfilter([1], [1, *np.negative(weights)], noise)[rows:]
+
+        return make
+
+    print_row(["Series", "Rejected"], heading=True)
+    for name, make in {
+        "AR(1), 0.5": autoregression(0.5),
+        "AR(1), 0.95": autoregression(0.95),
+        "Exponential of AR(1), 0.8": lambda seed: np.exp(autoregression(0.8)(seed)),
+        "AR(2), poles of radius 0.9": autoregression(1.6, -0.81),
+        "AR(2), poles of radius 0.98": autoregression(1.87, -0.96),
+        "Hénon": lambda seed: datasets.henon(rows, random_state=seed)[:, 0],
+        "Lorenz, dt 0.05": lambda seed: datasets.lorenz63(rows, 0.05, random_state=seed)[:, 0],
+    }.items():
+        seeds = range(1000, 1000 + trials)
+        tests = [measures.surrogate_test(make(s), count=19, random_state=2 * s) for s in seeds]
+        print_row([name, f"{np.mean([test.p_value <= 0.05 for test in tests]):.3f}"])
+
+
 def print_recordings(folder: Path) -> None:
     for name, x, dt in [
         ("Santa Fe laser", np.load(folder / "santafe_laser.npy"), 1),
@@ -183,7 +208,9 @@ def print_row(cells: list[str], heading: bool = False) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", nargs="?", choices=["reference", "dysts", "verdicts", "hurst"])
+    parser.add_argument(
+        "table", nargs="?", choices=["reference", "dysts", "verdicts", "surrogates", "hurst"]
+    )
     parser.add_argument("--rows", type=int, default=20_000)
     parser.add_argument("--peers", action="store_true", help="they need n^2 time and memory")
     parser.add_argument("--data", type=Path, help="a folder with the laser and ECG recordings")
@@ -192,6 +219,7 @@ if __name__ == "__main__":
         "reference": lambda: print_errors(reference_systems(options.rows), options.peers),
         "dysts": lambda: print_errors(held_out_systems(options.rows), options.peers),
         "verdicts": print_verdicts,
+        "surrogates": print_surrogate_rejections,
         "hurst": print_hurst_errors,
     }
     if options.data:

@@ -1,4 +1,6 @@
-"""Times the measures beside SciPy, scikit-learn, nolds and neurokit2.
+"""Times the measures beside SciPy, scikit-learn, nolds, neurokit2 and antropy.
+
+An argument picks the jobs whose names contain it: `entropy` runs those beside antropy alone.
 
 nolds and neurokit2 need time and memory of order n^2 for neighbours and pairs, so they sit out the
 larger of those jobs. No peer gives a verdict, so the Rosenstein jobs do not read echocast's.
@@ -99,7 +101,25 @@ def rosenstein(rows: int) -> Job:
     return Job(f"Rosenstein, {rows:,} points", ours, peers)
 
 
+def entropies(rows: int) -> Iterator[Job]:
+    """antropy compiles its kernel on import, which is not timed."""
+    for name, make in {"noise": partial(noise, rows), "Lorenz": partial(lorenz, rows)}.items():
+        yield Job(
+            f"sample entropy, {rows:,} points of {name}",
+            calling("echocast.measures.sample_entropy", make),
+            {"antropy": calling("antropy.sample_entropy", make)},
+        )
+        for dim in (3, 4, 6):
+            yield Job(
+                f"permutation entropy of order {dim}, {rows:,} points of {name}",
+                calling("echocast.measures.permutation_entropy", make, dim=dim),
+                {"antropy": calling("antropy.perm_entropy", make, order=dim)},
+            )
+
+
 def jobs() -> Iterator[Job]:
+    yield from entropies(200)
+    yield from entropies(100_000)
     yield from map(correlation_sums, (200, 3000, 30_000))
     yield from map(rosenstein, (200, 2000, 20_000))
     for rows in (200, 2000, 20_000):

@@ -3,6 +3,7 @@
 #include "echocast/measures/jacobians.hpp"
 #include "echocast/measures/neighbours.hpp"
 #include "echocast/measures/pairs.hpp"
+#include "echocast/measures/patterns.hpp"
 #include "harness.hpp"
 
 namespace {
@@ -60,6 +61,20 @@ void pair_counts(const std::string& name) {
   for (Index j = 0; j < few.size(); ++j)
     for (Index i = 0; i < j - theiler; ++i)
       for (Index r = 0; r < missed.size(); ++r) missed[r] -= distance<norm>(few, i, j) <= radii[r];
+  bench::expect(name, missed.abs().maxCoeff(), 0);
+}
+
+void ordinal_patterns() {
+  const Matrix series = lorenz(bench::size(100'000, 700));
+  const DelayVectors points(rows_of(series), 3, lag);
+  Team team;
+  Counts missed;
+  const std::string name = "ordinal patterns of 3 values, 100,000 points";
+  bench::time(name, 0, [&] { missed = OrdinalPatterns(points).counts(team); });
+  for (Index t = 0; t < points.size(); ++t) {
+    const double a = points(t, 0), b = points(t, 1), c = points(t, 2);
+    --missed[2 * ((b < a) + (c < a)) + (c < b)];
+  }
   bench::expect(name, missed.abs().maxCoeff(), 0);
 }
 
@@ -139,6 +154,7 @@ void rescaled_ranges() {
 bench::Topic topic("measures", [] {
   pair_counts<Norm::euclidean>("pair counts, 30,000 points in 5-D, 24 radii");
   pair_counts<Norm::maximum>("the same in the maximum norm");
+  ordinal_patterns();
   rosenstein();
   jacobians();
   rescaled_ranges();

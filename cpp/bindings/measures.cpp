@@ -4,6 +4,7 @@
 #include "echocast/measures/jacobians.hpp"
 #include "echocast/measures/neighbours.hpp"
 #include "echocast/measures/pairs.hpp"
+#include "echocast/measures/patterns.hpp"
 
 namespace echocast::bindings {
 namespace {
@@ -31,6 +32,13 @@ void register_measures(py::module_ module) {
     const DelayVectors points = delay_vectors_of(embedding);
     const auto count = maximum ? count_pairs<Norm::maximum> : count_pairs<Norm::euclidean>;
     return run(threads, [&](Team& team) { return count(points, values_of(radii), theiler, team); });
+  });
+
+  module.def("ordinal_patterns", [](const Embedding& embedding, bool counted) {
+    const DelayVectors points = delay_vectors_of(embedding);
+    const OrdinalPatterns patterns(points);
+    return run(1,
+               [&](Team& team) { return counted ? patterns.counts(team) : patterns.codes(team); });
   });
 
   module.def("nearest_neighbours",

@@ -8,6 +8,7 @@ _Embedding = tuple[_Array, int, int]
 def count_pairs(
     embedding: _Embedding, radii: _Array, theiler: int, maximum: bool, threads: int, /
 ) -> _Integers: ...
+def ordinal_patterns(embedding: _Embedding, counted: bool, /) -> _Integers: ...
 def nearest_neighbours(
     embedding: _Embedding,
     library: _Integers,

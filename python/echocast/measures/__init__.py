@@ -7,9 +7,12 @@ from .hurst import hurst_exponent
 from .lyapunov import LyapunovEstimate, lyapunov_exponent
 from .noise import noise_factor
 from .peaks import PeakCount, spectral_peaks
+from .regularity import permutation_entropy, sample_entropy
 from .report import Report, ReportTable, predictability
 from .results import Curve, Estimate
+from .significance import SurrogateTest, surrogate_test
 from .spectrum import Spectrum, kaplan_yorke_dimension, lyapunov_spectrum
+from .surrogates import surrogate_data
 
 __all__ = [
     "Curve",
@@ -19,6 +22,7 @@ __all__ = [
     "Report",
     "ReportTable",
     "Spectrum",
+    "SurrogateTest",
     "block_entropy",
     "correlation_dimension",
     "correlation_entropy",
@@ -30,6 +34,10 @@ __all__ = [
     "lyapunov_exponent",
     "lyapunov_spectrum",
     "noise_factor",
+    "permutation_entropy",
     "predictability",
+    "sample_entropy",
     "spectral_peaks",
+    "surrogate_data",
+    "surrogate_test",
 ]

@@ -1,5 +1,6 @@
 """From raw rows to channels of unit variance, without the faults that hide their dynamics."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,25 @@ TREND_STRAIGHTNESS = 0.9
 """So may a line with less of the variance between stretches, as in a random walk."""
 ROUNDING = 1e-6
 """What varies less than this, in standard deviations, is rounding error."""
+CONSTANT = "the series is constant, so it has no dynamics to measure"
+
+
+def varying_columns(rows: Array) -> list[int]:
+    """Those that are not constant. There must be one."""
+    # The ends differ in most series, which spares a pass over them.
+    columns = [
+        c
+        for c in range(rows.shape[1])
+        if rows[0, c] != rows[-1, c] or (rows[:, c] != rows[0, c]).any()
+    ]
+    if not columns:
+        raise ValueError(CONSTANT)
+    return columns
+
+
+def exact_scale(values: Array) -> float:
+    """A power of two that brings the values below 1. It keeps squares in range, and ties tied."""
+    return 2.0 ** min(-math.frexp(np.abs(values).max())[1], 1023)
 
 
 def standardise(rows: Array) -> Array:
@@ -27,7 +47,7 @@ def standardise(rows: Array) -> Array:
     ranges = channels.max(axis=1)
     varies = ranges > 0
     if not varies.any():
-        raise ValueError("the series is constant, so it has no dynamics to measure")
+        raise ValueError(CONSTANT)
     channels = channels[varies] / ranges[varies, None]
     channels -= channels.sum(axis=1, keepdims=True) / len(rows)
     channels /= np.sqrt((channels**2).sum(axis=1, keepdims=True) / len(rows))

@@ -9,6 +9,7 @@ import numpy as np
 from .. import _kernels
 from .._checks import Array, as_numbers, as_series, check_choice, check_int
 from .._runtime import thread_count
+from .cleaning import exact_scale
 from .embedding import Embedding
 from .results import Curve, Estimate, slope
 from .state_space import CleanSeries, StateSpace, random_pairs, sample_times
@@ -32,21 +33,44 @@ def correlation_sum(
 ) -> Array:
     """For each radius, the share of the pairs i < j - theiler that are at most that far apart.
 
-    `points` has one point a row, and `norm` is "euclidean" or "maximum". The counts are exact, and
-    memory is linear in the number of points (Grassberger and Procaccia 1983; Theiler 1986).
+    The counts are exact, and memory is linear in the number of points (Grassberger and Procaccia
+    1983; Theiler 1986).
+
+    Parameters
+    ----------
+    points : array-like of shape (rows,) or (rows, coordinates)
+        One point a row, used as given.
+    radii : float or array-like
+        Distances of zero or more, in any order.
+    theiler : int, default=0
+        Pairs within this many rows are left out.
+    norm : {"euclidean", "maximum"}, default="euclidean"
+        The distance. "max" and "chebyshev" also name the second.
+    n_jobs : int, optional
+        Threads; by default, all usable cores.
+
+    Returns
+    -------
+    ndarray
+        The shares, in the shape of `radii`.
+
+    Examples
+    --------
+    >>> import echocast as ec
+    >>> ec.measures.correlation_sum([0, 1, 2, 4, 8], [1, 4]).tolist()
+    [0.2, 0.7]
     """
     check_choice("norm", norm, ("euclidean", "maximum", "max", "chebyshev"))
     theiler = check_int("theiler", theiler, 0)
     rows, limits = as_series("points", points, theiler + 2), as_numbers("radii", radii)
     if not (limits >= 0).all():
         raise ValueError("radii must be zero or more, and not NaN")
-    # A power of two changes no comparison, and keeps squared distances in range.
-    power = -math.frexp(max(rows.max(), -rows.min()))[1]
+    scale = exact_scale(rows)
     with np.errstate(over="ignore"):
-        scaled = np.ldexp(limits.ravel(), power, dtype=np.float64)
+        scaled = np.multiply(limits.ravel(), scale, dtype=np.float64)
     order = np.argsort(scaled)
     counts = np.empty(len(order))
-    vectors = np.ldexp(rows.T, power, order="C"), 1, 1
+    vectors = np.multiply(rows.T, scale, order="C"), 1, 1
     counts[order] = _kernels.measures.count_pairs(
         vectors, scaled[order], theiler, norm != "euclidean", thread_count(n_jobs)
     )
@@ -65,6 +89,31 @@ def correlation_dimension(
 
     It is fitted where the curve is straightest. Without `dim`, it is the median over the three
     dimensions after the embedding dimension. For points that are states already, pass `dim=1`.
+
+    Parameters
+    ----------
+    x : array-like of shape (rows,) or (rows, channels)
+        The series.
+    dim : int, optional
+        The delays of each channel; by default, chosen by false nearest neighbours.
+    lag : int, optional
+        The rows between delays; by default, `embedding_delay`.
+    theiler : int, optional
+        Points within this many rows are no neighbours; by default, about a mean period.
+    n_jobs : int, optional
+        Threads; by default, all usable cores.
+
+    Returns
+    -------
+    Estimate
+        D2, with log C(r) against log r as its curve.
+
+    Examples
+    --------
+    >>> import echocast as ec
+    >>> x = ec.datasets.henon(5000)[:, 0]
+    >>> round(ec.measures.correlation_dimension(x).value, 1)
+    1.2
     """
     return correlation_dimension_of(Embedding(CleanSeries(x, n_jobs), dim, lag, theiler))
 

@@ -116,8 +116,8 @@ def differs_from_linear_noise(series: CleanSeries) -> bool:
 
     if _asymmetry(scores) > MIN_ASYMMETRY**2 * by_chance(_asymmetry):
         return True
-    gain = _cubic_gain(scores)
-    return gain > MIN_GAIN and gain > MIN_GAIN_RATIO * by_chance(_cubic_gain)
+    gain = cubic_gain(scores)
+    return gain > MIN_GAIN and gain > MIN_GAIN_RATIO * by_chance(cubic_gain)
 
 
 def _changes(series: CleanSeries) -> Array:
@@ -133,8 +133,11 @@ def _asymmetry(channels: Array) -> float:
     return float(np.mean((squares * steps).mean(axis=1) ** 2 / (squares.mean(axis=1) ** 3 + 1e-30)))
 
 
-def _cubic_gain(channels: Array) -> float:
-    """The log of the factor by which products of three lags cut the squared error of seven lags."""
+def cubic_gain(channels: Array, over_mean: bool = False) -> float:
+    """The log of the factor by which products of three lags cut the squared error of seven lags.
+
+    With `over_mean`, it is the factor by which all these terms cut the error of the mean.
+    """
     gains = []
     for values in channels:
         *lags, ahead = sliding_window_view(values, 8).T
@@ -145,5 +148,5 @@ def _cubic_gain(channels: Array) -> float:
         terms = np.array([*linear, *map(math.prod, groups), ahead])
         # The last row of the factor splits the target's squares among the terms, in their order.
         parts = np.linalg.cholesky(terms @ terms.T + 1e-6 * np.eye(len(terms)))[-1] ** 2
-        gains.append(math.log(parts[len(linear) :].sum() / parts[-1]))
+        gains.append(math.log(parts[1 if over_mean else len(linear) :].sum() / parts[-1]))
     return float(np.mean(gains))

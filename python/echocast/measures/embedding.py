@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import check_int
+from .._checks import check_choice, check_int
 from .cleaning import ROUNDING
+from .information import information_delay
 from .results import Curve, Estimate
 from .state_space import CleanSeries, StateSpace
 
@@ -24,13 +25,35 @@ DRIFT_VOTES = 0.65
 """The share of gaps that a drift must narrow. A jump in level narrows only half."""
 
 
-def embedding_delay(x: Any) -> Estimate:
+def embedding_delay(x: Any, method: str = "autocorrelation") -> Estimate:
     """The lag between delay coordinates, in rows.
 
-    It is the first lag at which the autocorrelation falls below 1 - 1/e (Rosenstein, Collins and
-    De Luca 1993), capped at a quarter of the mean period and a fiftieth of the series.
+    Parameters
+    ----------
+    x : array-like of shape (rows,) or (rows, channels)
+        The series. The curves of several channels are averaged.
+    method : {"autocorrelation", "mutual_information"}, default="autocorrelation"
+        "autocorrelation" is the first lag at which that falls below 1 - 1/e (Rosenstein, Collins
+        and De Luca 1993), capped at a quarter of the mean period and a fiftieth of the series.
+        The other measures use this lag. "mutual_information" is the first minimum of the
+        information that values a lag apart share (Fraser and Swinney 1986). If there is none, as
+        for maps and most noise, the autocorrelation gives the lag and the note says so.
+
+    Returns
+    -------
+    Estimate
+        The lag, with the autocorrelation, or the mutual information in nats, as its curve.
+
+    Examples
+    --------
+    >>> import echocast as ec
+    >>> x = ec.datasets.lorenz63(20_000, dt=0.01)[:, 0]
+    >>> ec.measures.embedding_delay(x, "mutual_information")
+    Embedding delay: 16
     """
-    return embedding_delay_of(CleanSeries(x))
+    check_choice("method", method, ("autocorrelation", "mutual_information"))
+    series = CleanSeries(x)
+    return embedding_delay_of(series) if method == "autocorrelation" else information_delay(series)
 
 
 def embedding_delay_of(series: CleanSeries) -> Estimate:
@@ -54,6 +77,31 @@ def embedding_dimension(
     A neighbour is false if the next delay parts it by over ten times its distance, or by over two
     standard deviations (Kennel, Brown and Abarbanel 1992). The value is the first dimension with
     under 1% of them or, failing that, the first within one percentage point of the least share.
+
+    Parameters
+    ----------
+    x : array-like of shape (rows,) or (rows, channels)
+        The series.
+    lag : int, optional
+        The rows between delays; by default, `embedding_delay`.
+    theiler : int, optional
+        Points within this many rows are no neighbours; by default, about a mean period.
+    max_dim : int, default=8
+        The most delays to try.
+    n_jobs : int, optional
+        Threads; by default, all usable cores.
+
+    Returns
+    -------
+    Estimate
+        The dimension, with the share of false neighbours in each as its curve.
+
+    Examples
+    --------
+    >>> import echocast as ec
+    >>> x = ec.datasets.henon(5000)[:, 0]
+    >>> ec.measures.embedding_dimension(x).value
+    2
     """
     return Embedding(CleanSeries(x, n_jobs), None, lag, theiler, max_dim).false_neighbours
 

@@ -37,6 +37,33 @@ def correlation_entropy(
     At a small radius in the maximum norm, C(r) falls as exp(-K2 t) with the span t of the delay
     vectors (Grassberger and Procaccia 1983). The span grows from `dim` delays while enough pairs
     remain, and the value is the rate over its later part.
+
+    Parameters
+    ----------
+    x : array-like of shape (rows,) or (rows, channels)
+        The series.
+    dt : float, default=1.0
+        The time between rows.
+    dim : int, optional
+        The delays of each channel; by default, chosen by false nearest neighbours.
+    lag : int, optional
+        The rows between delays; by default, `embedding_delay`.
+    theiler : int, optional
+        Points within this many rows are no neighbours; by default, about a mean period.
+    n_jobs : int, optional
+        Threads; by default, all usable cores.
+
+    Returns
+    -------
+    Estimate
+        K2, with log C(r) against the span as its curve.
+
+    Examples
+    --------
+    >>> import echocast as ec
+    >>> x = ec.datasets.henon(5000)[:, 0]
+    >>> 0.25 < ec.measures.correlation_entropy(x).value < 0.45
+    True
     """
     dt = check_real("dt", dt, above=True)
     return correlation_entropy_of(Embedding(CleanSeries(x, n_jobs), dim, lag, theiler), dt)
@@ -48,6 +75,26 @@ def block_entropy(x: Any, dt: float = 1.0, *, bins: int = 10) -> Estimate:
     Each channel is cut into `bins` equal intervals, and H(L) is the Shannon entropy of the words
     of L symbols, with Miller's correction. A length is supported while its words occur ten times
     each on average. Finely sampled flows need longer words than that; K2 suits them better.
+
+    Parameters
+    ----------
+    x : array-like of shape (rows,) or (rows, channels)
+        The series.
+    dt : float, default=1.0
+        The time between rows.
+    bins : int, default=10
+        The symbols of each channel, from 2 to a million.
+
+    Returns
+    -------
+    Estimate
+        The entropy, with its value at each word length as the curve.
+
+    Examples
+    --------
+    >>> import echocast as ec
+    >>> round(ec.measures.block_entropy(ec.datasets.logistic(5000), bins=2).value, 1)  # ln 2
+    0.7
     """
     dt, bins = check_real("dt", dt, above=True), check_int("bins", bins, 2, MAX_BINS)
     return block_entropy_of(CleanSeries(x), dt, bins)

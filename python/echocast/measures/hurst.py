@@ -33,6 +33,26 @@ def hurst_exponent(x: Any, method: str = "whittle") -> Estimate:
     - "rs" is the growth of the rescaled range, less its small-sample bias (Anis and Lloyd 1976).
 
     Channels are pooled, each scaled to unit variance.
+
+    Parameters
+    ----------
+    x : array-like of shape (rows,) or (rows, channels)
+        The series.
+    method : {"whittle", "dfa", "rs"}, default="whittle"
+        As above.
+
+    Returns
+    -------
+    Estimate
+        H, with the spectrum or the statistic of each window size as its curve.
+
+    Examples
+    --------
+    >>> import echocast as ec
+    >>> import numpy as np
+    >>> noise = np.random.default_rng(0).standard_normal(5000)
+    >>> round(ec.measures.hurst_exponent(noise).value, 1)
+    0.5
     """
     check_choice("method", method, ("whittle", "dfa", "rs"))
     channels, changes = clean(as_series("x", x, MIN_ROWS))

@@ -23,7 +23,21 @@ NOTES = {
 
 
 class LyapunovEstimate(Estimate):
-    """Also has the `verdict`, and the `slope` of the divergence curve, whatever the method."""
+    """The result of `lyapunov_exponent`: an `Estimate` with a verdict.
+
+    Attributes
+    ----------
+    verdict : {"chaotic", "regular", "noise", "undetermined"}
+        What the series is. For the last two, the value is a slope and no exponent.
+    slope : float
+        Of the divergence curve, whatever the method.
+
+    Examples
+    --------
+    >>> import echocast as ec
+    >>> ec.measures.lyapunov_exponent(ec.datasets.mso(2000, 2)).verdict
+    'regular'
+    """
 
     slope: float
     _evidence: Evidence
@@ -70,6 +84,38 @@ def lyapunov_exponent(
       (Rosenstein, Collins and De Luca 1993).
     - "kantz" averages the distance over four neighbours before the logarithm (after Kantz 1994).
     - "auto" chains local Jacobians if the series is chaotic, and is such a slope otherwise.
+
+    Parameters
+    ----------
+    x : array-like of shape (rows,) or (rows, channels)
+        The series.
+    dt : float, default=1.0
+        The time between rows.
+    dim : int, optional
+        The delays of each channel; by default, chosen by false nearest neighbours.
+    lag : int, optional
+        The rows between delays; by default, `embedding_delay`.
+    theiler : int, optional
+        Points within this many rows are no neighbours; by default, about a mean period.
+    horizon : int, optional
+        The rows for which neighbours are followed.
+    method : {"auto", "rosenstein", "kantz"}, default="auto"
+        As above.
+    n_jobs : int, optional
+        Threads; by default, all usable cores.
+
+    Returns
+    -------
+    LyapunovEstimate
+        The exponent and its `verdict`, with the mean log distance against time as the curve.
+
+    Examples
+    --------
+    >>> import echocast as ec
+    >>> x = ec.datasets.henon(5000)[:, 0]
+    >>> found = ec.measures.lyapunov_exponent(x)
+    >>> round(found.value, 1), found.verdict
+    (0.4, 'chaotic')
     """
     check_choice("method", method, NEIGHBOURS)
     dt = check_real("dt", dt, above=True)

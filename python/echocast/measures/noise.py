@@ -13,6 +13,22 @@ def noise_factor(x: Any) -> Estimate:
     """1 - std(|x[t] - x[t-1]|) / std(x): near 1 for a smooth series, and 0.15 for white noise.
 
     It is the mean over channels. The curve shows it in up to eight stretches of the series.
+
+    Parameters
+    ----------
+    x : array-like of shape (rows,) or (rows, channels)
+        The series.
+
+    Returns
+    -------
+    Estimate
+        The factor, with an uncertainty from the scatter of the stretches.
+
+    Examples
+    --------
+    >>> import echocast as ec
+    >>> round(ec.measures.noise_factor(ec.datasets.mso(2000, 1)).value, 1)
+    0.9
     """
     channels = standardise(as_series("x", x, 3))
     rows = channels.shape[1]

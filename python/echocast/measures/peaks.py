@@ -23,7 +23,22 @@ SIDE = 49
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class PeakCount(Estimate):
-    """Also has the peaks' `frequencies`, strongest first, and the narrow ones' power `share`."""
+    """The result of `spectral_peaks`: an `Estimate` whose value is the number of peaks.
+
+    Attributes
+    ----------
+    frequencies : ndarray
+        Of the peaks, strongest first, in cycles per unit of `dt`.
+    share : float
+        Of the power, in the narrow peaks.
+
+    Examples
+    --------
+    >>> import echocast as ec
+    >>> peaks = ec.measures.spectral_peaks(ec.datasets.mso(2000, [0.6283]))
+    >>> peaks.frequencies.round(3).tolist()
+    [0.1]
+    """
 
     frequencies: Array
     share: float
@@ -41,6 +56,24 @@ def spectral_peaks(x: Any, dt: float = 1.0) -> PeakCount:
     by more than noise would anywhere in 99 of 100 series, whatever the colour of that noise. Broad
     peaks are found in the same way at coarser resolutions. The uncertainty is half the number of
     maxima that come within a factor of two of the threshold.
+
+    Parameters
+    ----------
+    x : array-like of shape (rows,) or (rows, channels)
+        The series.
+    dt : float, default=1.0
+        The time between rows.
+
+    Returns
+    -------
+    PeakCount
+        The count and the peaks' `frequencies`, with the log spectrum as the curve.
+
+    Examples
+    --------
+    >>> import echocast as ec
+    >>> ec.measures.spectral_peaks(ec.datasets.mso(2000, 3)).value
+    3
     """
     return spectral_peaks_of(CleanSeries(x), check_real("dt", dt, above=True))
 

@@ -23,7 +23,28 @@ HEADINGS = ("Lyapunov", "D2", "K2", "block", "Hurst", "noise", "peaks", "lag", "
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """The estimates of one series, each under the name of its function."""
+    """The estimates of one series, each under the name of its function.
+
+    Attributes
+    ----------
+    rows : int
+        The length of the series.
+    verdict : str
+        That of the Lyapunov exponent.
+    lyapunov_time : float
+        The time in which errors grow e-fold; NaN unless chaotic.
+    estimates : dict of str to Estimate
+        Each is an attribute too: `lyapunov_exponent`, `correlation_dimension`,
+        `correlation_entropy`, `block_entropy`, `hurst_exponent`, `noise_factor`, `spectral_peaks`,
+        `embedding_delay` and `embedding_dimension`.
+
+    Examples
+    --------
+    >>> import echocast as ec
+    >>> report = ec.measures.predictability(ec.datasets.logistic(2000))
+    >>> round(report.lyapunov_time, 1), report.embedding_delay.value
+    (1.4, 1)
+    """
 
     rows: int
     lyapunov_exponent: LyapunovEstimate
@@ -77,7 +98,20 @@ class Report:
 
 
 class ReportTable(dict[Any, Report]):
-    """Reports by the name or position of their series. `refused` gives the reasons of the rest."""
+    """A dict of each `Report`, by the name or position of its series.
+
+    Attributes
+    ----------
+    refused : dict
+        The reason for each series that could not be measured.
+
+    Examples
+    --------
+    >>> import echocast as ec
+    >>> table = ec.measures.predictability({"map": ec.datasets.logistic(2000), "short": [1, 2]})
+    >>> table["map"].verdict, list(table.refused)
+    ('chaotic', ['short'])
+    """
 
     def __init__(self) -> None:
         self.refused: dict[Any, str] = {}
@@ -103,6 +137,26 @@ def predictability(x: Any, dt: float = 1.0, *, n_jobs: int | None = None) -> Any
 
     A dict of series, a list of series or a 3-D array gives a `ReportTable`, in which a series that
     cannot be measured is listed with the reason. Rates are per unit of `dt`.
+
+    Parameters
+    ----------
+    x : array-like, dict or list
+        One series or several, each of 50 rows or more.
+    dt : float, default=1.0
+        The time between rows.
+    n_jobs : int, optional
+        Threads; by default, all usable cores.
+
+    Returns
+    -------
+    Report or ReportTable
+        The verdict and the estimates of one series, or of each.
+
+    Examples
+    --------
+    >>> import echocast as ec
+    >>> ec.measures.predictability(ec.datasets.logistic(2000)).verdict
+    'chaotic'
     """
     dt, threads = check_real("dt", dt, above=True), thread_count(n_jobs)
     if not (isinstance(x, Mapping) or is_several(x) or _is_list_of_series(x)):

@@ -14,7 +14,24 @@ STRETCHES = 8
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """`y` against `x`. The value was read from the points in the slice `fitted`."""
+    """The points behind an `Estimate`.
+
+    Attributes
+    ----------
+    x, y : ndarray
+        Their coordinates.
+    x_label, y_label : str
+        What those measure.
+    fitted : slice or None
+        The points from which the value was read.
+
+    Examples
+    --------
+    >>> import echocast as ec
+    >>> curve = ec.measures.embedding_delay(ec.datasets.mso(2000, 1)).curve
+    >>> curve.x_label, curve.y_label
+    ('lag', 'autocorrelation')
+    """
 
     x: Array
     y: Array
@@ -25,10 +42,29 @@ class Curve:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Estimate:
-    """A measured `value`, with its `uncertainty`, its `curve` and the `settings` that were used.
+    """A measured value, how far to trust it, and how it was found.
 
-    The uncertainty is about one standard error. `note` is empty unless something limits the value,
-    such as a curve with no scaling region. The value is NaN if the series does not define it.
+    Attributes
+    ----------
+    name : str
+        Of the measure.
+    value : float
+        NaN if the series does not define it.
+    uncertainty : float
+        About one standard error; NaN if unknown.
+    curve : Curve
+        The points behind the value.
+    settings : dict
+        Those used, whether given or chosen.
+    note : str
+        Empty unless something limits the value, such as a curve with no scaling region.
+
+    Examples
+    --------
+    >>> import echocast as ec
+    >>> estimate = ec.measures.block_entropy(ec.datasets.logistic(5000), bins=2)
+    >>> round(float(estimate), 1), estimate.settings["bins"]
+    (0.7, 2)
     """
 
     name: str

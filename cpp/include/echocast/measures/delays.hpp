@@ -9,6 +9,7 @@
 namespace echocast::measures {
 
 using Times = std::span<const Index>;
+using Counts = Eigen::Array<Index, Eigen::Dynamic, 1>;
 using TimeTable = Eigen::Matrix<Index, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 using TimeRows = Eigen::Ref<const TimeTable>;
 

@@ -7,8 +7,6 @@
 
 namespace echocast::measures {
 
-using Counts = Eigen::Array<Index, Eigen::Dynamic, 1>;
-
 // Bounding boxes settle most radii for whole nodes. The radii left in doubt between two leaves are
 // counted in single precision, just inside and just outside the radius; only where those two counts
 // differ is the count redone in double precision.
