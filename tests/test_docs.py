@@ -1,10 +1,13 @@
-"""Runs the Python examples of every page, in order, in an empty folder."""
+"""Runs the Python examples of every page and every docstring, in an empty folder."""
 
+import doctest
 import re
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+
+import echocast as ec
 
 ROOT = Path(__file__).parents[1]
 OPTIONAL = {"torch", "statsforecast"}  # `make test` installs neither
@@ -12,6 +15,12 @@ PAGES = [
     page
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
     if "```python" in page.read_text()
+]
+PACKAGE = Path(ec.__file__).parent
+MODULES_WITH_EXAMPLES = [
+    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__")
+    for path in sorted(PACKAGE.rglob("*.py"))
+    if ">>> " in path.read_text()
 ]
 
 
@@ -31,3 +40,11 @@ def test_links_lead_somewhere():
     for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
         for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
+
+
+@pytest.mark.parametrize("name", MODULES_WITH_EXAMPLES)
+def test_docstring_examples_give_their_results(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MPLBACKEND", "agg")
+    failed, tried = doctest.testmod(pytest.importorskip(name))
+    assert tried and not failed
