@@ -3,6 +3,7 @@
 namespace echocast::bindings {
 void register_auto(py::module_ module);
 void register_calendar(py::module_ module);
+void register_classify(py::module_ module);
 void register_datasets(py::module_ module);
 void register_direct(py::module_ module);
 void register_engine(py::module_ module);
@@ -34,6 +35,7 @@ PYBIND11_MODULE(ECHOCAST_MODULE, module) {
   register_engine(module.def_submodule("engine"));
   register_auto(module.def_submodule("auto"));
   register_calendar(module.def_submodule("calendar"));
+  register_classify(module.def_submodule("classify"));
   register_intervals(module.def_submodule("intervals"));
   register_datasets(module.def_submodule("datasets"));
   register_long(module.def_submodule("long"));

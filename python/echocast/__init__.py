@@ -12,6 +12,7 @@ _NAMES = {
     "divergence": ["DivergenceError", "DivergenceWarning"],
     "estimators.auto": ["AutoForecaster"],
     "estimators.chain": ["Chain"],
+    "estimators.classifier": ["ESNClassifier"],
     "estimators.direct": ["DirectForecaster"],
     "estimators.esn": ["ESN"],
     "estimators.esn_fan": ["EnhancedESN_FAN"],

@@ -18,6 +18,7 @@ compiler, eigen = _extension.compiler, _extension.eigen
 default_threads = _extension.default_threads
 auto = _extension.auto
 calendar = _extension.calendar
+classify = _extension.classify
 datasets = _extension.datasets
 direct = _extension.direct
 engine = _extension.engine

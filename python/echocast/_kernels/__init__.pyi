@@ -1,5 +1,6 @@
 from . import auto as auto
 from . import calendar as calendar
+from . import classify as classify
 from . import datasets as datasets
 from . import direct as direct
 from . import engine as engine

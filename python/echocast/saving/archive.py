@@ -124,6 +124,8 @@ def _encode(value: Any, members: dict[str, bytes], training: bool) -> Any:
     if isinstance(value, dict) and all(isinstance(key, str) for key in value):
         items = {key: encode(item) for key, item in value.items()}
         return {"dict": items} if len(items) == 1 else items  # a lone key would read as a tag
+    if isinstance(value, dict):
+        return {"pairs": encode([list(pair) for pair in value.items()])}
     if isinstance(value, np.ndarray) and value.dtype == object:
         return {"objects": encode(value.tolist())}
     if isinstance(value, np.ndarray | np.datetime64 | np.timedelta64):
@@ -152,6 +154,8 @@ def _decode(node: Any, members: dict[str, bytes]) -> Any:
             return restore(**_decode(parts, members))
         case [("tuple", items)]:
             return tuple(_decode(items, members))
+        case [("pairs", items)]:
+            return dict(_decode(items, members))
         case [("uuid", text)]:
             return uuid.UUID(text)
         case [("date", text)]:

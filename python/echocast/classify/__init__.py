@@ -1,0 +1,1 @@
+"""Classifying whole sequences by the pooled states of reservoirs."""
