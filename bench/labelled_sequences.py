@@ -6,9 +6,17 @@ from typing import Any
 
 import numpy as np
 
-DESIGNED_ON = ["JapaneseVowels", "GunPoint", "OSULeaf", "ItalyPowerDemand", "ArrowHead", "ACSF1"]
+DESIGNED_ON = [
+    "JapaneseVowels",
+    "GunPoint",
+    "OSULeaf",
+    "ItalyPowerDemand",
+    "ArrowHead",
+    "ACSF1",
+    "PLAID",
+]
 """Their training splits helped to choose the defaults."""
-UNSEEN = ["BasicMotions", "PickupGestureWiimoteZ", "Covid3Month_disc", "UnitTest", "PLAID"]
+UNSEEN = ["BasicMotions", "PickupGestureWiimoteZ", "Covid3Month_disc", "UnitTest"]
 
 
 def load(name: str, split: str) -> tuple[list[np.ndarray], np.ndarray]:

@@ -15,7 +15,7 @@ from .calibration import calibrate
 from .ridge import BATCH, fit_ridge
 
 _MAX_INPUT = 1e6  # in standard deviations: far past where tanh saturates, and far from overflow
-_MIN_CHANGE = 1e-4  # in standard deviations; scaling a smaller change up would amplify rounding
+_MIN_CHANGE = 1e-9  # in standard deviations; scaling a smaller change up would amplify rounding
 _EMPHASIS = [[1, 0.5, 0.5, 0.5], [0.7, 0.7, 1, 1]]
 """How much each statistic of an even and of an odd unit counts. The cosines hang on where in the
 sequence things happen, and the extremes on single rows, so they are more often noise."""
@@ -28,7 +28,7 @@ class Classifier:
     blocks: list[Block]
     """They read [row, change from the row before]: even ones forwards, odd ones backwards."""
     scaling: Array
-    """For each channel: its centre, its spread, and the size of its changes in such spreads."""
+    """For each channel: its centre, its spread, and 0 if it never changed in training, else 1."""
     weights: Array
     intercept: Array
     ridge: float
@@ -84,9 +84,11 @@ class Classifier:
 def _inputs(data: Sequences, scaling: Array) -> tuple[Array, Any, Array]:
     """All scaled [row, change] in one array, each sequence's span in it, and the scaling.
 
-    A scaling that lacks the size of the changes takes it from these.
+    Each sequence's changes are scaled on their own, so that a faint one shows its shape beside
+    strong ones. A scaling that lacks its third row takes it from these sequences.
     """
     edges = np.cumsum([0, *data.lengths])
+    lengths = np.diff(edges)
     inputs = np.empty((edges[-1], 2 * data.channels))
     rows, changes = np.hsplit(inputs, 2)
     np.concatenate(data.rows, out=rows)
@@ -96,10 +98,10 @@ def _inputs(data: Sequences, scaling: Array) -> tuple[Array, Any, Array]:
     rows.clip(-_MAX_INPUT, _MAX_INPUT, out=rows)
     np.subtract(rows[1:], rows[:-1], out=changes[1:])
     changes[edges[:-1]] = 0
+    sizes = np.sqrt(np.add.reduceat(changes**2, edges[:-1]) / lengths[:, None])
     if len(scaling) == 2:
-        size = np.sqrt(np.einsum("ij,ij->j", changes, changes) / len(changes))
-        scaling = np.vstack([scaling, np.maximum(size, _MIN_CHANGE)])
-    changes /= scaling[2]
+        scaling = np.vstack([scaling, sizes.any(axis=0)])
+    changes *= np.repeat(scaling[2] / (sizes + _MIN_CHANGE), lengths, axis=0)
     return inputs, np.column_stack([edges[:-1], edges[1:]]), scaling
 
 

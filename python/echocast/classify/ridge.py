@@ -75,10 +75,14 @@ def fit_ridge(
         leverage = squares @ gains + 1 / count
         return (wanted - parts.first @ (gains[:, None] * parts.targets)) / (1 - leverage[:, None])
 
+    def loss(alpha: float) -> float:
+        """A score past 0 or 1 is cut there, so that one odd sequence cannot decide."""
+        return (errors(alpha).clip(wanted + shares - 1, wanted + shares) ** 2).sum()
+
     if ridge is None:
         # A stronger ridge would mute even the leading components, and leave only the class shares.
         ridges = size * _RIDGES[max(1, count / 10) >= _RIDGES]
-        ridge = float(min(ridges, key=lambda alpha: (errors(alpha) ** 2).sum()))
+        ridge = float(min(ridges, key=loss))
     alpha = max(ridge, _MIN_RIDGE * parts.values.max(initial=1))
     weights = parts.to_features(parts.targets / (parts.values + alpha)[:, None])
     weights /= parts.spread[:, None]
@@ -103,7 +107,10 @@ def _from_sequences(features: Array, emphasis: Array, wanted: Array) -> _Compone
 
 
 def _from_moments(
-    features_of: Callable[[Any], Array], emphasis: Array, indicators: Callable[[Any], Array], batches: list[Any]
+    features_of: Callable[[Any], Array],
+    emphasis: Array,
+    indicators: Callable[[Any], Array],
+    batches: list[Any],
 ) -> _Components:
     """For more sequences than features: from the products of the features, a batch at a time."""
     first = features_of(batches[0])

@@ -24,7 +24,10 @@ from .reservoir import Reservoir
 _TIME_SCALES = np.repeat([0, 0.25, 0.5, 0.75], 2)  # as powers of the length; two directions each
 _LINKS_A_UNIT = 2
 _BIAS = 0.5
-_MIN_GAIN, _MAX_GAIN = 0.4, 4.3  # the norms of the units' input weights are log-uniform between these
+_MIN_GAIN, _MAX_GAIN = (
+    0.4,
+    4.3,
+)  # the norms of the units' input weights are log-uniform between these
 _CHANGE_WEIGHT = 0.5  # of a channel's change, beside its value
 
 _MAX_UNITS = 1 << 16
