@@ -1,8 +1,11 @@
 """Tells frames from arrays without importing a frame library."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
+
+from ._checks import check_size
 
 _PLAIN = {np.ndarray, list, type(None)}
 
@@ -13,6 +16,18 @@ def is_frame(data: Any) -> bool:
     if kind in _PLAIN or hasattr(kind, "nlevels"):  # the second: a pandas index
         return False
     return hasattr(kind, "to_frame") or hasattr(kind, "columns") or hasattr(kind, "iloc")
+
+
+def is_scalar(data: Any) -> bool:
+    return isinstance(data, Real) or getattr(data, "shape", None) == ()
+
+
+def repeated(exog: Any, rows: int) -> Any:
+    """A scalar as a regressor that stays constant for that many rows. Others stay as they are."""
+    if not is_scalar(exog):
+        return exog
+    check_size("exog", rows)
+    return np.full(rows, exog)
 
 
 def is_panel(data: Any) -> bool:

@@ -9,6 +9,7 @@ from dask import delayed
 
 from . import _kernels
 from ._checks import Array, as_numbers, is_dask
+from ._kinds import repeated
 from .sequences import Sequences, summarise
 
 OPENING_ROWS = 1024
@@ -32,7 +33,7 @@ def read(X: Any, y: Any, exog: Any) -> Sequences:
     rows = as_rows(X)
     data, name = Sequences([rows]), "exog" if y is None else "y"
     if y is not None or exog is not None:
-        beside = as_rows(exog if y is None else y, name)
+        beside = as_rows(repeated(exog, len(rows)) if y is None else y, name)
         if len(beside) != len(rows):
             raise ValueError(f"{name} has {len(beside)} rows, but {len(rows)} are needed")
         setattr(data, "exog" if y is None else "targets", [beside.rechunk((rows.chunks[0], -1))])

@@ -84,7 +84,8 @@ class Forecaster(BaseEstimator):
 
         X is an array or a frame of (rows,) or (rows, channels), or a panel with `unique_id`, `ds`
         and `y`. A list of 2-D arrays or a 3-D array is several sequences. `exog` holds regressors
-        that are known in advance, row for row with X.
+        that are known in advance, row for row with X. Here and in all other calls, a scalar is a
+        regressor that stays constant; several sequences may have one each.
         """
         if y is None and is_panel(X) and hasattr(X, "map_partitions"):
             fitted, report = partitions.fit(self, X, exog)

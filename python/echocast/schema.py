@@ -7,7 +7,7 @@ import numpy as np
 
 from . import _kernels, frames
 from ._checks import Array, as_numbers, check_channels, is_dask
-from ._kinds import by_name, column_names, is_frame, names_of
+from ._kinds import by_name, column_names, is_frame, names_of, repeated
 from .core import Future, State
 from .frames import Layout, Table
 from .frames.periods import YEARS
@@ -33,7 +33,7 @@ def read_examples(
     if y is None and exog is None:
         return data, data.form == "flat"
     if y is None:
-        beside, flat = data.read_beside("exog", exog, threads), data.form == "flat"
+        beside, flat = data.read_exog(exog, threads), data.form == "flat"
         data.exog = beside.rows
     else:
         beside = data.read_beside("y", y, threads)
@@ -90,7 +90,7 @@ class Schema:
 
         Given `ahead`, the rows seen since `fit`, any dates must be the next ones.
         """
-        rows, exog = self.plain(rows, exog, ahead, paired=not extra, as_given=as_given)
+        rows, exog = self.plain(rows, exog, ahead, paired=not extra, as_given=as_given, extra=extra)
         data = self.with_exog(self.read_rows(name, rows, threads), exog, extra, threads)
         return data if ahead is None else self._dated(data, ahead)
 
@@ -107,7 +107,7 @@ class Schema:
 
     def with_exog(self, data: Sequences, exog: Any, extra: Any, threads: int) -> Sequences:
         if exog is not None and self.regressors:
-            data.exog = data.read_beside("exog", exog, threads, extra).rows
+            data.exog = data.read_exog(exog, threads, extra).rows
         self.check_regressors(exog is not None, data.regressors)
         return data
 
@@ -130,17 +130,19 @@ class Schema:
         ahead: int | None = None,
         paired: bool = False,
         as_given: bool = False,
+        extra: int = 1,
     ) -> tuple[Any, Any]:
         """A frame's values in the training order, and its own regressors followed by `exog`.
 
         If `paired`, `exog` is for those rows alone, and is matched to them as in `fit`. With
         `as_given`, the caller pairs something with the rows, so they must not need sorting.
+        After a frame's own regressors, a scalar `exog` lasts for `extra` rows.
         """
         rows, exog = by_name("X", rows, self.x_names), self.needed(exog)
         if paired and self.layout and is_frame(rows):
             return frames.read_following(self.layout, rows, exog, ahead, as_given)
         if exog is not None and self.layout and (self.layout.categories or is_frame(exog)):
-            exog = frames.read_regressors(self.layout, exog)
+            exog = frames.read_regressors(self.layout, repeated(exog, extra))
         else:
             exog = by_name("exog", exog, self.exog_names)
         if not is_frame(rows):
@@ -152,7 +154,8 @@ class Schema:
         values, own = frames.read_following(self.layout, rows, None, ahead, as_given)
         if own is None or exog is None:
             return values, exog if own is None else own
-        return values, np.vstack([own, as_numbers("exog", exog).reshape(-1, own.shape[1])])
+        later = as_numbers("exog", repeated(exog, extra))
+        return values, np.vstack([own, later.reshape(-1, own.shape[1])])
 
     def needed(self, exog: Any) -> Any:
         """`exog`, or None if training left out all its columns."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _kernels
 from ._checks import Array, as_numbers, check_finite, is_several
-from ._kinds import column_names, is_frame
+from ._kinds import column_names, is_frame, is_scalar, repeated
 
 LARGEST = 1e300
 """Differences of larger values overflow."""
@@ -73,6 +73,17 @@ class Sequences:
                 why = f": {own} for the rows given, then {more} for those after" if more else ""
                 raise ValueError(f"{name} has {given} rows, but {own + more} are needed{why}")
         return beside
+
+    def read_exog(self, exog: Any, threads: int, extra: Any = 0) -> "Sequences":
+        """As `read_beside`. A scalar is a constant, for all the sequences or for one of them."""
+        lengths = np.add(self.lengths, extra).tolist()
+        if not self.several:
+            exog = repeated(exog, lengths[0])
+        elif is_scalar(exog):
+            exog = [repeated(exog, length) for length in lengths]
+        elif isinstance(exog, list | tuple | np.ndarray) and len(exog) == len(self):
+            exog = list(map(repeated, exog, lengths))
+        return self.read_beside("exog", exog, threads, extra)
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -44,3 +44,26 @@ def test_a_loop_that_has_lost_the_attractor_is_refused(lorenz):
     growing = ec.NGRC(p=1, k=1, ridge_alpha=0).fit(1.01 ** np.arange(200))
     with pytest.raises(ec.DivergenceError, match="diverges from the data's range"):
         lyapunov_spectrum(growing, steps=5000)
+
+
+def test_a_regressor_is_held_at_a_constant():
+    rates, x = np.random.default_rng(0).uniform(3.5, 4, 500), [0.3]
+    for rate in rates[1:]:
+        x.append(rate * x[-1] * (1 - x[-1]))
+    model = ec.FeatureModel([ec.Polynomial(3)], 0).fit(x, exog=rates)
+    # The slope at the fixed point is 2 - r, and that round the 2-cycle is 4 + 2r - r².
+    for rate, exponent in (2.8, np.log(0.8)), (3.2, np.log(0.16) / 2), (3.9, 0.4945):
+        assert lyapunov_spectrum(model, exog=rate).value == pytest.approx(exponent, abs=0.005)
+    for exog, cause in (None, "needs exog"), ([1, 2], "expecting 1"), (np.nan, "NaN"):
+        with pytest.raises(ValueError, match=cause):
+            lyapunov_spectrum(model, exog=exog)
+    with pytest.raises(ec.DivergenceError, match="diverges"):
+        lyapunov_spectrum(model, exog=5)
+
+
+def test_a_model_with_a_regressor_and_a_baseline():
+    noise, drive = np.random.default_rng(0).normal(size=(2, 400))
+    model = ec.ESN(10).fit(50 + noise.cumsum() + drive, exog=drive)
+    assert model.baseline_
+    # A level that follows the data neither forgets nor amplifies a shift.
+    assert lyapunov_spectrum(model, exog=0, steps=20_000).value == pytest.approx(0, abs=1e-3)

@@ -114,11 +114,15 @@ def _widths_beyond(run: Array, extent: Array) -> Array:
     return np.where(np.isnan(beyond), np.inf, beyond)
 
 
+def unusualness(network: Any, exog: Any) -> float:
+    """The furthest that regressors lie from their mean, in standard deviations; at least 1."""
+    centre, spread = network.input_scaling[:, network.channels :]
+    return np.abs((exog - centre) / spread).max(initial=1) if len(centre) else 1
+
+
 def _distances(network: Any, steps: int, exog: Any) -> Array:
     """Of the fence from the range at each step. Unusual regressors may rightly drive a run out."""
-    centre, spread = network.input_scaling[:, network.channels :]
-    drive = np.abs((exog - centre) / spread).max(initial=1) if len(centre) else 1
     most = np.log(np.finfo(float).max) / 2
-    return _FENCE * drive + np.expm1(
+    return _FENCE * unusualness(network, exog) + np.expm1(
         np.minimum(_HEADROOM * network.growth * np.arange(1, steps + 1), most)
     )

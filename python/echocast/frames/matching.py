@@ -7,7 +7,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from .._checks import Array, check_finite
-from .._kinds import column_names, is_frame
+from .._kinds import column_names, is_frame, is_scalar, repeated
 from .columns import read_exog, read_table
 from .layout import TARGET, TIME, Layout
 from .reading import id_numbers, is_list, one_each, read, read_rows
@@ -21,6 +21,9 @@ def read_future(layout: Layout, exog: Any, horizon: int, ahead: int = 0) -> Arra
 
     Columns are matched by name and rows by id and date, where `exog` has them.
     """
+    if is_scalar(exog):
+        check_finite("exog", values := read_exog(repeated(exog, horizon), layout).values)
+        return np.broadcast_to(values, (layout.count, horizon, 1))
     if layout.list_length:
         return _future_of_list(layout, exog, horizon)
     table = read_exog(exog, layout)
@@ -155,13 +158,15 @@ def in_training_order(layout: Layout | None, data: Any) -> Any:
 
 def _split_exog(layout: Layout | None, history: Any, exog: Any, horizon: int) -> tuple[Any, Any]:
     """The regressors for the rows of `history`, unless it holds its own, and for the horizon."""
-    if is_list(history):
+    if is_list(history) and not is_scalar(exog):
         pairs = list(zip(map(len, history), one_each(exog, len(history)), strict=True))
         return [each[:rows] for rows, each in pairs], [each[rows:] for rows, each in pairs]
     columns = column_names(history) if is_frame(history) else []
     wanted = layout.exog_names if layout else []
     if TIME in columns and TARGET in columns and all(name in columns for name in wanted):
         return None, exog
+    if is_scalar(exog):
+        return exog, exog
     rows, table = len(history), read_exog(exog, layout) if is_frame(exog) else None
     if table and table.ticks is not None and read_table("history", history, layout).stamps:
         return exog, exog  # each takes the dates that it needs

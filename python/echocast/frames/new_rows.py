@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._checks import as_numbers, check_size
-from .._kinds import is_frame
+from .._kinds import is_frame, repeated
 from .columns import read_exog
 from .layout import Layout
 from .matching import read_later
@@ -69,9 +69,10 @@ def _read_list(layout: Layout, rows: Any, exog: Any) -> tuple[Table, Ints]:
         return np.concatenate([own[:, None] if own.ndim == 1 else own for own in arrays])
 
     lengths = np.array([len(rows[i]) for i in map(int, layout.labels)])
-    if exog is not None and list(map(len, one_each(exog, len(rows)))) != list(map(len, rows)):
-        raise ValueError("exog must go row for row with the new rows of each series")
     if exog is not None:
+        exog = list(map(repeated, one_each(exog, len(rows)), map(len, rows)))
+        if list(map(len, exog)) != list(map(len, rows)):
+            raise ValueError("exog must go row for row with the new rows of each series")
         exog = [
             read_exog(own, layout).values if is_frame(own) and len(own) else own for own in exog
         ]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._checks import Array, as_numbers, check_finite, is_several
-from .._kinds import by_name, names_of
+from .._kinds import by_name, is_scalar, names_of, repeated
 from . import filling
 from .columns import read_exog, read_table
 from .layout import Layout
@@ -108,9 +108,11 @@ def is_list(data: Any) -> bool:
 
 def one_each(exog: Any, count: int) -> list[Any]:
     """The regressors of each series of a list."""
-    if exog is not None and len(exog) != count:
+    if exog is None or is_scalar(exog):
+        return [exog] * count
+    if len(exog) != count:
         raise ValueError(f"exog must hold one array for each of {count} series, got {len(exog)}")
-    return [None] * count if exog is None else list(exog)
+    return list(exog)
 
 
 def _read_list(name: str, data: Any, exog: Any, fitted: Layout | None) -> Table:
@@ -141,6 +143,7 @@ def _read_list(name: str, data: Any, exog: Any, fitted: Layout | None) -> Table:
 def _with_exog(table: Table, given: Any, fitted: Layout | None) -> Table:
     """`table` with more regressors, matched by date if both have dates and by position if not."""
     layout, known = table.layout, fitted.exog_names if fitted else []
+    given = repeated(given, len(table.values))
     exog = read_exog(given, fitted, [name for name in known if name not in layout.exog_names])
     if table.ticks is not None and exog.ticks is not None:
         values = _by_date(table, exog)

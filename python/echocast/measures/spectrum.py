@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import Array, check_int, check_real, check_size
+from .._checks import Array, as_series, check_int, check_real, check_size
 from .._runtime import thread_count
 from ..divergence import DivergenceError
+from ..engine.stability import unusualness
 from .cleaning import ROUNDING
 from .results import Curve, Estimate
 
@@ -37,7 +38,7 @@ class Spectrum(Estimate):
 
 
 def lyapunov_spectrum(
-    model: Any, dt: float = 1.0, *, count: int | None = None, steps: int = 100_000
+    model: Any, dt: float = 1.0, *, count: int | None = None, steps: int = 100_000, exog: Any = None
 ) -> Spectrum:
     """The `count` largest exponents of a fitted ESN, NGRC or `FeatureModel`, per unit of `dt`.
 
@@ -45,13 +46,16 @@ def lyapunov_spectrum(
     made orthogonal at each (Benettin et al. 1980). `count` is the number of channels by default,
     and at least 3. Exponents below the rate at which the model forgets are its own, not the data's.
     A loop that leaves the data's range, sits at its bounds or collapses raises a `DivergenceError`.
+
+    A model with regressors needs `exog`: a number for each, at which it is held. Such a loop
+    may rightly come to rest, and go further out the more unusual those numbers are.
     """
     if not hasattr(model, "_designs"):
         raise TypeError(f"a spectrum needs a fitted ESN, NGRC or FeatureModel, got {model!r}")
     engine, dt = model._engine, check_real("dt", dt, above=True)
     network = engine.network
-    if model._schema.regressors:
-        raise ValueError("a model with exog has no dynamics of its own to measure")
+    constants = np.empty(0) if exog is None else as_series("exog", np.ravel(exog))[:, 0]
+    model._schema.check_regressors(exog is not None, len(constants))
     dimension = network.kernel.state_size + network.channels
     count = min(dimension, max(3, network.channels)) if count is None else count
     check_size("the tangents", check_int("count", count, 1, dimension) * dimension)
@@ -60,9 +64,11 @@ def lyapunov_spectrum(
     threads = thread_count(model.n_jobs)
     fit = engine.weights("loop", threads)
     (state,), (row,) = engine.states, engine.last_rows
-    runs = network.generate([fit], engine.states, engine.last_rows, None, steps, threads)
-    _check_run(runs[0, 0], engine.recent[0], engine.extent, network.bounds)
-    growth = network.kernel.tangent_growth(fit, state, row, count, _BLOCKS + 1, length)[1:] / dt
+    future = None if exog is None else [np.broadcast_to(constants, (steps, len(constants)))]
+    ((run,),) = network.generate([fit], engine.states, engine.last_rows, future, steps, threads)
+    _check_run(run, engine, constants)
+    job = fit, state, np.r_[row, constants], count, _BLOCKS + 1, length
+    growth = network.kernel.tangent_growth(*job)[1:] / dt
     if np.isnan(growth).any():
         raise DivergenceError("the model's closed loop diverges, so it has no spectrum")
     with np.errstate(invalid="ignore"):  # a direction that collapses has an exponent of -inf
@@ -75,12 +81,14 @@ def lyapunov_spectrum(
     return Spectrum("Lyapunov spectrum", largest, error, curve, settings, uncertainties=errors)
 
 
-def _check_run(run: Array, recent: Array, extent: Array, bounds: Array) -> None:
+def _check_run(run: Array, engine: Any, regressors: Array) -> None:
     """Refuses a closed loop whose exponents would say nothing about the data."""
-    (low, high), width = extent, np.ptp(extent, axis=0)
+    network, (recent,) = engine.network, engine.recent
+    (low, high), width = engine.extent, np.ptp(engine.extent, axis=0)
     run, varies = run[:, : len(width)], width > 0
-    near = (run >= low - _MOST_WIDTHS * width) & (run <= high + _MOST_WIDTHS * width)
-    lowest, highest = bounds[:, : len(width)]
+    margin = _MOST_WIDTHS * width * unusualness(network, regressors)
+    near = (run >= low - margin) & (run <= high + margin)
+    lowest, highest = network.bounds[:, : len(width)]
     held = ((run <= lowest) | (run >= highest))[:, varies].any(axis=1).mean()
     # Data that end at rest themselves, up to rounding, show a true fixed point.
     least = _LEAST_WIDTH * np.ptp(recent, axis=0) - ROUNDING * width
@@ -88,7 +96,7 @@ def _check_run(run: Array, recent: Array, extent: Array, bounds: Array) -> None:
         fault = f"diverges from the data's range at step {stays.argmin() + 1:,}"
     elif held > _MOST_HELD:
         fault = f"sits at its bounds in {held:.0%} of the steps"
-    elif (np.ptp(run[len(run) // 2 :], axis=0) < least)[varies].all():
+    elif not len(regressors) and (np.ptp(run[len(run) // 2 :], axis=0) < least)[varies].all():
         fault = "collapses to a fixed point or a tiny cycle"
     else:
         return
