@@ -1,4 +1,4 @@
-"""The accuracy of ESN() and NGRC() with no arguments, on chaos and on real series.
+"""The accuracy of ESN() and NGRC() with no arguments, on chaos, driven systems and real series.
 
 Usage: accuracy_defaults.py [--data DIR] [--only TABLE]. DIR holds santafe_laser.npy,
 long-series.parquet, airline-passengers.csv and monthly-sunspots.csv.
@@ -7,7 +7,9 @@ long-series.parquet, airline-passengers.csv and monthly-sunspots.csv.
 import argparse
 import warnings
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -130,6 +132,59 @@ def long_runs() -> None:
         print(f"Statistics {group}: {len(names)} ({', '.join(names)})")
 
 
+def narma_error(model: Any, seed: int, order: int) -> float:
+    u, y = ec.datasets.narma(5000, order, random_state=seed)
+    return 1 - model.fit(u[:4000], y[:4000]).score(u[4000:], y[4000:])
+
+
+def memory_capacity(model: Any, seed: int) -> float:
+    """The sum of the squared correlations with the input at each of 200 delays (Jaeger 2002)."""
+    u = np.random.default_rng(seed).uniform(-1, 1, 5200)
+    delayed, u = np.column_stack([u[200 - k : -k] for k in range(1, 201)]), u[200:]
+    recalled = model.fit(u[:4000], delayed[:4000]).predict(u[4000:])
+    pairs = zip(recalled.T, delayed[4000:].T, strict=True)
+    return sum(np.corrcoef(pair)[0, 1] ** 2 for pair in pairs)
+
+
+def field_time(model: Any, seed: int) -> float:
+    """The mean valid time of 20 forecasts on another trajectory, at a threshold of 0.5."""
+    train, test = (
+        ec.datasets.kuramoto_sivashinsky(ROWS, length=22, sites=64, random_state=own)
+        for own in (seed, seed + 100)
+    )
+    origins = range(300, 4300, 200)
+    forecasts = model.fit(train).forecast(700, history=[test[at - 300 : at] for at in origins])
+    steps = [
+        ec.metrics.valid_prediction_time(test[at : at + 700], own, threshold=0.5, reference=train)
+        for at, own in zip(origins, forecasts, strict=True)
+    ]
+    return np.mean(steps) * 0.25 * 0.043
+
+
+def parameter_error(model: Any, seed: int) -> float:
+    """The worst error in the mean of z, at values of rho outside those of training."""
+    rhos, errors = [26, 28, 30, 32], []
+    model.fit([ec.datasets.lorenz63(2000, rho=rho, random_state=seed) for rho in rhos], exog=rhos)
+    for rho in 18, 22, 35, 40, 45, 50:
+        truth = ec.datasets.lorenz63(25_000, rho=rho, random_state=seed)
+        errors.append((model.forecast(25_000, exog=rho) - truth)[5000:, 2].mean())
+    return np.abs(errors).max()
+
+
+def regimes_table() -> None:
+    jobs = {
+        "NARMA10, NMSE": partial(narma_error, order=10),
+        "NARMA30, NMSE": partial(narma_error, order=30),
+        "Memory capacity, of 200": memory_capacity,
+        "Kuramoto-Sivashinsky, Lyapunov times": field_time,
+        "Lorenz-63 at other rho, error in mean z": parameter_error,
+    }
+    print("\n| ESN(), 5 seeds | Median | Range |\n|---|---|---|")
+    for name, job in jobs.items():
+        scores = [job(ec.ESN(random_state=seed), seed) for seed in range(100, 105)]
+        print(f"| {name} | {np.median(scores):.3g} | {min(scores):.3g} to {max(scores):.3g} |")
+
+
 def laser_table(folder: Path) -> None:
     header("Santa Fe laser, steps, median of 16")
     laser = np.load(folder / "santafe_laser.npy").astype(float).ravel()
@@ -167,7 +222,12 @@ def real_table(folder: Path) -> None:
 
 
 def main() -> None:
-    tables = {"lorenz": lorenz_table, "dysts": dysts_table, "long-runs": long_runs}
+    tables = {
+        "lorenz": lorenz_table,
+        "dysts": dysts_table,
+        "long-runs": long_runs,
+        "regimes": regimes_table,
+    }
     with_data = {"laser": laser_table, "real": real_table}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path)

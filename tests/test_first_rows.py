@@ -38,8 +38,10 @@ def test_cross_validation_of_a_linear_network(lorenz):
 def test_a_pipeline_on_the_rows_after_training(seed):
     u, y = ec.datasets.narma(4000, random_state=seed)
     model = make_pipeline(ec.Reservoir(100), ec.ESN(100)).fit(u[:3000, None], y[:3000])
-    settled = r2_score(y[3200:], model.predict(u[3000:, None])[200:])
-    assert model.score(u[3000:, None], y[3000:]) > settled - 0.05 > 0.7
+    outputs = model.predict(u[3000:, None])
+    assert r2_score(y[3000:], outputs) > 0.75
+    # The first stage starts afresh, so for some rows it gives the second unfamiliar inputs.
+    assert r2_score(y[3030:], outputs[30:]) > r2_score(y[3200:], outputs[200:]) - 0.02
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import json
 import sys
 import warnings
 from copy import deepcopy
+from functools import partial
 from pathlib import Path
 
 import dask.dataframe as dd
@@ -14,6 +15,9 @@ from sklearn.base import clone
 
 import echocast as ec
 from echocast.frames import DataWarning
+
+# Files hold every argument, so these state the defaults of the release that wrote format 1.
+ESN, Reservoir = partial(ec.ESN, bias_scaling=1.0), partial(ec.Reservoir, input_scaling=0.5)
 
 _t = np.arange(150)
 SERIES = np.column_stack([np.sin(_t / 3) + 0.1 * np.sin(_t**2), np.cos(_t / 5)])
@@ -35,10 +39,15 @@ HOURLY = pd.DataFrame(
 )
 # So coarse that a small network cannot follow it for long without bounds.
 COARSE = np.round(ec.datasets.lorenz63(150, 0.1)[:, 2] * 6)
+SEQUENCES = [SERIES[:90], SERIES[90:]]
+DRIVEN_FITS = {
+    "esn-exog": lambda model: model.fit(pd.DataFrame(DRIVEN, columns=["u", "v"]), exog=EXOG[:150]),
+    "esn-sequences": lambda model: model.fit(SEQUENCES, [rows.prod(axis=1) for rows in SEQUENCES]),
+}
 
 
 def models():
-    stepped = ec.ESN(9).fit(DATED)
+    stepped = ESN(9).fit(DATED)
     stepped.step(5.0)
     delayed = ec.NGReservoir(2, k=3, s=2)
     delayed(SERIES[None, :20])
@@ -47,32 +56,29 @@ def models():
     modes = ec.datasets.mso(80, 2)
     partitioned = dd.from_pandas(PANEL, 2)
     categorical = pl.from_pandas(PANEL).with_columns(pl.col("unique_id").cast(pl.Categorical))
-    sequences = [SERIES[:90], SERIES[90:]]
     return {
-        "esn": ec.ESN(9, output_bounds=(-2, None)).fit(SERIES),
+        "esn": ESN(9, output_bounds=(-2, None)).fit(SERIES),
         "esn-dated": stepped,
-        "esn-panel": ec.ESN(5, ridge_alpha=1).fit(PANEL),
+        "esn-panel": ESN(5, ridge_alpha=1).fit(PANEL),
         "esn-fan": ec.EnhancedESN_FAN(2, 9, fan_terms=1).fit(SERIES, SERIES[:, 0] ** 2),
         "ngrc-unsolved": ec.NGRC(ridge_alpha=0.1).partial_fit(SERIES, forgetting=0.99),
-        "mixed": ec.FeatureModel([ec.Reservoir(5, input_scaling=0.5), ec.NGReservoir()], 0.1).fit(
-            SERIES
-        ),
+        "mixed": ec.FeatureModel([Reservoir(5), ec.NGReservoir()], 0.1).fit(SERIES),
         "lrnn": ec.LRNN().fit(modes),
         "lrnn-noisy": ec.LRNN().fit(np.cumsum(np.sin(_t**2))),
         "auto": ec.AutoForecaster().fit(DATED),
         "auto-panel": ec.AutoForecaster(19).fit(PANEL),
-        "reservoir": ec.Reservoir(4, input_scaling=0.5).fit(SERIES),
+        "reservoir": Reservoir(4).fit(SERIES),
         "lrnn-reservoir": ec.LRNN(30, 1e-3, init="reservoir").fit(modes),
         "lrnn-delay-line": ec.LRNN().fit(SERIES[:, :1], FILTERED),
         "lrnn-next-row": ec.LRNN().fit(modes[:-1, None], modes[1:]),
-        "esn-exog": ec.ESN(9).fit(pd.DataFrame(DRIVEN, columns=["u", "v"]), exog=EXOG[:150]),
-        "esn-next-row": ec.ESN(9).fit(SERIES[:-1], SERIES[1:]),
-        "esn-sequences": ec.ESN(9).fit(sequences, [rows.prod(axis=1) for rows in sequences]),
-        "esn-fenced": ec.ESN(9).fit(COARSE),
-        "esn-dask-panel": ec.ESN(5, ridge_alpha=1).fit(partitioned),
-        "esn-polars-panel": ec.ESN(5, ridge_alpha=1).fit(categorical),
-        "esn-unfitted": ec.ESN(7, 0.8, output_bounds=(None, 2), random_state=3),
-        "mixed-unfitted": ec.FeatureModel([ec.Reservoir(5, input_scaling=0.5), ec.Fourier(1)], 0.1),
+        "esn-exog": DRIVEN_FITS["esn-exog"](ESN(9)),
+        "esn-next-row": ESN(9).fit(SERIES[:-1], SERIES[1:]),
+        "esn-sequences": DRIVEN_FITS["esn-sequences"](ESN(9)),
+        "esn-fenced": ESN(9).fit(COARSE),
+        "esn-dask-panel": ESN(5, ridge_alpha=1).fit(partitioned),
+        "esn-polars-panel": ESN(5, ridge_alpha=1).fit(categorical),
+        "esn-unfitted": ESN(7, 0.8, output_bounds=(None, 2), random_state=3),
+        "mixed-unfitted": ec.FeatureModel([Reservoir(5), ec.Fourier(1)], 0.1),
         "auto-chaotic": ec.AutoForecaster().fit(ec.datasets.logistic(400)),
         "auto-exog": ec.AutoForecaster().fit(DRIVEN, exog=EXOG[:150].to_numpy()),
         "auto-list": listed,

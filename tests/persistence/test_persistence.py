@@ -66,9 +66,7 @@ def test_files_of_format_1_open_whole(models, name, expected):
         ("esn-fan", lambda model: model.partial_fit(samples.DRIVEN, samples.FILTERED)),
         ("ngrc-unsolved", lambda model: model.partial_fit(samples.DRIVEN, forgetting=0.9)),
         ("mixed", lambda model: model.partial_fit([samples.DRIVEN] * 2)),
-        ("esn-exog", lambda model: model.partial_fit(samples.DRIVEN, exog=samples.EXOG[:150])),
         ("esn-next-row", lambda model: model.partial_fit(samples.SERIES[::-1])),
-        ("esn-sequences", lambda model: model.partial_fit(samples.DRIVEN, samples.FILTERED)),
         ("lrnn", lambda model: model.update([0.1, 0.2])),
         ("lrnn-next-row", lambda model: model.update(ec.datasets.mso(85, 2)[79:])),
         ("lrnn-next-row", lambda model: model.update(ec.datasets.mso(85, 2)[80:])),
@@ -77,6 +75,22 @@ def test_files_of_format_1_open_whole(models, name, expected):
 def test_files_of_format_1_go_on_as_a_new_fit_does(models, name, call):
     old, new = call(ec.load(FORMAT_1 / f"{name}.echocast")), call(copy.deepcopy(models[name]))
     np.testing.assert_allclose(samples.outputs(old, name), samples.outputs(new, name), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("name", "call"),
+    [
+        ("esn-exog", lambda model: model.partial_fit(samples.DRIVEN, exog=samples.EXOG[:150])),
+        ("esn-sequences", lambda model: model.partial_fit(samples.DRIVEN, samples.FILTERED)),
+    ],
+)
+def test_driven_files_of_format_1_go_on_as_a_fit_with_their_settings_does(name, call):
+    """A new search has more regimes for such data, so it may choose otherwise."""
+    old = ec.load(FORMAT_1 / f"{name}.echocast")
+    settings = {"ridge_alpha": old.ridge_alpha_, "noise": old.noise_, "washout": old.washout_}
+    new = samples.DRIVEN_FITS[name](ec.ESN(**old.blocks_[0].get_params(), **settings))
+    expected = samples.outputs(call(new), name)
+    np.testing.assert_allclose(samples.outputs(call(old), name), expected, atol=1e-6)
 
 
 def test_a_file_names_no_class_path_and_nothing_private(models, tmp_path):

@@ -76,6 +76,8 @@ class Network(HasKernel):
     """The rate for each row at which the data's range grew. Without one there is no fence."""
     strays: bool = False
     """Whether a trial run crossed the fence."""
+    start: Array | None = None
+    """The state of the blocks before each sequence, unless it is zero."""
 
     def _build_kernel(self) -> Any:
         return engine.Network(
@@ -136,9 +138,19 @@ class Network(HasKernel):
         return self.ridge < GRAM_ROUNDING * max(rows, USUAL_ROWS) * (1 - 1e-9)
 
     def zero_states(self, count: int) -> Array:
+        """Those before any row."""
         size = self.kernel.state_size
         check_size("the states of the sequences", count * size)
-        return np.zeros((count, size))
+        states = np.zeros((count, size))
+        if self.start is not None:
+            states[:, : len(self.start)] = self.start  # a baseline's state comes after
+        return states
+
+    def at_rest(self) -> Array:
+        """The state, (1, size), in which the mean input leaves the network."""
+        centre = self.input_scaling[0]
+        steady = np.broadcast_to(centre, (min(self.kernel.memory, LONGEST_WASHOUT), len(centre)))
+        return self.kernel.advance([[steady]], self.zero_states(1), 1)
 
     def learn(
         self,
@@ -169,11 +181,7 @@ class Network(HasKernel):
         """
         if not self.baseline:
             return self.kernel.solve(moments, ridges, threads)
-        steady = np.broadcast_to(
-            self.input_scaling[0], (LONGEST_WASHOUT, len(self.baseline.errors))
-        )
-        state = self.kernel.advance([[steady]], self.zero_states(1), 1)
-        (rest,) = self.kernel.transform([[steady[:1]]], state, 1)[0]
+        (rest,) = self.kernel.transform([[self.input_scaling[:1]]], self.at_rest(), 1)[0]
         about_rest = moments._replace(mean=moments.mean - np.pad(rest, (0, self.channels)))
         return [(own, -own @ rest) for own, _ in self.kernel.solve(about_rest, ridges, threads)]
 

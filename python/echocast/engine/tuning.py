@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..features.baseline import NO_TREND
+from ..features.weights import FEW_CHANNELS
 from ..sequences import Sequences
 from . import stability
 from .core import Engine
@@ -31,7 +32,7 @@ _GOOD_ENOUGH = 1e-7  # an error that no other design or noise would visibly impr
 _CHEAP = 2e8  # multiply-adds of a trial, below which more noise levels are tried
 _NOISE_POWER, _MOST_NOISE = 0.6, 0.1  # the noise that steadies a loop lies well above its error
 _RIDGE_POWER = 0.001  # near ties go to the larger ridge, which is steadier and cheaper to solve
-_SHOWN = ("spectral_radius", "leaking_rate", "input_scaling")
+_SHOWN = ("spectral_radius", "leaking_rate", "input_scaling", "bias_scaling")
 
 
 def tune(
@@ -100,7 +101,10 @@ def _with_noise(rounds: list[list[Trial]], holdout: Holdout, threads: int) -> li
         network = own[0].network
         level = float(f"{min(_MOST_NOISE, first_error(own) ** _NOISE_POWER):.0e}")
         cheap = sum(holdout.train.lengths) * network.kernel.size**2 < _CHEAP
-        for noise in [level, level / 10, level / 100] if cheap else [level]:
+        # Many channels seldom fill their space. A faint noise is enough to damp the directions
+        # that they leave empty, and more only costs accuracy.
+        is_wide = network.channels > FEW_CHANNELS and holdout.is_clean
+        for noise in [level, level / 10, level / 100] if cheap or is_wide else [level]:
             trials += holdout.trials(network.with_settings(noise=noise), threads)
     return trials
 

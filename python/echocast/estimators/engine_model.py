@@ -75,7 +75,7 @@ class EngineModel(Forecaster):
         """Lists of blocks to choose from; just one if the ridge is fixed."""
         raise NotImplementedError
 
-    def _spare_designs(self) -> list[list[Transformer]]:
+    def _spare_designs(self, data: Sequences) -> list[list[Transformer]]:
         """More of them, which are worth their time only on noisy chaos."""
         return []
 
@@ -93,7 +93,7 @@ class EngineModel(Forecaster):
             return Engine.fit(network, data, threads, forgetting or 1, self.progress)
 
         def spares() -> list[Network]:
-            return self._networks(self._spare_designs(), data, True, True)
+            return self._networks(self._spare_designs(data), data, True, True)
 
         if tuned:
             engine = tune(networks, spares, is_auto(self.noise), train, data, threads)
@@ -147,6 +147,9 @@ class EngineModel(Forecaster):
             blocks = [each._build(inputs) for each in design]
             network = Network(blocks, data.channels, *scalings, bounds, **options)
             network.design = [(type(each).__name__, each._arguments()) for each in design]
+            if tuned and (data.targets or data.exog) and network.has_reservoir:
+                # From zero, the bias would drown a weak input for as long as the memory lasts.
+                (network.start,) = network.at_rest()
             network.washout = washout = self._washout(network, lengths, complete)
             if complete or data.several:
                 need = (washout + 2) * HELD_OUT // (HELD_OUT - 1) + 1 if tuned else washout + 2

@@ -1,27 +1,18 @@
 """The echo state network."""
 
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, fields, replace
 from typing import Any
 
 import numpy as np
 
 from .._checks import check_int, is_auto, seed_of
 from ..sequences import Sequences
+from . import regimes
 from .chain import Chain
 from .engine_model import EngineModel
 from .reservoir import Reservoir
 from .transformers import Polynomial, Transformer
 
-# (spectral radius, leaking rate, input scaling)
-_USUAL = (0.9, 1.0, 0.5)
-_REGIMES = [
-    (0.1, 1.0, 0.3),  # hardly any memory: clean data that shows the whole state
-    (0.6, 0.5, 0.5),  # some: hidden variables and noise
-    (0.9, 0.4, 0.25),  # long and nearly linear: seasons
-    (0.8, 1.0, 0.6),  # quick and nonlinear: coarse sampling
-]
-_DRIVEN = (0.9, 1.0, 0.1)  # quick and nearly linear: responses to rough inputs
-_LIVELY = (1.1, 0.8, 0.5)  # long and nonlinear: chaos seen through noise
 _MAX_LAYERS = 100
 
 
@@ -29,21 +20,42 @@ _MAX_LAYERS = 100
 class ESN(EngineModel):
     """A `Reservoir` under a linear readout of [state, input, 1] (Jaeger 2001).
 
-    The arguments are those of `Reservoir` and of `FeatureModel`. While `ridge_alpha` is "auto",
-    so may `spectral_radius`, `leaking_rate` and `input_scaling` be: they are then chosen with it,
-    from a few regimes of short and long memory. With a fixed ridge, "auto" is 0.9, 1 and 0.5.
+    While `ridge_alpha` is "auto", so may `spectral_radius`, `leaking_rate`, `input_scaling` and
+    `bias_scaling` be: they are then chosen with it, from a few regimes that suit the kind of data.
+    With a fixed ridge, "auto" is the default of `Reservoir`.
+
+    Parameters
+    ----------
+    reservoir_size, spectral_radius, density, leaking_rate, input_scaling, bias_scaling
+        As for `Reservoir`. A list of input scalings covers the channels, then the regressors.
+    activation, weights, normalization, W, W_in, bias, random_state
+        As for `Reservoir`.
+    layers
+        The number of reservoirs in a `Chain`, each of `reservoir_size` units. `input_scaling` is
+        that of the first; the others share all other settings, and draw weights of their own.
+    ridge_alpha, noise, washout, output_bounds, input_stats, progress, n_jobs
+        As for `FeatureModel`.
 
     Attributes
     ----------
     W_, W_in_, bias_
-        The reservoir's weights. They act on standardised inputs.
+        The weights of the first layer. They act on standardised inputs.
+    blocks_, tuning_, ridge_alpha_, noise_, washout_, fenced_, solver_, baseline_
+        As for `FeatureModel`.
+
+    Examples
+    --------
+    >>> import echocast as ec
+    >>> model = ec.ESN(50, layers=2).fit(ec.datasets.lorenz63(1000))
+    >>> model.forecast(20).shape, model.coef_.shape
+    ((20, 3), (3, 103))
     """
 
     reservoir_size: int = 500
     spectral_radius: float | str = "auto"
     density: float | None = None
     leaking_rate: float | str = "auto"
-    input_scaling: float | str = "auto"
+    input_scaling: Any = "auto"
     ridge_alpha: float | str = "auto"
     washout: int | str = "auto"
     output_bounds: Any = None
@@ -54,7 +66,7 @@ class ESN(EngineModel):
     activation: str = "tanh"
     weights: str = "random"
     noise: float | str = "auto"
-    bias_scaling: float = 1.0
+    bias_scaling: float | str = "auto"
     normalization: str = "spectral"
     W: Any = None
     W_in: Any = None
@@ -72,43 +84,30 @@ class ESN(EngineModel):
         return block.blocks_[0] if isinstance(block, Chain) else block
 
     def _designs(self, data: Sequences) -> list[list[Transformer]]:
-        regimes = [*_REGIMES, _DRIVEN] if data.targets or data.exog else _REGIMES
-        return self._designs_of(regimes if is_auto(self.ridge_alpha) else [_USUAL])
+        offered = regimes.for_data(data) if is_auto(self.ridge_alpha) else [regimes.USUAL]
+        return self._designs_of(offered, data)
 
-    def _spare_designs(self) -> list[list[Transformer]]:
-        return (
-            self._designs_of([_LIVELY]) if is_auto(self.spectral_radius) and self.W is None else []
-        )
+    def _spare_designs(self, data: Sequences) -> list[list[Transformer]]:
+        # Past a radius of 1, only units that saturate stay finite.
+        is_bounded = self.activation in ("tanh", "sigmoid")
+        is_free = is_auto(self.spectral_radius) and self.W is None
+        return self._designs_of([regimes.LIVELY], data) if is_bounded and is_free else []
 
-    def _designs_of(self, regimes: list[tuple[float, float, float]]) -> list[list[Transformer]]:
-        given = (self.spectral_radius, self.leaking_rate, self.input_scaling)
-        settings: list[list[Any]] = []
-        for radius, *others in regimes:
-            regime = [radius if self.W is None else "auto", *others]
-            setting = [
-                usual if is_auto(own) else own for own, usual in zip(given, regime, strict=True)
-            ]
-            if not any(all(a is b for a, b in zip(setting, old, strict=True)) for old in settings):
-                settings.append(setting)
-        shared = {
-            "bias_scaling": self.bias_scaling,
-            "activation": self.activation,
-            "weights": self.weights,
-            "normalization": self.normalization,
-            "W": self.W,
-            "W_in": self.W_in,
-            "bias": self.bias,
-            "random_state": seed_of(self.random_state),
-        }
-        return [
-            [
-                self._deep(
-                    Reservoir(self.reservoir_size, radius, self.density, leak, gain, **shared)
-                ),
-                Polynomial(1),
-            ]
-            for radius, leak, gain in settings
-        ]
+    def _designs_of(
+        self, offered: list[regimes.Regime], data: Sequences
+    ) -> list[list[Transformer]]:
+        """A design for each regime that differs in the settings that are left at "auto"."""
+        own = {field.name: getattr(self, field.name) for field in fields(Reservoir)}
+        own |= {"random_state": seed_of(self.random_state), "n_jobs": None}
+        free = {name for name, value in own.items() if is_auto(value)}
+        if self.W is not None:
+            free.discard("spectral_radius")
+        choices = []
+        for regime in offered:
+            choice = {name: value for name, value in regime.settings(data).items() if name in free}
+            if choice not in choices:
+                choices.append(choice)
+        return [[self._deep(Reservoir(**own | choice)), Polynomial(1)] for choice in choices]
 
     def _deep(self, first: Reservoir) -> Transformer:
         """`first` and the layers after it, which are like it but for their inputs and seeds."""

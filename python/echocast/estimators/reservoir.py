@@ -25,9 +25,7 @@ _WEIGHTS = ("random", "ring", "orthogonal")
 _LINKS_A_UNIT = 10  # more cost time and add no accuracy
 _MAX_UNITS = 1 << 20
 _MAX_SCALING = 1e100
-USUAL_SCALING = 0.5
-FEW_CHANNELS = 4
-"""The most for which the input scalings were tuned. More would saturate the units."""
+USUAL_RADIUS, USUAL_SCALING = 0.9, 0.5
 
 
 @dataclass(eq=False, repr=False)
@@ -118,7 +116,7 @@ class Reservoir(Transformer):
     def _input_scaling(self, channels: int) -> Any:
         given = self.input_scaling
         if is_auto(given):
-            return shared_among(channels, USUAL_SCALING)
+            return weights.shared_among(channels, USUAL_SCALING)
         if np.ndim(given) == 0:
             return check_real("input_scaling", given, 0, _MAX_SCALING)
         if len(given) != channels:
@@ -128,7 +126,11 @@ class Reservoir(Transformer):
     def _links(self, units: int, random: np.random.Generator) -> sparse.csr_array:
         norm = _NORMS[check_choice("normalization", self.normalization, _NORMS)]
         automatic = is_auto(self.spectral_radius)
-        radius = 0.9 if automatic else check_real("spectral_radius", self.spectral_radius, 0, 1e6)
+        radius = (
+            USUAL_RADIUS
+            if automatic
+            else check_real("spectral_radius", self.spectral_radius, 0, 1e6)
+        )
         kind = check_choice("weights", self.weights, _WEIGHTS)
         if self.W is None:
             links = self._draw(kind, units, random)
@@ -151,11 +153,6 @@ class Reservoir(Transformer):
         density = min(1, _LINKS_A_UNIT / units) if self.density is None else self.density
         draw = weights.draw_links if kind == "random" else weights.draw_orthogonal
         return draw(units, check_real("density", density, 0, 1, above=True), random)
-
-
-def shared_among(channels: int, scaling: float) -> float:
-    """The input scaling at which that many channels drive a unit as hard as a few at `scaling`."""
-    return scaling * min(1, FEW_CHANNELS / channels) ** 0.5
 
 
 def _given(name: str, given: Any, drawn: Array) -> Array:

@@ -1,4 +1,4 @@
-"""Random recurrent weights, and their size."""
+"""Random weights, and their size."""
 
 import math
 from typing import Any
@@ -11,6 +11,13 @@ from .._checks import as_series, check_size
 
 _HEIGHT = 8  # rows that the kernels treat together
 _DENSE_LIMIT = 4096  # units whose dense eigenvalues take under a minute
+FEW_CHANNELS = 4
+"""The most on which the usual input scalings were tuned. More would saturate the units."""
+
+
+def shared_among(channels: int, scaling: float) -> float:
+    """The input scaling at which that many channels drive a unit as hard as a few at `scaling`."""
+    return scaling * min(1, FEW_CHANNELS / channels) ** 0.5
 
 
 def draw_links(units: int, density: float, random: np.random.Generator) -> sparse.csr_array:
