@@ -54,17 +54,14 @@ def test_a_bad_value_is_named_and_changes_nothing(model, bad):
     model, rows = clone(model).fit(SERIES), SERIES.copy()
     model.step(SERIES[0])
     before, rows[37, 1] = model.forecast(5), bad
-    for call in (
-        model.fit,
-        model.partial_fit,
-        model.predict,
-        model.update,
-        lambda rows: model.forecast(1, history=rows),
-    ):
+    for call in model.fit, model.partial_fit, model.predict, model.update:
         with pytest.raises(ValueError, match="row 37, column 1"):
             call(rows)
-    with pytest.raises(ValueError, match="row 0, column 1"):
-        model.step(rows[37])
+    if np.isinf(bad):  # these two step over NaN
+        with pytest.raises(ValueError, match="row 37, column 1"):
+            model.forecast(1, history=rows)
+        with pytest.raises(ValueError, match="row 0, column 1"):
+            model.step(rows[37])
     with pytest.raises(ValueError, match=r"y contains .* row 37, column 1"):
         model.fit(SERIES, rows)
     np.testing.assert_array_equal(model.forecast(5), before)

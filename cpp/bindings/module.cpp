@@ -9,6 +9,7 @@ void register_direct(py::module_ module);
 void register_engine(py::module_ module);
 void register_features(py::module_ module);
 void register_intervals(py::module_ module);
+void register_kalman(py::module_ module);
 void register_long(py::module_ module);
 void register_lrnn(py::module_ module);
 void register_measures(py::module_ module);
@@ -38,6 +39,7 @@ PYBIND11_MODULE(ECHOCAST_MODULE, module) {
   register_classify(module.def_submodule("classify"));
   register_intervals(module.def_submodule("intervals"));
   register_datasets(module.def_submodule("datasets"));
+  register_kalman(module.def_submodule("kalman"));
   register_long(module.def_submodule("long"));
   register_lrnn(module.def_submodule("lrnn"));
   register_measures(module.def_submodule("measures"));

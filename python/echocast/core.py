@@ -35,6 +35,8 @@ class Core:
     """Its name in a saved file."""
     version: ClassVar[int] = 1
     """That of its saved state."""
+    takes_missing: ClassVar[bool] = False
+    """Whether `restart` and `advance` step over NaN in rows that are marked `has_missing`."""
     tail: Sequences | None = None
     """The last training rows, on which `quantiles` measures errors."""
     calibration: intervals.Calibration | None = None

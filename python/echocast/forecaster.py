@@ -126,7 +126,8 @@ class Forecaster(BaseEstimator):
         ----------
         history
             Rows to follow in place of the training data. A (batch, rows, channels) array or a
-            list of 2-D arrays gives (batch, horizon, channels).
+            list of 2-D arrays gives (batch, horizon, channels). `ESN` and the other models on
+            its engine step over NaN in it.
         exog
             The regressors for the horizon's rows. With `history`, those for its rows come first,
             unless it is a long frame that holds its own.
@@ -157,7 +158,9 @@ class Forecaster(BaseEstimator):
             table.report.warn()
         else:
             self._single()
-            given = schema.read("history", history, exog, horizon, threads)
+            given = schema.read(
+                "history", history, exog, horizon, threads, missing=core.takes_missing
+            )
             core, future = core.restart(given, threads), given.future
 
         # A separate y belongs to the row that is fed, and the first row fed is an old one.
@@ -195,7 +198,8 @@ class Forecaster(BaseEstimator):
         else:
             (X, exog), fresh = schema.plain(X, exog, as_given=generative_steps is None), False
             data = schema.read_rows("X", X, threads)
-            past = schema.read_rows("history", schema.plain(history, None)[0], threads)
+            history = schema.plain(history, None)[0]
+            past = schema.read_rows("history", history, threads, position.core.takes_missing)
             if len(past) != len(data):
                 raise ValueError(f"X holds {len(data)} sequences, but history {len(past)}")
             past = schema.with_exog(past, exog, [n + steps for n in data.lengths], threads)
@@ -254,14 +258,17 @@ class Forecaster(BaseEstimator):
     def step(self, row: Any, exog: Any = None) -> Any:
         """`update` for one row; returns the prediction made from it.
 
-        `exog` holds two rows: the regressors of `row` and of the row to predict.
+        `exog` holds two rows: the regressors of `row` and of the row to predict. `ESN` and the
+        other models on its engine step over NaN in `row`.
         """
         if exog is None and (step := self._stepper) and (output := step(row)) is not None:
             self._appended += 1
             return output
         position = self._single()
         schema, row = self._schema, _one_row(row, self._schema.channels)
-        data = schema.read("row", row, exog, 1, 1, self._appended)
+        data = schema.read(
+            "row", row, exog, 1, 1, self._appended, missing=position.core.takes_missing
+        )
         if hasattr(position.core, "stepper") and not data.exog:
             if not self._stepper:
                 self._position, self._stepper = position.stepper(data, schema.flat)

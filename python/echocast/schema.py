@@ -85,13 +85,15 @@ class Schema:
         threads: int,
         ahead: int | None = None,
         as_given: bool = False,
+        missing: bool = False,
     ) -> Sequences:
         """Later rows, with regressors that run `extra` rows further.
 
-        Given `ahead`, the rows seen since `fit`, any dates must be the next ones.
+        Given `ahead`, the rows seen since `fit`, any dates must be the next ones. With `missing`,
+        the rows may hold NaN.
         """
         rows, exog = self.plain(rows, exog, ahead, paired=not extra, as_given=as_given, extra=extra)
-        data = self.with_exog(self.read_rows(name, rows, threads), exog, extra, threads)
+        data = self.with_exog(self.read_rows(name, rows, threads, missing), exog, extra, threads)
         return data if ahead is None else self._dated(data, ahead)
 
     def _dated(self, data: Sequences, ahead: int) -> Sequences:
@@ -100,8 +102,8 @@ class Schema:
             data.timeline = self.layout.timeline.moved(ahead + len(data.rows[0]))
         return data
 
-    def read_rows(self, name: str, rows: Any, threads: int) -> Sequences:
-        data = Sequences.read(name, rows, threads)
+    def read_rows(self, name: str, rows: Any, threads: int, missing: bool = False) -> Sequences:
+        data = Sequences.read(name, rows, threads, missing)
         check_channels(name, data.channels, self.channels, self.estimator, data.form == "flat")
         return data
 

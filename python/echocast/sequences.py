@@ -30,10 +30,12 @@ class Sequences:
     form: Literal["flat", "table", "list", "batch"] = "table"
     """How they were given: as a 1-D array, a 2-D one, a list of 2-D ones or a 3-D one."""
     known_summary: Array | None = field(default=None, repr=False)
+    has_missing: bool = False
+    """Whether the rows hold NaN. In the summary, it counts as 0."""
 
     @classmethod
-    def read(cls, name: str, data: Any, threads: int) -> "Sequences":
-        """Checks shapes and values without copying floats."""
+    def read(cls, name: str, data: Any, threads: int, missing: bool = False) -> "Sequences":
+        """Checks shapes and values without copying floats. With `missing`, NaN is allowed."""
         form: Any
         if not is_several(data):
             array = as_numbers(name, data)
@@ -55,7 +57,13 @@ class Sequences:
             raise ValueError(
                 f"{name} has 0 feature(s) (shape={shape}) while a minimum of 1 is required."
             )
-        return cls(rows, form=form, known_summary=summarise(name, rows, threads))
+        try:
+            return cls(rows, form=form, known_summary=summarise(name, rows, threads))
+        except ValueError:
+            if not missing:
+                raise
+        summary = summarise(name, [np.where(np.isnan(own), 0, own) for own in rows], threads)
+        return cls(rows, form=form, known_summary=summary, has_missing=True)
 
     def read_beside(self, name: str, data: Any, threads: int, extra: Any = 0) -> "Sequences":
         """Reads values that go row for row with these, and `extra` rows further."""

@@ -24,6 +24,7 @@ direct = _extension.direct
 engine = _extension.engine
 features = _extension.features
 intervals = _extension.intervals
+kalman = _extension.kalman
 long = _extension.long
 lrnn = _extension.lrnn
 measures = _extension.measures

@@ -6,6 +6,7 @@ from . import direct as direct
 from . import engine as engine
 from . import features as features
 from . import intervals as intervals
+from . import kalman as kalman
 from . import long as long
 from . import lrnn as lrnn
 from . import measures as measures

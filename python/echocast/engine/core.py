@@ -12,14 +12,14 @@ from .._progress import Progress
 from ..core import Core, Future, State
 from ..position import RECENT_ROWS
 from ..sequences import Sequences, last_rows
-from . import stability
+from . import missing, stability
 from .long_run import LongRun
 from .network import LONGEST_WASHOUT, Affine, Moments, Network, Parts, inputs_of
 from .readout import Readout, RidgeReadout, load_readout
 from .scaling import without_rounding
 from .training import feed, last_samples, preceded_by
 
-_FAR = 1e30  # standard deviations; products of larger inputs can overflow
+FAR = 1e30  # standard deviations; products of larger inputs can overflow
 
 
 @dataclass
@@ -41,6 +41,7 @@ class Engine(Core):
     """The statistics that forecasts should keep, if the data is deterministic."""
 
     kind = "engine"
+    takes_missing = True
     _handover = stability.NO_HANDOVER
     """The first that `generate` met from where the core stands, for `check` to report."""
 
@@ -112,6 +113,8 @@ class Engine(Core):
 
     def restart(self, history: Sequences, threads: int) -> Self:
         network = self.network
+        if history.has_missing:
+            history = missing.filled_history(self, history, threads)
         if (shortest := min(history.lengths)) < (need := network.warmup_length + 1):
             raise ValueError(f"history has {shortest} rows, but the delays need at least {need}")
         start = network.zero_states(len(history))
@@ -120,6 +123,8 @@ class Engine(Core):
 
     def advance(self, data: Sequences, threads: int) -> Self:
         self._check_near("a row", data.summary[:, : data.channels])
+        if data.has_missing:
+            data = missing.filled_rows(self, data, threads)
         states = self.network.kernel.advance(inputs_of(data), self.states_after(data.exog), threads)
         fed = self.rows_fed + len(data.rows[0])
         return self.changed(states=states, recent=self._recent_after(data), rows_fed=fed)
@@ -144,12 +149,15 @@ class Engine(Core):
             last = self._last_inputs(data.exog)
             states, is_expected = network.kernel.expects(*loop, last, self.states, data.rows)
             unsettled = 0 if is_expected else min(network.kernel.memory, LONGEST_WASHOUT)
-        fallbacks = self._measured().fallbacks(unsettled, network, threads) if unsettled else None
+        fallbacks = self.fallbacks(unsettled, threads) if unsettled else None
         with Progress("predict", rows, progress) as on_progress:
             inputs = inputs_of(data, with_last=True)
             return network.kernel.predict(weights, inputs, states, threads, on_progress, fallbacks)[
                 0
             ]
+
+    def fallbacks(self, rows: int, threads: int) -> Any:
+        return self._measured().fallbacks(rows, self.network, threads)
 
     def _measured(self) -> Readout:
         """The readout, told how much a row differs from the one before: its naive error."""
@@ -201,6 +209,10 @@ class Engine(Core):
         quantiles = super().quantiles(forecasts, future, probabilities, threads)
         return np.clip(quantiles, *self.network.bounds)
 
+    def filter_noise(self) -> dict[str, Array] | None:
+        """The standard deviations that a Kalman filter assumes, if there is one."""
+        return None
+
     def stepper(self, scalar: bool) -> Callable[[Any], Any]:
         """The kernel of `step`. It moves this core in place, and gives None for a bad row."""
         weights = self.weights("predict", 1)
@@ -251,10 +263,8 @@ class Engine(Core):
 
     def _check_near(self, name: str, summary: Array) -> None:
         centre, spread = self.network.input_scaling[:, : summary.shape[1]]
-        if not (np.abs(summary[2:] - centre) / _FAR < spread).all():
-            raise ValueError(
-                f"{name} lies over {_FAR:g} standard deviations from the training data"
-            )
+        if not (np.abs(summary[2:] - centre) / FAR < spread).all():
+            raise ValueError(f"{name} lies over {FAR:g} standard deviations from the training data")
 
 
 def check_lengths(lengths: list[int], need: int, washout: int) -> None:

@@ -93,7 +93,7 @@ def fence(engine: Any, runs: Array, future: Future, threads: int) -> Handover:
         else:
             weights = engine.weights("coarse", threads)
             limits = limits_of(np.hstack([extent, engine.extent[:, network.channels :]]))
-        fed = np.vstack([engine.recent[i][-1], runs[i, :kept, : network.channels]])
+        fed = np.vstack([engine.last_rows[i], runs[i, :kept, : network.channels]])
         parts = [[fed[:-1]], [future[i][:kept]]] if future else [[fed[:-1]]]
         state = network.kernel.advance(parts, engine.states[[i]], threads)
         job = state, fed[-1:], future and [future[i][kept:]], runs.shape[1] - kept, threads, limits

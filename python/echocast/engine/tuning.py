@@ -10,13 +10,15 @@ from ..features.baseline import NO_TREND
 from ..features.weights import FEW_CHANNELS
 from ..sequences import Sequences
 from . import stability
+from .challenger import Challenger, Memoryless
 from .core import Engine
+from .filtered import FilteredEngine
 from .holdout import HELD_OUT, ORIGINS, Final, Holdout, Playoff, Trial, growth_of
 from .long_run import WINDOW, LongRun
 from .network import Network
 from .smoothing import fit_baselines, level_moves, likeliest_period, seasons_of
 
-Train = Callable[[Network], Engine]
+Train = Callable[[Network, Sequences], Engine]
 
 _TRIAL_STEPS = 1000  # most loops that slide at all do so within these
 _SKILFUL = 0.5  # of the naive error; no baseline would improve on a network that gets below it
@@ -38,14 +40,20 @@ _SHOWN = ("spectral_radius", "leaking_rate", "input_scaling", "bias_scaling")
 def tune(
     networks: list[Network],
     spares: Callable[[], list[Network]],
+    memoryless: Memoryless,
     choose_noise: bool,
     train: Train,
     data: Sequences,
     threads: int,
 ) -> Engine:
-    """The best network, trained on all rows. `spares` gives more to try on noisy chaos."""
+    """The best network, trained on all rows. On noisy chaos, `spares` gives more to try, and
+    `memoryless` one to try with a Kalman filter."""
     holdout = Holdout(data)
-    rounds = _first_rounds(networks, holdout, threads)
+    opening = ranked(holdout.trials(networks[0], threads))
+    challenger = Challenger.of(memoryless, opening[0], holdout, threads)
+    if challenger and (won := challenger.beats(opening[0], threads, early=True)):
+        return _with_filter(challenger, won, train, data, threads)
+    rounds = _first_rounds(opening, networks[1:], holdout, threads)
     trials = ranked([trial for own in rounds for trial in own])
     judge, first = holdout, networks[0]
     if trials[0].error >= _GOOD_ENOUGH and not first.has_targets:
@@ -60,7 +68,20 @@ def tune(
         if first.standardize and first.clip == np.inf:
             suggested = data.timeline.seasons if data.timeline else []
             trials = _on_baseline(trials[0], first.noise, suggested, judge, threads) or trials
-    return _steadiest(trials, train, holdout, threads).changed(trials=[*map(_describe, trials)])
+    if challenger and (won := challenger.beats(trials[0], threads, early=False)):
+        return _with_filter(challenger, won, train, data, threads)
+    engine = _steadiest(trials, lambda network: train(network, data), holdout, threads)
+    return engine.changed(trials=[*map(_describe, trials)])
+
+
+def _with_filter(
+    challenger: Challenger, trials: list[Trial], train: Train, data: Sequences, threads: int
+) -> Engine:
+    kalman = challenger.kalman.extended(challenger.holdout.sample, threads)
+    smoothed = kalman.smoothed(data, threads)
+    engine = _steadiest(trials[:1], lambda own: train(own, smoothed), challenger.holdout, threads)
+    engine = engine.changed(trials=[*map(_describe, trials)])
+    return FilteredEngine.around(engine, kalman, data, threads)
 
 
 def ranked(trials: list[Trial], power: float = _RIDGE_POWER) -> list[Trial]:
@@ -78,12 +99,14 @@ def _is_noisy_chaos(trial: Trial, holdout: Holdout) -> bool:
     return not holdout.is_clean and _is_deterministic(trial, holdout)
 
 
-def _first_rounds(networks: list[Network], holdout: Holdout, threads: int) -> list[list[Trial]]:
-    rounds = []
+def _first_rounds(
+    opening: list[Trial], networks: list[Network], holdout: Holdout, threads: int
+) -> list[list[Trial]]:
+    rounds = [opening]
     for network in networks:
-        rounds.append(holdout.trials(network, threads))
         if min(trial.error for trial in rounds[-1]) < _GOOD_ENOUGH:
             break
+        rounds.append(holdout.trials(network, threads))
     return rounds
 
 
@@ -139,7 +162,9 @@ def _on_baseline(
     return [] if final.again(best, threads).error < share * trials[0].error else trials
 
 
-def _steadiest(trials: list[Trial], train: Train, holdout: Holdout, threads: int) -> Engine:
+def _steadiest(
+    trials: list[Trial], train: Callable[[Network], Engine], holdout: Holdout, threads: int
+) -> Engine:
     """Fits the best trials on all rows, and takes the first whose long runs are all sound.
 
     A sound run stays inside the fence and keeps the statistics of deterministic data. If no trial

@@ -11,6 +11,7 @@ from .._checks import Array, check_int, check_real, is_auto
 from .._runtime import thread_count
 from ..engine.core import Engine, check_lengths
 from ..engine.holdout import HELD_OUT
+from ..engine.kalman import is_plain_map
 from ..engine.network import LONGEST_WASHOUT, Network
 from ..engine.readout import Readout
 from ..engine.scaling import bounds_of, scalings_of, without_rounding
@@ -52,6 +53,12 @@ class EngineModel(Forecaster):
         return baseline.describe() if (baseline := self._engine.network.baseline) else None
 
     @property
+    def filter_(self) -> dict[str, Array] | None:
+        """None or, if tuning chose a Kalman filter, the standard deviations that it assumes for
+        each channel: `observation_noise`, and `process_noise` for each row."""
+        return self._engine.filter_noise()
+
+    @property
     def coef_(self) -> Array:
         """The readout's weights, (outputs, features), from scaled inputs to scaled outputs."""
         engine = self._engine
@@ -79,6 +86,10 @@ class EngineModel(Forecaster):
         """More of them, which are worth their time only on noisy chaos."""
         return []
 
+    def _memoryless_designs(self, data: Sequences, input_scaling: float) -> list[list[Transformer]]:
+        """Those to try with a Kalman filter, unless the user's settings give them memory."""
+        return []
+
     def _options(self) -> dict[str, Any]:
         """The fields of `Network` that this model sets."""
         return {}
@@ -89,16 +100,21 @@ class EngineModel(Forecaster):
         data = without_rounding(data)
         networks = self._networks(self._designs(data), data, whole or tuned, tuned)
 
-        def train(network: Network) -> Engine:
-            return Engine.fit(network, data, threads, forgetting or 1, self.progress)
+        def train(network: Network, rows: Sequences) -> Engine:
+            return Engine.fit(network, rows, threads, forgetting or 1, self.progress)
 
         def spares() -> list[Network]:
             return self._networks(self._spare_designs(data), data, True, True)
 
+        def memoryless(input_scaling: float) -> Network | None:
+            designs = self._memoryless_designs(data, input_scaling)
+            found = filter(is_plain_map, self._networks(designs, data, True, True))
+            return next((replace(network, increments=True) for network in found), None)
+
         if tuned:
-            engine = tune(networks, spares, is_auto(self.noise), train, data, threads)
+            engine = tune(networks, spares, memoryless, is_auto(self.noise), train, data, threads)
         else:
-            engine = train(networks[0])
+            engine = train(networks[0], data)
         if whole:
             engine.weights("predict", threads)
         return engine

@@ -42,6 +42,9 @@ class ESN(EngineModel):
         The weights of the first layer. They act on standardised inputs.
     blocks_, tuning_, ridge_alpha_, noise_, washout_, fenced_, solver_, baseline_
         As for `FeatureModel`.
+    filter_
+        On noisy rows that show the whole state, tuning may choose units without memory and a Kalman
+        filter. This then holds its `observation_noise` and `process_noise`; otherwise it is None.
 
     Examples
     --------
@@ -92,6 +95,9 @@ class ESN(EngineModel):
         is_bounded = self.activation in ("tanh", "sigmoid")
         is_free = is_auto(self.spectral_radius) and self.W is None
         return self._designs_of([regimes.LIVELY], data) if is_bounded and is_free else []
+
+    def _memoryless_designs(self, data: Sequences, input_scaling: float) -> list[list[Transformer]]:
+        return self._designs_of([regimes.Regime(0.0, 1.0, input_scaling)], data)
 
     def _designs_of(
         self, offered: list[regimes.Regime], data: Sequences
