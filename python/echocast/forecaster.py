@@ -20,7 +20,7 @@ from .intervals import bound_probabilities
 from .panel import Failures, Panel
 from .position import Position
 from .saving import archive
-from .schema import Schema, read_examples
+from .schema import Schema, read_examples, with_holes
 from .sequences import Sequences
 
 _NEEDS = {
@@ -151,11 +151,15 @@ class Forecaster(BaseEstimator):
             layout, ahead = schema.layout, self._appended
             future = schema.read_future(exog, horizon, layout, ahead)
         elif schema.targets is None and (is_frame(history) or schema.is_panel or self._fills_gaps):
-            table, future = schema.read_history(history, exog, horizon, self._fills_gaps)
+            fill = self._fills_gaps or core.takes_missing
+            table, future = schema.read_history(history, exog, horizon, fill)
             layout = table.layout
             core = core.select(layout.numbers_in(schema.layout)) if schema.is_panel else core
-            core = core.restart(table.sequences, threads)
-            table.report.warn()
+            rows, report = (
+                with_holes(table) if core.takes_missing else (table.sequences, table.report)
+            )
+            core = core.restart(rows, threads)
+            report.warn()
         else:
             self._single()
             given = schema.read(

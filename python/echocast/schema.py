@@ -1,6 +1,6 @@
 """What kind of data a model was fitted on. Later data is matched to it, and results follow it."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -220,6 +220,17 @@ class Schema:
 
 
 _NO_ROWS = Sequences([np.empty((0, 1))])
+
+
+def with_holes(table: Table) -> tuple[Sequences, frames.DataReport]:
+    """A filled table's series with NaN where they were filled, and what is left to report."""
+    data, report = table.sequences, table.report
+    if table.observed is None:
+        return data, report
+    data = replace(
+        data, rows=table.split(table.given), known_summary=data.summary, has_missing=True
+    )
+    return data, report if data.exog else replace(report, gaps={}, missing={})
 
 
 def check_time_order(rows: Any) -> None:

@@ -31,7 +31,7 @@ class Sequences:
     """How they were given: as a 1-D array, a 2-D one, a list of 2-D ones or a 3-D one."""
     known_summary: Array | None = field(default=None, repr=False)
     has_missing: bool = False
-    """Whether the rows hold NaN. In the summary, it counts as 0."""
+    """Whether the rows hold NaN. The summary then has other values in its place."""
 
     @classmethod
     def read(cls, name: str, data: Any, threads: int, missing: bool = False) -> "Sequences":

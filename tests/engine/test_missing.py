@@ -71,6 +71,15 @@ def test_a_row_of_a_frame_may_have_holes():
     np.testing.assert_allclose(model.step(frame.iloc[2000] * [1, np.nan, 1]), LATER[1], atol=0.1)
 
 
+def test_a_dated_history_may_have_holes_and_absent_dates(fitted):
+    rows = LATER[:300].copy()
+    rows[280:284] = rows[290, 1] = rows[-1] = np.nan
+    frame = pd.DataFrame(rows, pd.date_range("2024", periods=300, freq="h"), list("xyz"))
+    forecast = fitted.forecast(5, history=frame.drop(frame.index[280:283]))
+    np.testing.assert_array_equal(forecast[list("xyz")], fitted.forecast(5, history=rows))
+    assert forecast.index[0] == frame.index[-1] + pd.Timedelta(hours=1)
+
+
 def test_a_history_needs_a_value(fitted):
     with pytest.raises(ValueError, match="history has no values"):
         fitted.forecast(1, history=np.full((50, 3), np.nan))
