@@ -8,7 +8,7 @@ import numpy as np
 
 from .._checks import Array
 from .holdout import Holdout, Playoff, Trial
-from .kalman import Kalman
+from .kalman import SETTLING, Kalman
 from .network import Network
 
 Memoryless = Callable[[float], Network | None]
@@ -22,7 +22,6 @@ _ROUGH = 0.3  # standard deviations; a map whose steps are longer may well bend 
 _RIDGES = {0.12: 1e-11, 0.4: 1e-10, 1.2: 1e-9}
 """For each input scaling, the ridge for each row. Weak inputs learn a gently curved map best, and
 strong ones are needed for one that bends sharply."""
-_HISTORY = 256  # rows before each origin
 _EXACT = 1e-3  # a share of process noise at which the map leaves other models little to find
 _CLEAR = 0.8  # of the first reservoir's error; a filter seldom gets below that by luck
 
@@ -35,7 +34,7 @@ class FilteredPlayoff(Playoff):
         self.kalman = kalman
 
     def starts(self, network: Network, threads: int) -> tuple[Array, Array]:
-        pasts, kalman = self._around(-_HISTORY, 0).rows, self.kalman
+        pasts, kalman = self._around(-SETTLING, 0).rows, self.kalman
         lasts = [kalman.kernel.filter(own, *kalman.unknown(1))[0][-1] for own in pasts]
         return network.zero_states(len(pasts)), np.array(lasts)
 

@@ -14,11 +14,10 @@ from ..panel import by_number
 from ..position import RECENT_ROWS
 from ..sequences import Sequences, summarise
 from .core import FAR, Engine
-from .kalman import CONTEXT, Kalman
+from .kalman import CONTEXT, SETTLING, Kalman
 from .missing import from_first_value
 
 _LOST = 2.0  # the variance of the gap between two unrelated states, in that of the data
-_HISTORY = 256  # rows before each origin at which errors are measured
 _POOLS = 12  # of steps, each longer than the one before by the same factor
 _REVIEW = 256  # rows of `partial_fit` after which the process noise is chosen again
 
@@ -124,8 +123,8 @@ class FilteredEngine(Engine):
         if not measured or measured[0] != steps:
             known.core = core = known.core or self.refit(tail.cut(None, split), threads)
             origins = intervals.spread_origins(split, rows)
-            errors = intervals.rolling_errors(core, tail, origins, steps, _HISTORY, threads)
-            pasts = Sequences([tail.rows[0][max(0, at - _HISTORY) : at] for at in origins])
+            errors = intervals.rolling_errors(core, tail, origins, steps, SETTLING, threads)
+            pasts = Sequences([tail.rows[0][max(0, at - SETTLING) : at] for at in origins])
             spreads = core.restart(pasts, threads)._spreads(steps, threads)
             known.measured = measured = steps, errors / spreads
         sizes = _quantiles_by_step(measured[1], probabilities, horizon, rows - split)

@@ -20,6 +20,8 @@ from .stability import limits_of
 
 CONTEXT = 1000
 """The rows after which a filter has forgotten where it started."""
+SETTLING = 256
+"""Enough rows before a held-out origin for the filter to be about as sure as it gets."""
 _UNITS = 100  # in the turns; more cost time and learn no better
 _SHARES = (1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1.0)  # of process noise, to choose from
 _FIRST_SHARES = np.geomspace(0.1, 3e-4, 9)  # in each turn, as trust in the map grows
