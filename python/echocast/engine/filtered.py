@@ -64,10 +64,8 @@ class FilteredEngine(Engine):
         else:
             (lead,), moved = self.recent, self.advance(data, threads)
             (rows,) = kalman.smoothed(Sequences([np.vstack([lead, *data.rows])]), threads).rows
-            smoothed, before = (
-                Sequences([rows[len(lead) :]]),
-                self.changed(recent=[rows[: len(lead)]]),
-            )
+            before = self.changed(recent=[rows[: len(lead)]])
+            smoothed = Sequences([rows[len(lead) :]])
         learned = Engine.learn(before, smoothed, forgetting, threads, progress)
         return learned.changed(
             kalman=_under(learned, kalman, threads),
@@ -78,9 +76,8 @@ class FilteredEngine(Engine):
 
     def refit(self, data: Sequences, threads: int) -> Self:
         """It has only the units that the turns use."""
-        network = self.network.with_settings(
-            washout=min(self.network.washout, min(data.lengths) // 2)
-        )
+        washout = min(self.network.washout, min(data.lengths) // 2)
+        network = self.network.with_settings(washout=washout)
         kalman, _ = Kalman.learn(network, data, self.kalman.ridge, threads)
         kalman = replace(kalman, share=self.kalman.share).extended(data, threads)
         network = kalman.network.with_settings(ridge=kalman.ridge * sum(data.lengths))
