@@ -41,18 +41,15 @@ void register_features(py::module_ module) {
   Shared<Block>(module, "Block", py::module_local())
       .def_readonly("size", &Block::size)
       .def_readonly("state_size", &Block::state_size);
-  py::enum_<Activation>(module, "Activation", py::module_local())
-      .value("tanh", Activation::tanh)
-      .value("identity", Activation::identity)
-      .value("relu", Activation::relu)
-      .value("sigmoid", Activation::sigmoid);
+  // In the order of the enum. A py::enum_ would take seconds to compile.
+  module.attr("activations") = py::make_tuple("tanh", "identity", "relu", "sigmoid");
   Shared<Reservoir, Block>(module, "Reservoir", py::module_local())
       .def(py::init([](const Indices& offsets, const Indices& columns, const Array<>& values,
                        const Array<>& input_weights, const Array<>& bias, double leak,
-                       Activation activation) {
+                       int activation) {
         return std::make_shared<Reservoir>(links_of(offsets, columns, values),
                                            matrix_of(input_weights), vector_of(bias), leak,
-                                           activation);
+                                           Activation(activation));
       }));
   Shared<Monomials, Block>(module, "Monomials", py::module_local())
       .def(py::init<Index, Index, Index, Index, Index, bool, bool>())

@@ -1,17 +1,13 @@
-from typing import ClassVar
-
 from numpy.typing import ArrayLike
 
 from .._checks import Array
 
 never_forgets: int
+activations: tuple[str, ...]
 
 class Block:
     size: int
     state_size: int
-
-class Activation:
-    __members__: ClassVar[dict[str, Activation]]
 
 class Reservoir(Block):
     def __init__(
@@ -22,7 +18,7 @@ class Reservoir(Block):
         input_weights: Array,
         bias: Array,
         leak: float,
-        activation: Activation,
+        activation: int,
         /,
     ) -> None: ...
 

@@ -9,7 +9,7 @@ from .._checks import Array
 from .._kernels import features
 from .block import Block
 
-ACTIVATIONS = features.Activation.__members__
+ACTIVATIONS = {name: number for number, name in enumerate(features.activations)}
 
 
 @dataclass
