@@ -14,8 +14,8 @@ Eigen::Map<const spatial::Places> places_of(const Array<std::int64_t>& table) {
 Array<> run_patches(std::vector<std::shared_ptr<Block>> blocks, const Array<>& centre,
                     const Array<>& spread, const Array<>& weights, const Array<>& intercept,
                     const Array<std::int64_t>& reads, const Array<std::int64_t>& writes,
-                    const Array<>& constants, Index lags, Index warm_up, Array<> rows, bool closed,
-                    int threads) {
+                    const Array<>& signs, const Array<>& constants, Index lags, Index warm_up,
+                    Array<> rows, bool closed, int threads) {
   require(rows.ndim() == 3 && lags > 0 && warm_up >= 0 && lags <= rows.shape(1) - warm_up,
           "the rows do not cover the model's memory");
   const Index count = rows.shape(0), columns = rows.shape(2), known = lags + warm_up;
@@ -29,7 +29,8 @@ Array<> run_patches(std::vector<std::shared_ptr<Block>> blocks, const Array<>& c
                         unbounded, outputs);
   const spatial::Field field(
       features, scaling, readout,
-      {columns, lags, places_of(reads), places_of(writes), matrix_of(constants)}, warm_up > 0);
+      {columns, lags, places_of(reads), places_of(writes), matrix_of(signs), matrix_of(constants)},
+      warm_up > 0);
   Array<> result = closed ? rows : Array<>({count, steps, columns});
   double* out = result.mutable_data() + (closed ? known * columns : 0);
   const Index stride = rows.shape(1) * columns, out_stride = result.shape(1) * columns;

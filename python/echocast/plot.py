@@ -1,4 +1,4 @@
-"""Pictures of forecasts, backtests and attractors. They need the extra `plot`.
+"""Pictures of forecasts, backtests, attractors and fields. They need the extra `plot`.
 
 Each function draws on `ax`, or else on a new pyplot figure, and returns the figure.
 """
@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from . import frames
-from ._checks import Array, as_series, check_int
+from ._checks import Array, as_series, check_int, check_real
 from .frames.columns import read_table
 from .frames.layout import FORECAST, TARGET
 from .measures import embedding_delay
@@ -142,6 +142,57 @@ def attractor(series: Any, forecast: Any = None, *, lag: int | None = None, ax: 
     if forecast is not None:
         ax.legend(frameon=False)
     return ax.figure
+
+
+def space_time(
+    field: Any, forecast: Any = None, *, dt: float = 1, sites: Any = None, ax: Any = None
+) -> Any:
+    """A field as a picture, with time across and the sites upwards.
+
+    Parameters
+    ----------
+    field
+        (rows, sites), as an array or a wide frame.
+    forecast
+        A forecast of the same rows. It and its error get a pane each, on the field's colour scale.
+    dt
+        The time between rows. Times the largest Lyapunov exponent, it gives Lyapunov times.
+    sites
+        The columns to draw, such as `slice(64)` for the first line of a grid. None is all.
+    ax
+        An axes for each pane.
+
+    Examples
+    --------
+    >>> import echocast as ec
+    >>> figure = space_time(ec.datasets.lorenz96(200), dt=0.05)
+    """
+    dt, true = check_real("dt", dt, above=True), frames.read(field, name="field").values
+    images = {"field": true}
+    if forecast is not None:
+        predicted = frames.read(forecast, name="forecast").values
+        if predicted.shape != true.shape:
+            raise ValueError(
+                f"the forecast has shape {predicted.shape}, but the field {true.shape}"
+            )
+        images |= {"forecast": predicted, "error": predicted - true}
+    columns = (
+        slice(None) if sites is None else sites if isinstance(sites, slice) else np.ravel(sites)
+    )
+    low, high = true[:, columns].min(), true[:, columns].max()
+    figure, axes = _panes(ax, len(images))
+    for (name, values), pane in zip(images.items(), axes, strict=True):
+        shown, shift = values[:, columns].T, (low + high) / 2 if name == "error" else 0
+        scale = {"vmin": low - shift, "vmax": high - shift, "cmap": "RdBu_r"}
+        extent = 0, dt * len(values), -0.5, len(shown) - 0.5
+        figure.colorbar(
+            pane.imshow(shown, origin="lower", aspect="auto", extent=extent, **scale), pad=0.01
+        )
+        pane.set_title(name if forecast is not None else "", loc="left")
+        pane.set_ylabel("site")
+        pane.grid(False)
+    axes[-1].set_xlabel("row" if dt == 1 else "time")
+    return figure
 
 
 def _lag(series: Array) -> int:

@@ -5,10 +5,11 @@ import pytest
 
 import echocast as ec
 from echocast import _kernels
+from echocast.spatial.network import samples
 from echocast.spatial.patches import Grid, Patches
 
 RANDOM = np.random.default_rng(0)
-EXACT = {"lags": 1, "noise": 0, "max_samples": None}
+EXACT = {"lags": 1, "boundary": "even", "noise": 0, "max_samples": None}
 
 
 def reference_inputs(rows, starts, patch, halo):
@@ -86,7 +87,7 @@ def test_every_column_is_written_once_by_a_patch_that_reads_it(seed):
         random.integers(1, 3, len(shape)),
     )
     patches = Patches(grid, *map(tuple, sizes), 2)
-    reads, writes, constants = patches.tables
+    reads, writes, _, constants = patches.tables
     assert sorted(writes[writes >= 0]) == list(range(grid.columns))
     assert (reads[:, : patches.outputs] == writes)[writes >= 0].all()
     assert reads.shape[1] + constants.shape[1] == patches.inputs == len(patches.distances())
@@ -96,6 +97,31 @@ def test_every_column_is_written_once_by_a_patch_that_reads_it(seed):
 def test_the_kernel_refuses_places_outside_the_field(read, write):
     block = ec.Polynomial(1)._build(1).kernel
     model = [block], np.zeros(1), np.ones(1), np.ones((1, 1)), np.zeros(1)
-    tables = np.array([[read]]), np.array([[write]]), np.empty((1, 0))
+    tables = np.array([[read]]), np.array([[write]]), np.empty((1, 0)), np.empty((1, 0))
     with pytest.raises(ValueError, match="within the field"):
         _kernels.spatial.run(*model, *tables, 1, 0, np.zeros((1, 3, 4)), True, 1)
+
+
+@pytest.mark.parametrize(
+    ("boundary", "left", "right"),
+    [
+        ("even", [2, 1], [4, 3]),
+        ("even about the last site", [3, 2], [3, 2]),
+        ("odd", [-2, -1], [-4, -3]),
+        ("odd about the last site", [-3, -2], [-3, -2]),
+        ("odd about the next site", [-1, 0], [0, -4]),
+    ],
+)
+def test_the_halo_reads_a_mirror_image_beyond_an_edge(boundary, left, right):
+    patches = Patches(Grid((4,), (False,), 1), (4,), (2,), (1,), 1, boundary)
+    inputs, _ = samples(patches, np.array([[1.0, 2, 3, 4]] * 2), np.array(0), np.array(0))
+    assert inputs.tolist() == [1, 2, 3, 4, *left, *right, 0.25, 0.25]
+
+
+def test_a_string_with_fixed_ends_is_recognised():
+    time, waves = np.arange(160)[:, None], np.arange(1, 24) * np.pi / 24
+    turns = np.arccos(1 - 0.5 * (1 - np.cos(waves)))  # of the leapfrog scheme
+    string = np.cos(time * turns + RANDOM.uniform(0, 6, 23)) @ np.sin(np.outer(waves, range(1, 24)))
+    model = ec.SpatialModel(blocks=[ec.Polynomial(1)], periodic=False).fit(string[:100])
+    assert model.boundary_ == "odd about the next site"
+    np.testing.assert_allclose(model.forecast(60), string[100:], atol=1e-4)

@@ -145,6 +145,7 @@ def test_a_constant_stays_constant(shape):
         ({"halo": 1.5}, 99, "halo must be an integer"),
         ({"shape": (4, 4)}, 99, "no multiple"),
         ({"periodic": "no"}, 99, "periodic must be"),
+        ({"boundary": "wall"}, 99, "boundary must be one of"),
         ({"blocks": []}, 99, "blocks must be"),
         ({"blocks": [ec.Polynomial(20)], "halo": 6}, 99, "features would need"),
         ({"noise": -1}, 99, "noise must be"),

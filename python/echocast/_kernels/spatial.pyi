@@ -10,6 +10,7 @@ def run(
     intercept: Array,
     reads: Any,
     writes: Any,
+    signs: Array,
     constants: Array,
     lags: int,
     warm_up: int,

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import check_int, check_real, is_auto, seed_of
+from .._checks import check_choice, check_int, check_real, is_auto, seed_of
 from ..forecaster import Forecaster
 from ..sequences import Sequences
 from ..spatial.core import Field
 from ..spatial.network import Blocks
-from ..spatial.patches import Grid, Patches, Sizes
+from ..spatial.patches import BOUNDARIES, Grid, Patches, Sizes
 from ..spatial.tuning import Arguments, fit
 from .engine_model import _check_features, _transformers
 from .transformers import Transformer
@@ -43,6 +43,10 @@ class SpatialModel(Forecaster):
     shape
         That of the grid, such as `(64, 64)`, whose sites a row holds in C order. None is a line.
         A row with a multiple of that many columns holds several fields, one after another.
+    boundary
+        The mirror image of the field that a halo reads beyond an edge. For a wall without flux it
+        is "even" (the wall lies half a site beyond the last) or "even about the last site". For a
+        wall at 0 it is "odd", "odd about the last site" or "odd about the next site".
     lags
         The rows that a patch reads: the latest and those before it.
     ridge_alpha
@@ -61,7 +65,7 @@ class SpatialModel(Forecaster):
 
     Attributes
     ----------
-    patch_, halo_, lags_, blocks_, ridge_alpha_, noise_
+    patch_, halo_, boundary_, lags_, blocks_, ridge_alpha_, noise_
         What is in use.
     coef_, intercept_
         The readout, from a patch's features to the scaled change of its sites.
@@ -83,6 +87,7 @@ class SpatialModel(Forecaster):
     periodic: Any = True
     shape: Any = None
     _: KW_ONLY
+    boundary: str = "auto"
     lags: int | str = "auto"
     ridge_alpha: float | str = "auto"
     noise: float | str = "auto"
@@ -95,6 +100,7 @@ class SpatialModel(Forecaster):
 
     patch_ = property(lambda self: self._field.shared.patches.patch)
     halo_ = property(lambda self: self._field.shared.patches.halo)
+    boundary_ = property(lambda self: self._field.shared.patches.boundary)
     lags_ = property(lambda self: self._field.shared.patches.lags)
     blocks_ = property(lambda self: _transformers(self._field.shared.network))
     ridge_alpha_ = property(lambda self: self._field.shared.network.ridge)
@@ -119,6 +125,7 @@ class SpatialModel(Forecaster):
             _sizes("patch", self.patch, grid, 1),
             _sizes("halo", self.halo, grid, 0),
             None if is_auto(self.lags) else check_int("lags", self.lags, 1, _MAX_LAGS),
+            self._boundary(grid),
             None if is_auto(self.blocks) else self._build,
             None if is_auto(self.ridge_alpha) else check_real("ridge_alpha", self.ridge_alpha),
             None if is_auto(self.noise) else check_real("noise", self.noise, 0, 10),
@@ -139,6 +146,11 @@ class SpatialModel(Forecaster):
         if not all(isinstance(each, bool) for each in periodic):
             raise ValueError(f"periodic must be True or False, got {self.periodic!r}")
         return Grid(shape, periodic, columns // math.prod(shape))
+
+    def _boundary(self, grid: Grid) -> str | None:
+        if is_auto(check_choice("boundary", self.boundary, ["auto", *BOUNDARIES])):
+            return "even" if all(grid.periodic) else None  # without edges any will do
+        return self.boundary
 
     def _build(self, patches: Patches) -> Blocks:
         blocks = list(self.blocks) if isinstance(self.blocks, list | tuple) else []

@@ -99,9 +99,9 @@ def _corner(patches: Patches) -> tuple[Tables, Any]:
     """
     side = math.floor(JUDGED_PATCHES ** (1 / len(patches.counts)))
     numbers = np.arange(patches.count).reshape(patches.counts)[(slice(side),) * len(patches.counts)]
-    reads, writes, constants = patches.tables_of(numbers.ravel())
+    reads, writes, signs, constants = patches.tables_of(numbers.ravel())
     lags, places = np.divmod(reads, patches.grid.columns)
     columns = np.unique(places)
     reads = lags * len(columns) + np.searchsorted(columns, places)
     writes = np.where(writes < 0, -1, np.searchsorted(columns, writes))
-    return Tables(reads, writes, constants), columns
+    return Tables(reads, writes, signs, constants), columns

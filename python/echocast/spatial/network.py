@@ -132,10 +132,10 @@ class SharedNetwork:
 
 def samples(patches: Patches, rows: Array, times: Any, numbers: Any) -> tuple[Array, Array]:
     """The inputs of these patches at these times, which broadcast, and their sites' next values."""
-    reads, _, constants = patches.tables
+    reads, _, signs, constants = patches.tables
     places = reads[numbers] + times[..., None] * patches.grid.columns
     values = rows.ravel() if rows.flags.c_contiguous else rows.flat  # neither copies the field
-    inputs = values[places]
+    inputs = values[places] * signs[numbers] if signs.size else values[places]
     if constants.size:
         fixed = np.broadcast_to(constants[numbers], (*inputs.shape[:-1], constants.shape[1]))
         inputs = np.concatenate([inputs, fixed], axis=-1)

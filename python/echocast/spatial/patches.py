@@ -7,10 +7,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._checks import Array, check_int, check_size
+from .._checks import Array, check_choice, check_int, check_size
 
 Sizes = tuple[int, ...]
 """A number for each axis of the grid."""
+
+BOUNDARIES = {
+    "even": (1, 1),
+    "even about the last site": (0, 1),
+    "odd": (1, -1),
+    "odd about the last site": (0, -1),
+    "odd about the next site": (2, -1),
+}
+"""The mirror images by which a field may go on beyond an edge: how many half sites the mirror
+lies beyond the last site, and the image's sign. Even ones are exact for a wall without flux, and
+odd ones for a wall at 0."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +60,7 @@ class Tables(NamedTuple):
 
     reads: Any
     writes: Any
+    signs: Array
     constants: Array
 
 
@@ -57,7 +69,7 @@ class Patches:
     """A patch's inputs are its own sites, its halo, both again for earlier rows, and constants.
 
     Where the patches do not divide an axis, the last one overlaps the one before. Beyond an edge
-    the halo reads the field's mirror image, and a constant tells how much of it lies there.
+    the halo reads a mirror image of the field, and a constant tells how much of it lies there.
     """
 
     grid: Grid
@@ -66,6 +78,7 @@ class Patches:
     stride: Sizes
     """The halo reads one site in this many, which is enough where the field is smooth."""
     lags: int
+    boundary: str = "even"
 
     def __post_init__(self) -> None:
         axes = zip(self.grid.shape, self.patch, self.halo, self.stride, strict=True)
@@ -74,6 +87,7 @@ class Patches:
             check_int("halo", halo, 0, sites)
             check_int("stride", stride)
         check_int("lags", self.lags)
+        check_choice("boundary", self.boundary, BOUNDARIES)
 
     @property
     def counts(self) -> Sizes:
@@ -100,18 +114,20 @@ class Patches:
         """Those of some patches, which are numbered in C order."""
         check_size("the inputs of the patches", len(numbers) * self.inputs)
         grid, patch, (offsets, fields) = self.grid, self.patch, self._window()
-        columns, is_written, beyond = fields, np.True_, []
+        columns, is_written, signs, beyond = fields, np.True_, np.ones(1), []
         for axis, index in enumerate(np.unravel_index(numbers, self.counts)):
             size, start = grid.shape[axis], index[:, None] * patch[axis]
             places = np.minimum(start, size - patch[axis]) + offsets[:, axis]
             is_written = is_written & (places >= start)
             if not grid.periodic[axis]:
                 beyond += [(places < 0).mean(axis=1), (places >= size).mean(axis=1)]
-                places = np.minimum(places % (2 * size), (-1 - places) % (2 * size))
+                places, own = _mirrored(places, size, *BOUNDARIES[self.boundary])
+                signs = signs * own
             columns = columns * size + places % size
         return Tables(
             np.hstack([columns - lag * grid.columns for lag in range(self.lags)]),
             np.where(is_written, columns, -1)[:, : self.outputs].copy(),
+            np.tile(signs, self.lags) if (signs < 1).any() else np.empty((len(numbers), 0)),
             np.reshape(beyond, (len(beyond), len(numbers))).T.copy(),
         )
 
@@ -125,6 +141,11 @@ class Patches:
         patch = np.array(self.patch)
         shares = (self._window()[0] - (patch - 1) / 2) / (patch / 2 + self.halo)
         return self._for_inputs(np.linalg.norm(shares, axis=1), 0)
+
+    def ages(self) -> Array:
+        """How many rows ago each input was seen; -1 for the constants."""
+        ages = np.arange(self.lags).repeat(len(self._window()[1]))
+        return np.pad(ages, (0, self.inputs - len(ages)), constant_values=-1)
 
     def _for_inputs(self, of_window: Array, of_constants: float) -> Array:
         values = np.tile(of_window, self.lags)
@@ -144,3 +165,14 @@ class Patches:
         offsets = np.column_stack([axis.ravel() for axis in axes])
         order = np.argsort(((offsets < 0) | (offsets >= self.patch)).any(axis=1), kind="stable")
         return offsets[order], fields.ravel()[order]
+
+
+def _mirrored(places: Any, size: int, gap: int, sign: int) -> tuple[Any, Any]:
+    """The sites whose images lie at `places`, and the images' signs. An odd one is 0 at the mirror."""
+    period = max(2 * (size - 1 + gap), 1)
+    places = places % period
+    is_image, images = places >= size, period - gap - places
+    is_mirror = is_image & ((images < 0) | (images >= size))
+    return np.where(is_image, images, places).clip(0, size - 1), np.where(
+        is_image, sign, 1
+    ) * ~is_mirror

@@ -23,7 +23,7 @@ from ..sequences import Sequences
 from .core import Field
 from .holdout import JUDGED_PATCHES, MIN_ROWS, Holdout
 from .network import Blocks, SharedNetwork, samples
-from .patches import Grid, Patches, Sizes
+from .patches import BOUNDARIES, Grid, Patches, Sizes
 
 _HALO_LENGTHS = 4  # correlation lengths in the first halo of a line; a grid must do with fewer
 _SITES_A_LENGTH = 4  # a halo that reads more in each correlation length learns nothing new
@@ -32,13 +32,16 @@ _RIDGES = (GRAM_ROUNDING, 1e-10, 1e-7, 1e-5, 1e-3, 1e-1)  # for each sample
 _GAIN = 0.2  # the spread of a unit's input: nearly linear, as a short step of most fields is
 _TAPER = 0.28  # the width of the bell that weighs a unit's inputs, where the halo ends at 1
 _NOISE_RATIO, _MOST_NOISE = 2.0, 0.3  # to the error of a step; less leaves short waves unstable
+_NOISE_STEP = 3.0
+_UNSTABLE = 100  # times the noise; chaos alone leaves a smaller error within the held-out steps
 
 _TRIAL_UNITS, _UNITS, _FEWEST_UNITS = 300, 1000, 16
 _SAMPLES_A_UNIT = 50  # with fewer, more units only overfit
-_TRIAL_SAMPLES = 15_000
+_TRIAL_SAMPLES, _QUICK_SAMPLES = 15_000, 5000  # for a closed loop, and for the error of a step
 _MOST_INPUTS, _MOST_MONOMIALS = 700, 700  # more would make one trial cost as much as ten
 _BUDGET = 9e10  # multiply-adds of all trials: some seconds. Unlike a clock, it repeats exactly
 _WORTHWHILE = 0.93  # of the best error; smaller gains are within chance
+_HOPELESS = 30  # times the best error; other settings seldom gain so much
 
 _LONG_RUN_COST, _LONG_RUN_STEPS = 2e10, 4000  # multiply-adds, and the most steps
 _FENCE = 0.5  # widths of the data's range, within which a sound run stays
@@ -53,6 +56,7 @@ class Arguments:
     patch: Sizes | None
     halo: Sizes | None
     lags: int | None
+    boundary: str | None
     blocks: Callable[[Patches], Blocks] | None
     ridge: float | None
     noise: float | None
@@ -64,6 +68,7 @@ class Design(NamedTuple):
     patches: Patches
     gain: float | None
     """That of the tanh units. Without one, the blocks are the user's or quadratic monomials."""
+    taper: float = _TAPER
     noise_ratio: float = _NOISE_RATIO
 
 
@@ -81,14 +86,15 @@ def fit(given: Arguments, data: Sequences, forgetting: float, threads: int) -> F
         [np.empty((0, given.grid.fields))], known_summary=given.grid.summary(data.summary)
     )
     scaling, _ = scalings_of(fields, None, True, True)
-    if (
-        given.patch
-        and given.halo
-        and given.lags
-        and given.blocks
-        and None not in (given.ridge, given.noise)
-    ):
-        patches = Patches(given.grid, given.patch, given.halo, (1,) * len(given.halo), given.lags)
+    if given.blocks and None not in vars(given).values():
+        fixed: Any = (
+            given.patch,
+            given.halo,
+            (1,) * len(given.grid.shape),
+            given.lags,
+            given.boundary,
+        )
+        patches = Patches(given.grid, *fixed)
         shared = _shared(given, patches, given.blocks(patches), scaling, min(data.lengths))
         shared.network.noise = given.noise or 0
         return _trained(shared, given, 0, data, forgetting, threads)
@@ -115,14 +121,18 @@ class Search:
         self.given, self.scaling, self.threads = given, scaling, threads
         self.holdout, self.rows = Holdout(data, given.grid, scaling), sum(data.lengths)
         self.trials: dict[Design, Trial] = {}
-        self.step_errors: dict[tuple[Patches, float | None], float] = {}
+        self.step_errors: dict[Design, float] = {}
         self.spent = 0.0
 
     def finalists(self) -> Iterator[Trial]:
         """The best trial, then ever steadier ones."""
         for design in self._starts():
-            self._try(design)
-        self._descend()
+            self._try_until_stable(design)
+        # Tanh units and monomials want different settings, so each kind is improved by itself.
+        kinds = {trial.design.gain is None: trial for trial in reversed(self.ranked())}
+        for start in sorted(kinds.values(), key=lambda trial: trial.error):
+            if start.error < _HOPELESS * self.ranked()[0].error:
+                self._descend(start)
         best = self.ranked()[0]
         yield best
         # Tanh units are bounded, so they stray less than monomials do.
@@ -140,13 +150,14 @@ class Search:
         return sorted(self.trials.values(), key=lambda trial: trial.error)
 
     def describe(self, trial: Trial) -> dict[str, Any]:
-        patches, gain, _ = trial.design
+        patches, gain, taper, _ = trial.design
         return {
             "patch": patches.patch,
             "halo": patches.halo,
             "lags": patches.lags,
             "blocks": "given" if self.given.blocks else "tanh" if gain else "quadratic",
             "gain": gain,
+            "taper": gain and taper,
             "noise": trial.noise,
             "ridge_alpha": self.given.ridge or trial.ridge * self.rows * patches.count,
             "error": trial.error,
@@ -154,7 +165,7 @@ class Search:
 
     def shared(self, design: Design, units: int, max_samples: float, rows: int) -> SharedNetwork:
         """The network of a design, with at most this many units, for sequences of `rows` rows."""
-        given, (patches, gain, _) = self.given, design
+        given, (patches, gain, *_) = self.given, design
         if given.blocks:
             blocks = given.blocks(patches)
         else:
@@ -162,20 +173,26 @@ class Search:
             blocks = [(polynomial(patches.inputs, degree), "Polynomial", {"degree": degree})]
         if gain:
             most = min(self.rows * patches.count, given.max_samples) / _SAMPLES_A_UNIT
-            blocks = self._units(patches, gain, int(np.clip(most, _FEWEST_UNITS, units))) + blocks
+            blocks = self._units(design, int(np.clip(most, _FEWEST_UNITS, units))) + blocks
         return replace(_shared(given, patches, blocks, self.scaling, rows), max_samples=max_samples)
 
-    def _units(self, patches: Patches, gain: float, units: int) -> Blocks:
-        """Tanh units without memory. They read mostly the middle, and leave the rest of the halo
-        to the linear block: what is not linear in a short step comes from nearby."""
+    def _units(self, design: Design, units: int) -> Blocks:
+        """Tanh units without memory, each of which reads one row, and mostly near the middle.
+
+        What is not linear in a short step comes from nearby; the linear block reads the rest.
+        """
+        patches, gain, taper, _ = design
         random, rows = np.random.default_rng(self.given.seed), max(self.holdout.train, key=len)
         weights = random.normal(size=(units, patches.inputs))
-        weights *= np.exp(-0.5 * (patches.distances() / _TAPER) ** 2)
+        weights *= np.exp(-0.5 * (patches.distances() / taper) ** 2)
+        weights *= (patches.ages() == np.arange(units)[:, None] % patches.lags) | (
+            patches.ages() < 0
+        )
         times = random.integers(patches.lags - 1, len(rows) - 1, _TRIAL_UNITS)
         inputs, _ = samples(patches, rows, times, random.integers(patches.count, size=len(times)))
         centres, spreads = patches.scaling(self.scaling)
         # Without BLAS, whose sums depend on its threads.
-        drives = np.einsum("si,ui->su", (inputs - centres) / spreads, weights[:_FEWEST_UNITS])
+        drives = np.einsum("si,ui->su", (inputs - centres) / spreads, weights[:_TRIAL_UNITS])
         weights *= gain / (drives.std() or 1)
         bias = random.uniform(-1, 1, units)
         block = ReservoirBlock(sparse.csr_array((units, units)), weights, bias, 1.0)
@@ -186,19 +203,27 @@ class Search:
         given, lengths = self.given, np.array(self.holdout.lengths)
         shape = np.array(given.grid.shape)
         axes = max(1, np.count_nonzero(shape > 1))
-        stride = _sizes(1 if given.halo else lengths / _SITES_A_LENGTH * axes, 1, shape)
-        halo = _sizes(np.maximum(_HALO_LENGTHS * lengths / axes, 2), 0, shape // 2)
-        patch = given.patch or _sizes(lengths / axes, 1, shape)
+        stride = _sizes(1 if given.halo else lengths / _SITES_A_LENGTH, 1, shape)
+        halo = _sizes(np.maximum(_HALO_LENGTHS * lengths / axes**2, 2), 0, shape // 2)
+        patch = given.patch or _sizes(lengths / axes**2, 1, shape)
         first = Patches(given.grid, patch, given.halo or halo, stride, given.lags or 1)
-        yield Design(first, None if given.blocks else _GAIN)
+        gain, boundaries = (
+            None if given.blocks else _GAIN,
+            [given.boundary] if given.boundary else BOUNDARIES,
+        )
+        design, *others = [Design(replace(first, boundary=own), gain) for own in boundaries]
+        if others:  # a wrong boundary shows in the very first step
+            design = min(design, *others, key=self._step_error)
+        yield design
+        first = design.patches
         for lags in [given.lags] if given.lags else [1, 3]:
             for gain in [None] if given.blocks else [_GAIN, None]:
                 if self._is_allowed(design := Design(replace(first, lags=lags), gain)):
                     yield design
 
-    def _descend(self) -> None:
+    def _descend(self, best: Trial) -> None:
         """Changes one setting at a time for as long as that pays."""
-        best, has_moved = self.ranked()[0], True
+        has_moved = True
         while has_moved:
             has_moved = False
             for move in self._moves():
@@ -214,11 +239,11 @@ class Search:
                         break
 
     def _moves(self) -> Iterator[Callable[[Design, int], Design]]:
-        """For each free setting, what takes a design one step up (1) or down (-1) in it."""
+        """For each free setting, what takes a design a step the likelier way (1) or back (-1)."""
         given, shape = self.given, np.array(self.given.grid.shape)
 
         def noise(design: Design, sign: int) -> Design:
-            return design._replace(noise_ratio=design.noise_ratio / 3.0**sign)
+            return design._replace(noise_ratio=design.noise_ratio / _NOISE_STEP**sign)
 
         def lags(design: Design, sign: int) -> Design:
             place = np.clip(_LAGS.index(design.patches.lags) + sign, 0, len(_LAGS) - 1)
@@ -226,39 +251,48 @@ class Search:
 
         def halo(design: Design, sign: int) -> Design:
             old = np.array(design.patches.halo)
-            new = _sizes(old + sign * np.maximum(old / 3, design.patches.stride), 0, shape // 2)
+            new = _sizes(old - sign * np.maximum(old / 3, design.patches.stride), 0, shape // 2)
             return design._replace(patches=replace(design.patches, halo=new))
 
         def gain(design: Design, sign: int) -> Design:
             return design._replace(gain=design.gain and design.gain * 2.0**sign)
 
+        def taper(design: Design, sign: int) -> Design:
+            return design._replace(taper=design.taper * 1.5**sign) if design.gain else design
+
         def patch(design: Design, sign: int) -> Design:
             new = _sizes(np.array(design.patches.patch) / 2.0**sign, 1, shape)
             return design._replace(patches=replace(design.patches, patch=new))
 
-        fixed = given.noise, given.lags, given.halo, given.blocks, given.patch
-        moves = zip((noise, lags, halo, gain, patch), fixed, strict=True)
+        fixed = given.noise, given.lags, given.halo, given.blocks, given.blocks, given.patch
+        moves = zip((noise, lags, halo, gain, taper, patch), fixed, strict=True)
         return (move for move, value in moves if value is None)
 
     def _is_allowed(self, design: Design) -> bool:
-        patches, gain, _ = design
+        patches, gain, *_ = design
         is_quadratic = not self.given.blocks and not gain
         if is_quadratic and math.comb(patches.inputs + 2, 2) > _MOST_MONOMIALS:
             return False
         is_short = patches.lags > max(self.holdout.shortest // 4, self.given.lags or 1)
         return patches.inputs <= _MOST_INPUTS and not is_short
 
+    def _try_until_stable(self, design: Design) -> None:
+        """Too little noise would hide that a design is good."""
+        trial = self._try(design)
+        while self.given.noise is None and trial.error > _UNSTABLE * trial.noise > 0:
+            trial = self._try(
+                design := design._replace(noise_ratio=_NOISE_STEP * design.noise_ratio)
+            )
+
     def _try(self, design: Design) -> Trial:
         if design in self.trials:
             return self.trials[design]
         given, holdout = self.given, self.holdout
-        count = min(_TRIAL_SAMPLES, given.max_samples)
-        shared = self.shared(design, _TRIAL_UNITS, count, holdout.shortest)
-        check_lengths([holdout.shortest], shared.context + 1, shared.context)
+        shared = self._small(design, _TRIAL_SAMPLES)
         network = shared.network
         network.noise = given.noise or 0
         if given.noise is None:
-            network.noise = min(design.noise_ratio * self._step_error(shared, design), _MOST_NOISE)
+            network.noise = min(design.noise_ratio * self._step_error(design), _MOST_NOISE)
         moments = self._moments(shared, _needs_qr(given, shared, self.rows))
         shares = (
             [given.ridge / (self.rows * shared.patches.count)]
@@ -280,13 +314,20 @@ class Search:
         self.trials[design] = min(trials, key=lambda trial: trial.error)
         return self.trials[design]
 
-    def _step_error(self, shared: SharedNetwork, design: Design) -> float:
+    def _step_error(self, design: Design) -> float:
         """The error of one step after a quick fit without noise, to two digits."""
-        if (key := design[:2]) not in self.step_errors:
-            moments = self._moments(replace(shared, max_samples=shared.max_samples / 3), False)
+        if (key := design._replace(noise_ratio=0)) not in self.step_errors:
+            shared = self._small(design, _QUICK_SAMPLES)
+            moments = self._moments(shared, False)
             (weights,) = shared.network.solve(moments, [_RIDGES[0] * moments.weight], self.threads)
             self.step_errors[key] = float(f"{engine.training_errors(moments, weights).mean():.1e}")
         return self.step_errors[key]
+
+    def _small(self, design: Design, count: int) -> SharedNetwork:
+        rows = self.holdout.shortest
+        shared = self.shared(design, _TRIAL_UNITS, min(count, self.given.max_samples), rows)
+        check_lengths([rows], shared.context + 1, shared.context)
+        return shared
 
     def _moments(self, shared: SharedNetwork, factored: bool) -> Moments:
         moments = shared.moments(self.holdout.train, factored, self.threads)

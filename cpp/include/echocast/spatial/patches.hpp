@@ -21,6 +21,7 @@ struct Patches {
   Eigen::Map<const Places> reads;
   // The column of each output, or -1 where patches overlap and the other one writes.
   Eigen::Map<const Places> writes;
+  ConstView signs;      // a factor for each value that is read; no columns if all are 1
   ConstView constants;  // further inputs, which never change
 };
 
@@ -35,8 +36,10 @@ class Field {
         patches_(patches),
         stateful_(stateful),
         batches_(ceil_div(patches.reads.rows(), lanes)) {
-    const auto& [columns, lags, reads, writes, constants] = patches;
+    const auto& [columns, lags, reads, writes, signs, constants] = patches;
     require(reads.size() > 0 && writes.rows() == reads.rows() && constants.rows() == reads.rows() &&
+                signs.rows() == reads.rows() &&
+                (signs.cols() == 0 || signs.cols() == reads.cols()) &&
                 reads.cols() + constants.cols() == features.inputs &&
                 scaling.size() == features.inputs && readout.weights.cols() == features.size &&
                 writes.cols() == readout.size() && readout.size() > 0 &&
@@ -91,8 +94,9 @@ class Field {
       const double centre = scaling_.centre(i), gain = 1 / scaling_.spread(i);
       for (Index lane = 0; lane < lanes; ++lane) {
         const Index patch = first + std::min(lane, used - 1);
-        const double value =
+        double value =
             i < read ? row[patches_.reads(patch, i)] : patches_.constants(patch, i - read);
+        if (i < patches_.signs.cols()) value *= patches_.signs(patch, i);
         batch.inputs.row(i)[lane] = (value - centre) * gain;
       }
     }
