@@ -88,3 +88,15 @@ def test_narma_of_a_high_order_stays_bounded(order, a, b, c, squash):
         assert y[200:].std() > 0.02
         total = y[99] * (a + b * y[100 - order : 100].sum()) + 1.5 * u[100 - order] * u[99] + c
         assert y[100] == pytest.approx(squash(total))
+
+
+def test_kuramoto_sivashinsky_follows_its_equation():
+    rows = datasets.kuramoto_sivashinsky(5, length=22, sites=40, max_step=0.01)
+    k = 2 * np.pi * np.fft.rfftfreq(40, 22 / 40)
+
+    def slope(_, u):
+        return np.fft.irfft((k**2 - k**4) * np.fft.rfft(u) - 0.5j * k * np.fft.rfft(u**2))
+
+    exact = solve_ivp(slope, (0, 1), rows[0], rtol=1e-10, atol=1e-12).y[:, -1]
+    np.testing.assert_allclose(rows[-1], exact, atol=1e-6)
+    assert rows.std() > 0.5 and abs(rows.mean()) < 1e-12

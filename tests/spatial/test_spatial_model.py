@@ -164,3 +164,34 @@ def test_bad_settings_are_refused_and_change_nothing(settings, rows, message):
 def test_regressors_are_refused():
     with pytest.raises(ValueError, match="no exog"):
         ec.SpatialModel().fit(TRAIN, exog=TRAIN[:, 0])
+
+
+@pytest.mark.parametrize("noise", [0, 0.05])
+def test_esn_points_here_when_a_field_defeats_it(noise):
+    rough = ec.datasets.lorenz96(400, 0.01)
+    for field in (rough, ec.datasets.kuramoto_sivashinsky(400, length=100)):
+        with pytest.warns(UserWarning, match="try echocast.SpatialModel"):
+            ec.ESN(20).fit(field + np.random.default_rng(0).normal(0, noise, field.shape))
+
+
+@pytest.mark.filterwarnings("error")
+def test_esn_is_silent_on_channels_that_it_follows_or_that_are_no_field():
+    noise = np.random.default_rng(0).normal(size=(400, 24))
+    wave = np.sin(np.arange(400)[:, None] / 7 + np.arange(24) / 3)
+    flows = np.hstack([ec.datasets.lorenz63(400, random_state=seed) for seed in range(8)])
+    stocks = (noise + noise[:, :1]).cumsum(axis=0)
+    for rows in (wave, wave + 0.2 * noise, noise, flows, stocks):
+        assert ec.ESN(20).fit(rows).tuning_
+
+
+def test_the_space_time_plot_shows_the_field_the_forecast_and_the_error():
+    pyplot = pytest.importorskip("matplotlib.pyplot")
+    figure = ec.plot.space_time(TEST, 2 * TEST, dt=0.01, sites=slice(5))
+    images = [pane.images[0] for pane in figure.axes if pane.images]
+    for image, factor in zip(images, (1, 2, 1), strict=True):
+        np.testing.assert_array_equal(image.get_array(), factor * TEST[:, :5].T)
+    assert images[0].get_clim() == images[1].get_clim()
+    assert images[0].get_extent()[1] == 3
+    pyplot.close(figure)
+    with pytest.raises(ValueError, match="has shape"):
+        ec.plot.space_time(TEST, TEST[1:])

@@ -7,6 +7,7 @@ import numpy as np
 
 from .._checks import check_int, is_auto, seed_of
 from ..sequences import Sequences
+from ..spatial.advice import point_to_spatial_model
 from . import regimes
 from .chain import Chain
 from .engine_model import EngineModel
@@ -85,6 +86,12 @@ class ESN(EngineModel):
     def _first_layer(self) -> Reservoir:
         block = self.blocks_[0]
         return block.blocks_[0] if isinstance(block, Chain) else block
+
+    def _fit_core(self, data: Sequences, threads: int, forgetting: float | None = None) -> Any:
+        core = super()._fit_core(data, threads, forgetting)
+        if core.trials:
+            point_to_spatial_model(data, core.trials[0]["error"])
+        return core
 
     def _designs(self, data: Sequences) -> list[list[Transformer]]:
         offered = regimes.for_data(data) if is_auto(self.ridge_alpha) else [regimes.USUAL]

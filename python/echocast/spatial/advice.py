@@ -7,9 +7,10 @@ from ..sequences import Sequences
 
 _MANY = 16  # channels; one reservoir copes with fewer
 _DEFEATED = 0.1  # a held-out error, in standard deviations, that local models undercut by far
-_ROWS, _SITES = 256, 256  # enough to fit a rule of a few numbers
+_ROWS, _SITES = 256, 1024  # enough to fit a rule of a few numbers
 _REACH = 2  # neighbours on each side
 _EXPLAINED = 0.5  # of the error left by far channels, which real neighbours must get below
+_ALIKE, _UNRELATED = 0.7, 0.2  # correlations
 
 
 def point_to_spatial_model(data: Sequences, error: float) -> None:
@@ -21,13 +22,20 @@ def point_to_spatial_model(data: Sequences, error: float) -> None:
         return
     rows = (rows - rows.mean()) / width
     shuffled = np.random.default_rng(0).permutation(rows, axis=1)
-    if _local_error(rows) < _EXPLAINED * _local_error(shuffled):
+    if _is_patchy(rows) or _local_error(rows) < _EXPLAINED * _local_error(shuffled):
         warn(
             f"the {data.channels} channels behave like the sites of a field, which one reservoir "
             f"follows poorly (its held-out error is {error:.2g} standard deviations); "
             "try echocast.SpatialModel",
             UserWarning,
         )
+
+
+def _is_patchy(rows: Array) -> bool:
+    """Whether channels move with those beside them, and not with most others."""
+    power = np.abs(np.fft.rfft(rows - rows.mean(axis=0))) ** 2
+    own, *others = np.fft.irfft(power.mean(axis=0), rows.shape[1])
+    return bool(others[0] > _ALIKE * own and np.median(np.abs(others)) < _UNRELATED * own)
 
 
 def _local_error(rows: Array) -> float:

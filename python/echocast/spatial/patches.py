@@ -168,7 +168,7 @@ class Patches:
 
 
 def _mirrored(places: Any, size: int, gap: int, sign: int) -> tuple[Any, Any]:
-    """The sites whose images lie at `places`, and the images' signs. An odd one is 0 at the mirror."""
+    """The sites whose images lie at `places`, and their signs: 0 at an odd mirror."""
     period = max(2 * (size - 1 + gap), 1)
     places = places % period
     is_image, images = places >= size, period - gap - places

@@ -25,6 +25,26 @@ struct Patches {
   ConstView constants;  // further inputs, which never change
 };
 
+// Calls work(step, task), with all tasks of one step done before the next begins. A step is too
+// short to start threads for, so they stay, each with a task of its own. A thread also takes any
+// task that nobody has begun, so the job ends however few threads really run.
+inline void in_lockstep(Index steps, Index tasks, const std::function<void(Index, Index)>& work,
+                        Team& team) {
+  std::vector<std::atomic<Index>> begun(tasks);
+  std::atomic<Index> done = 0;
+  team.for_each(tasks, [&](Index own) {
+    for (Index step = 0; step < steps; ++step) {
+      for (Index k = 0; k < tasks; ++k) {
+        const Index task = (own + k) % tasks;
+        if (Index expected = step; begun[task].compare_exchange_strong(expected, step + 1))
+          work(step, task), ++done;
+      }
+      for (team.checkpoint(); done < (step + 1) * tasks; team.checkpoint())
+        std::this_thread::yield();
+    }
+  });
+}
+
 class Field {
  public:
   // Blocks that are not `stateful` give the same features whatever they were fed before.
@@ -61,26 +81,27 @@ class Field {
     // Whole runs suit threads best, as they never wait for each other.
     const bool splits_steps = count < team.threads() && tasks_ > 1;
     const Index tasks = splits_steps ? std::min<Index>(tasks_, team.threads()) : 1;
-    const Index columns = patches_.columns;
     const auto run_one = [&](Index i) {
       std::deque<Batch> batches;
       while (std::ssize(batches) < (stateful_ ? batches_ : tasks))
         batches.emplace_back(features_, readout_.size());
-      for (Index t = -warm_up; t < steps; ++t) {
-        const double* row = rows + i * stride + (patches_.lags - 1 + warm_up + t) * columns;
-        double* next = t < 0 ? nullptr : out + i * out_stride + t * columns;
-        team.for_each(tasks, [&](Index task) {
-          for (Index b = batches_ * task / tasks; b < batches_ * (task + 1) / tasks; ++b)
-            step(batches[stateful_ ? b : task], b * lanes, row, next);
-        });
-      }
+      const auto work = [&](Index t, Index task) {
+        const Index columns = patches_.columns;
+        const double* row = rows + i * stride + (patches_.lags - 1 + t) * columns;
+        double* next = t < warm_up ? nullptr : out + i * out_stride + (t - warm_up) * columns;
+        for (Index b = batches_ * task / tasks; b < batches_ * (task + 1) / tasks; ++b) {
+          if (b % 64 == 63) team.checkpoint();
+          step(batches[stateful_ ? b : task], b * lanes, row, next);
+        }
+      };
+      in_lockstep(warm_up + steps, tasks, work, team);
     };
     team.for_each(count, run_one, splits_steps);
   }
 
  private:
-  // Multiply-adds of one step that pay for starting a thread.
-  static constexpr double min_step_cost = 1e6;
+  // Multiply-adds that pay for waiting for another thread after each step.
+  static constexpr double min_step_cost = 1e5;
 
   struct Batch : Streams {
     Batch(const Features& features, Index outputs)
