@@ -87,7 +87,7 @@ def test_every_column_is_written_once_by_a_patch_that_reads_it(seed):
         random.integers(1, 3, len(shape)),
     )
     patches = Patches(grid, *map(tuple, sizes), 2)
-    reads, writes, _, constants = patches.tables
+    reads, writes, _, constants = patches.tables(np.arange(patches.count))
     assert sorted(writes[writes >= 0]) == list(range(grid.columns))
     assert (reads[:, : patches.outputs] == writes)[writes >= 0].all()
     assert reads.shape[1] + constants.shape[1] == patches.inputs == len(patches.distances())
@@ -114,14 +114,18 @@ def test_the_kernel_refuses_places_outside_the_field(read, write):
 )
 def test_the_halo_reads_a_mirror_image_beyond_an_edge(boundary, left, right):
     patches = Patches(Grid((4,), (False,), 1), (4,), (2,), (1,), 1, boundary)
-    inputs, _ = samples(patches, np.array([[1.0, 2, 3, 4]] * 2), np.array(0), np.array(0))
+    inputs, _ = samples(
+        patches.tables(np.arange(1)), np.array([[1.0, 2, 3, 4]] * 2), np.array(0), np.array(0)
+    )
     assert inputs.tolist() == [1, 2, 3, 4, *left, *right, 0.25, 0.25]
 
 
 def test_a_string_with_fixed_ends_is_recognised():
     time, waves = np.arange(160)[:, None], np.arange(1, 24) * np.pi / 24
     turns = np.arccos(1 - 0.5 * (1 - np.cos(waves)))  # of the leapfrog scheme
-    string = np.cos(time * turns + RANDOM.uniform(0, 6, 23)) @ np.sin(np.outer(waves, range(1, 24)))
+    string = np.cos(time * turns + np.random.default_rng(2).uniform(0, 6, 23)) @ np.sin(
+        np.outer(waves, range(1, 24))
+    )
     model = ec.SpatialModel(blocks=[ec.Polynomial(1)], periodic=False).fit(string[:100])
     assert model.boundary_ == "odd about the next site"
     np.testing.assert_allclose(model.forecast(60), string[100:], atol=1e-4)

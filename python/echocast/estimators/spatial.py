@@ -11,9 +11,10 @@ from .._checks import check_choice, check_int, check_real, is_auto, seed_of
 from ..forecaster import Forecaster
 from ..sequences import Sequences
 from ..spatial.core import Field
+from ..spatial.design import Arguments
 from ..spatial.network import Blocks
 from ..spatial.patches import BOUNDARIES, Grid, Patches, Sizes
-from ..spatial.tuning import Arguments, fit
+from ..spatial.tuning import fit
 from .engine_model import _check_features, _transformers
 from .transformers import Transformer
 

@@ -99,7 +99,7 @@ def _corner(patches: Patches) -> tuple[Tables, Any]:
     """
     side = math.floor(JUDGED_PATCHES ** (1 / len(patches.counts)))
     numbers = np.arange(patches.count).reshape(patches.counts)[(slice(side),) * len(patches.counts)]
-    reads, writes, signs, constants = patches.tables_of(numbers.ravel())
+    reads, writes, signs, constants = patches.tables(numbers.ravel())
     lags, places = np.divmod(reads, patches.grid.columns)
     columns = np.unique(places)
     reads = lags * len(columns) + np.searchsorted(columns, places)

@@ -1,7 +1,10 @@
 """One network of the engine, shared by all the patches of a field."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -31,18 +34,9 @@ class SharedNetwork:
     """About how many rows of patches one fit or chunk learns from."""
     seed: int
 
-    @staticmethod
-    def network_of(patches: Patches, blocks: Blocks, scaling: Array, longest: int) -> Network:
-        """From the `scaling` of each field. Its washout is at most `longest` rows."""
-        inputs, own = patches.scaling(scaling), patches.outputs
-        unbounded = np.repeat([[-np.inf], [np.inf]], own, axis=1)
-        built = [block for block, *_ in blocks]
-        network = Network(built, own, inputs, inputs[:, :own].copy(), unbounded, increments=True)
-        network.design = [(name, arguments) for _, name, arguments in blocks]
-        if any(map(_has_memory, built)):
-            washout = min(network.kernel.memory, LONGEST_WASHOUT, longest)
-            network.washout = max(washout, network.warmup_length, 1)
-        return network
+    @cached_property
+    def tables(self) -> Tables:
+        return self.patches.tables(np.arange(self.patches.count))
 
     @property
     def context(self) -> int:
@@ -83,20 +77,26 @@ class SharedNetwork:
         """Of `count` patches at each row. Each is a training sequence of the engine."""
         network, patches = self.network, self.patches
         random = np.random.default_rng([self.seed, start])
-        total = Moments(factored)
-        for rows in sequences:
-            times = np.arange(patches.lags - 1, len(rows) - 1)
-            if network.washout or count == patches.count:
-                chosen = np.linspace(0, patches.count - 1, count).round().astype(int)[:, None]
-            else:  # without memory a sequence may jump about, and so see more of the field
-                chosen = random.integers(patches.count, size=(count, len(times)))
-            groups = math.ceil(count * len(times) * patches.inputs / _GATHERED)
-            for some in np.array_split(chosen, min(groups, count)):
-                inputs, outputs = samples(patches, rows, times, some)
-                states, seed = network.zero_states(len(some)), int(random.integers(1 << 35))
-                settings = network.washout, forgetting, network.noise, seed, threads, None
-                job = Moments(factored), [list(inputs)], [list(outputs)], states
-                total = merged(total, Moments(*network.kernel.learn(*job, *settings)[0]))
+
+        def pieces() -> Iterator[tuple[Array, Array]]:
+            for rows in sequences:
+                times = np.arange(patches.lags - 1, len(rows) - 1)
+                if network.washout or count == patches.count:
+                    chosen = np.linspace(0, patches.count - 1, count).round().astype(int)[:, None]
+                else:  # without memory a sequence may jump about, and so see more of the field
+                    chosen = random.integers(patches.count, size=(count, len(times)))
+                for first in range(0, count, batch):
+                    some = chosen[first : first + batch]
+                    yield from zip(*samples(self.tables, rows, times, some), strict=True)
+
+        batch = math.ceil(_GATHERED / (max(map(len, sequences)) * patches.inputs))
+        total, waiting = Moments(factored), pieces()
+        while pairs := list(islice(waiting, batch)):
+            inputs, outputs = zip(*pairs, strict=True)
+            job = Moments(factored), [inputs], [outputs], network.zero_states(len(pairs))
+            seed = int(random.integers(1 << 35))
+            settings = network.washout, forgetting, network.noise, seed, threads, None
+            total = merged(total, Moments(*network.kernel.learn(*job, *settings)[0]))
         return total
 
     def run(
@@ -109,12 +109,18 @@ class SharedNetwork:
         network = self.network
         centres, spreads = network.input_scaling
         model = [block.kernel for block in network.blocks], centres, spreads, *weights
-        geometry = *(tables or self.patches.tables), self.patches.lags, network.washout
-        outputs = _kernels.spatial.run(*model, *geometry, rows, closed, threads)
+        reads, writes, signs, constants = tables or self.tables
+        geometry = reads, writes, signs, constants, self.patches.lags
+        outputs = _kernels.spatial.run(*model, *geometry, network.washout, rows, closed, threads)
         return outputs[:, self.context :] if closed else outputs
 
     def to_state(self) -> dict[str, Any]:
-        return vars(self) | {"patches": asdict(self.patches), "network": self.network.to_state()}
+        return {
+            "patches": asdict(self.patches),
+            "network": self.network.to_state(),
+            "max_samples": self.max_samples,
+            "seed": self.seed,
+        }
 
     @classmethod
     def from_state(cls, state: dict[str, Any], columns: int) -> "SharedNetwork":
@@ -130,16 +136,29 @@ class SharedNetwork:
         return cls(patches, network, state["max_samples"], state["seed"])
 
 
-def samples(patches: Patches, rows: Array, times: Any, numbers: Any) -> tuple[Array, Array]:
+def network_of(patches: Patches, blocks: Blocks, scaling: Array, rows: int) -> Network:
+    """From the `scaling` of each field. The washout is within a fifth of the `rows`."""
+    inputs, own = patches.scaling(scaling), patches.outputs
+    unbounded = np.repeat([[-np.inf], [np.inf]], own, axis=1)
+    built = [block for block, *_ in blocks]
+    network = Network(built, own, inputs, inputs[:, :own].copy(), unbounded, increments=True)
+    network.design = [(name, arguments) for _, name, arguments in blocks]
+    if any(map(_has_memory, built)):
+        washout = min(network.kernel.memory, LONGEST_WASHOUT, rows // 5)
+        network.washout = max(washout, network.warmup_length, 1)
+    return network
+
+
+def samples(tables: Tables, rows: Array, times: Any, numbers: Any) -> tuple[Array, Array]:
     """The inputs of these patches at these times, which broadcast, and their sites' next values."""
-    reads, _, signs, constants = patches.tables
-    places = reads[numbers] + times[..., None] * patches.grid.columns
+    (reads, writes, signs, constants), columns = tables, rows.shape[1]
+    places = reads[numbers] + times[..., None] * columns
     values = rows.ravel() if rows.flags.c_contiguous else rows.flat  # neither copies the field
     inputs = values[places] * signs[numbers] if signs.size else values[places]
     if constants.size:
         fixed = np.broadcast_to(constants[numbers], (*inputs.shape[:-1], constants.shape[1]))
         inputs = np.concatenate([inputs, fixed], axis=-1)
-    return inputs, values[places[..., : patches.outputs] + patches.grid.columns]
+    return inputs, values[places[..., : writes.shape[1]] + columns]
 
 
 def merged(first: Moments, second: Moments) -> Moments:

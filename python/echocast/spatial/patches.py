@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -106,12 +105,8 @@ class Patches:
         window = math.prod(map(len, self._reach()))
         return self.lags * self.grid.fields * window + 2 * self.grid.periodic.count(False)
 
-    @cached_property
-    def tables(self) -> Tables:
-        return self.tables_of(np.arange(self.count))
-
-    def tables_of(self, numbers: Any) -> Tables:
-        """Those of some patches, which are numbered in C order."""
+    def tables(self, numbers: Any) -> Tables:
+        """The tables of some patches, which are numbered in C order."""
         check_size("the inputs of the patches", len(numbers) * self.inputs)
         grid, patch, (offsets, fields) = self.grid, self.patch, self._window()
         columns, is_written, signs, beyond = fields, np.True_, np.ones(1), []
