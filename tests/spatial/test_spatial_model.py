@@ -195,3 +195,18 @@ def test_the_space_time_plot_shows_the_field_the_forecast_and_the_error():
     pyplot.close(figure)
     with pytest.raises(ValueError, match="has shape"):
         ec.plot.space_time(TEST, TEST[1:])
+
+
+def test_a_constant_field_beside_a_moving_one_stays_constant():
+    model = fixed(shape=13).fit(np.hstack([TRAIN, np.full_like(TRAIN, 3)]))
+    moving, constant = np.hsplit(model.forecast(50), 2)
+    assert ec.metrics.nrmse(TEST[:50], moving) < 0.01
+    np.testing.assert_array_equal(constant, 3)
+
+
+def test_a_trend_is_not_damped_to_keep_it_in_range():
+    time = np.arange(120)[:, None]
+    field = np.sin(time / 7 + np.arange(12) * np.pi / 3) + time / 10
+    np.testing.assert_allclose(
+        ec.SpatialModel().fit(field[:100]).forecast(20), field[100:], atol=1e-3
+    )

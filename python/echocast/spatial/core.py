@@ -36,10 +36,18 @@ class Field(Core):
     kind = "field"
 
     @classmethod
-    def of(cls, shared: SharedNetwork, moments: Moments, data: Sequences, threads: int) -> Self:
-        """The model that has learned the `moments` of `data`, at its end."""
+    def of(
+        cls, shared: SharedNetwork, moments: Moments, data: Sequences, threads: int, *seen: Array
+    ) -> Self:
+        """The model that has learned these `moments`, at the end of `data`.
+
+        `seen` holds values of each field from earlier chunks.
+        """
+        values = np.vstack([shared.patches.grid.summary(data.summary)[2:], *seen])
+        extent = np.array([values.min(axis=0), values.max(axis=0)])
         (weights,) = shared.network.solve(moments, [shared.network.ridge], threads)
-        extent = shared.patches.grid.summary(data.summary)[2:]
+        for part in weights:  # all that a constant field has learned is the training noise
+            part[np.repeat(extent[0] == extent[1], len(part) // extent.shape[1])] = 0
         recent = last_rows(data.rows[-1], max(shared.context, RECENT_ROWS))
         return cls(shared, weights, moments, extent, [recent], data.lengths[-1])
 
@@ -55,10 +63,7 @@ class Field(Core):
             end = self.advance(data, threads)
         new = shared.moments(rows, before.factored, threads, forgetting, self.rows_fed)
         moments = merged(weighted(before, forgetting ** data.lengths[-1]), new)
-        learned = self.of(shared, moments, data, threads)
-        seen = np.vstack([self.extent, learned.extent])
-        return learned.changed(
-            extent=np.array([seen.min(axis=0), seen.max(axis=0)]),
+        return self.of(shared, moments, data, threads, self.extent).changed(
             recent=end.recent,
             rows_fed=self.rows_fed + sum(data.lengths),
             trials=self.trials,

@@ -19,6 +19,7 @@ JUDGED_PATCHES = 400
 _HELD_OUT = 5  # one row in this many
 _MOST_ROWS = 10_000  # of a sequence; trials learn from no more samples than about this
 _DASK_VALUES = 1 << 24  # fetched for the trials
+_NEW_RECORDS = 0.9  # a field trends if its training rows span less than this share of its range
 _SNAPSHOTS = 32  # rows that show the correlation in space
 _MOST_ORIGINS = 16
 _HORIZONS = 6  # times that of persistence: long enough to show most instabilities
@@ -37,6 +38,8 @@ class Holdout:
         self.train = [rows[: len(rows) - len(rows) // _HELD_OUT] for rows in self.sequences]
         self.shortest = min(map(len, self.train))
         longest = max(self.sequences, key=len)
+        widths = [_widths(own, grid) for own in (max(self.train, key=len), longest)]
+        self.trends = bool((widths[0] < _NEW_RECORDS * widths[1]).any())
         starts = np.unique(np.linspace(0, len(longest) * 3 // 4, _SNAPSHOTS).astype(int))
         self.lengths = _correlation_lengths(self._scaled(longest[starts]), grid)
         """Along each axis, in sites."""
@@ -77,6 +80,11 @@ class Holdout:
             if np.std(self._scaled(rows[starts + step]) - first) > 0.5:
                 return step
         return most
+
+
+def _widths(rows: Array, grid: Grid) -> Array:
+    """Of each field's range."""
+    return np.ptp(grid.by_field(np.array([rows.min(axis=0), rows.max(axis=0)])), axis=(0, 2))
 
 
 def _correlation_lengths(snapshots: Array, grid: Grid) -> list[float]:

@@ -85,6 +85,7 @@ class Patches:
             check_int("patch", patch, 1, sites)
             check_int("halo", halo, 0, sites)
             check_int("stride", stride)
+        check_int("fields", self.grid.fields)
         check_int("lags", self.lags)
         check_choice("boundary", self.boundary, BOUNDARIES)
 

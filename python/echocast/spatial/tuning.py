@@ -71,7 +71,8 @@ def fit(given: Arguments, data: Sequences, forgetting: float, threads: int) -> F
     for trial in search.finalists():
         core = train(search.shared(trial.design, _UNITS, min(data.lengths)), *trial[2:])
         cost = core.shared.patches.count * _step_cost(core.shared)
-        steps = int(np.clip(_LONG_RUN_COST / cost, search.holdout.steps, _LONG_RUN_STEPS))
+        most = 0 if search.holdout.trends else min(_LONG_RUN_COST // cost, _LONG_RUN_STEPS)
+        steps = max(int(most), search.holdout.steps)  # a trend rightly leaves the range later
         (sound,) = core.steps_in_range(core.generate(steps, None, threads), _FENCE)
         tried.append((sound / steps, core))
         if sound == steps:
