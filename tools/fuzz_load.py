@@ -130,6 +130,15 @@ def fresh_models() -> Iterator[tuple[Any, dict[str, Any]]]:
                 model.fit(past).update(between),
                 {"history": data[~is_new], "rows": later, "exog": exog},
             )
+    chaos = ec.datasets.lorenz63(2000)
+    chaos += 0.2 * np.random.default_rng(0).normal(size=chaos.shape)
+    field = ec.datasets.lorenz96(400, dt=0.01, channels=9)
+    for model, rows in (
+        (ec.ESN(100), chaos),  # with a Kalman filter
+        (ec.ESN(16, ridge_alpha=1e-3, layers=2, activation="relu"), chaos),
+        (ec.SpatialModel(patch=2, halo=2, blocks=[ec.Reservoir(16)]), field),
+    ):
+        yield model.fit(rows), {"history": rows[:200], "rows": rows[200:]}
 
 
 def use(model: Any, history: Any = None, rows: Any = None, exog: Any = None) -> None:
@@ -177,6 +186,10 @@ def main() -> None:
             saved = path.with_stem(f"{path.stem}-fresh-{number}-{training}")
             model.save(saved, training=training)
             sources[saved] = arguments
+    ec.ESNClassifier(16).fit(np.sin(np.arange(80.0) ** 2).reshape(40, 2), np.arange(40) % 3).save(
+        saved := path.with_stem(f"{path.stem}-classifier")
+    )
+    sources[saved] = {}
     end, tried, accepted = time.monotonic() + options.seconds, 0, 0
     while time.monotonic() < end:
         source = rng.choice(list(sources))

@@ -20,7 +20,15 @@ _LEAST_WIDTH = 0.05  # of the last rows' range: a run that ends in less has left
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Spectrum(Estimate):
-    """`value` is the largest of the `exponents`, which fall from first to last."""
+    """An `Estimate` whose `value` is the largest Lyapunov exponent.
+
+    Attributes
+    ----------
+    exponents, uncertainties : arrays
+        The exponents, largest first, and their standard errors.
+    kaplan_yorke_dimension : float
+        The dimension that they imply.
+    """
 
     uncertainties: Array
 
@@ -43,12 +51,37 @@ def lyapunov_spectrum(
     """The `count` largest exponents of a fitted ESN, NGRC or `FeatureModel`, per unit of `dt`.
 
     Tangents follow the closed loop for `steps` steps from the end of the training data, and are
-    made orthogonal at each (Benettin et al. 1980). `count` is the number of channels by default,
-    and at least 3. Exponents below the rate at which the model forgets are its own, not the data's.
-    A loop that leaves the data's range, sits at its bounds or collapses raises a `DivergenceError`.
+    made orthogonal at each (Benettin et al. 1980). Exponents below the rate at which the model
+    forgets are its own, not the data's.
 
-    A model with regressors needs `exog`: a number for each, at which it is held. Such a loop
-    may rightly come to rest, and go further out the more unusual those numbers are.
+    Parameters
+    ----------
+    model : fitted ESN, NGRC or FeatureModel
+    dt : float
+        The time between rows.
+    count : int, optional
+        By default the number of channels, and at least 3.
+    steps : int
+        The length of the run.
+    exog : number or one for each regressor
+        The values at which a model's regressors are held. Such a loop may rightly come to rest,
+        and go further out the more unusual they are.
+
+    Returns
+    -------
+    Spectrum
+
+    Raises
+    ------
+    DivergenceError
+        If the loop leaves the data's range, sits at its bounds or collapses.
+
+    Examples
+    --------
+    >>> import echocast as ec
+    >>> model = ec.NGRC().fit(ec.datasets.henon(2000))
+    >>> ec.measures.lyapunov_spectrum(model, count=1).exponents.round(2)
+    array([0.42])
     """
     if not hasattr(model, "_designs"):
         raise TypeError(f"a spectrum needs a fitted ESN, NGRC or FeatureModel, got {model!r}")
@@ -109,7 +142,20 @@ def _check_run(run: Array, engine: Any, regressors: Array) -> None:
 def kaplan_yorke_dimension(exponents: Array | list[float]) -> float:
     """j + (sum of the j largest) / |the next|, for the last j at which that sum is not negative.
 
-    NaN if the sum never turns negative: more exponents are needed.
+    Parameters
+    ----------
+    exponents : array
+        Lyapunov exponents in any order.
+
+    Returns
+    -------
+    float
+        NaN if the sum never turns negative: more exponents are needed.
+
+    Examples
+    --------
+    >>> kaplan_yorke_dimension([1.0, 0.0, -4.0])
+    2.25
     """
     falling = np.sort(np.asarray(exponents, dtype=float).ravel())[::-1]
     sums = np.concatenate([[0], np.cumsum(falling)])
