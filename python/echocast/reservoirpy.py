@@ -89,7 +89,7 @@ def _moments_of(x: Array, y: Array) -> Moments:
     inputs, outputs = (np.repeat([[0.0], [1.0]], rows.shape[1], axis=1) for rows in (x, y))
     unbounded = np.where(outputs, np.inf, -np.inf)
     network = Network([polynomial(x.shape[1], 1)], 1, inputs, outputs, unbounded)
-    states, threads = network.zero_states(1), thread_count(None)
+    states, threads = network.start_states(1), thread_count(None)
     return network.learn(Moments(False), [[x]], [[y]], states, threads=threads)[0]
 
 

@@ -26,7 +26,7 @@ def test_the_smoother_equals_holt_winters():
     network = network.fit(x)._engine.network.on_baseline(
         Baseline([1, 5], [0.3, 0.1], 0.02, np.ones(1)), 0
     )
-    errors = network.kernel.transform([[x[:, None]]], network.zero_states(1), 1)[0][:, 0]
+    errors = network.kernel.transform([[x[:, None]]], network.start_states(1), 1)[0][:, 0]
     level, trend, season = 0, 0, x[:5].copy()
     for t in range(5, 200):
         error, rate = x[t] - level - trend - season[t % 5], max(0.1, 1 / (t // 5 + 1))

@@ -36,7 +36,7 @@ class FilteredPlayoff(Playoff):
     def starts(self, network: Network, threads: int) -> tuple[Array, Array]:
         pasts, kalman = self._around(-SETTLING, 0).rows, self.kalman
         lasts = [kalman.kernel.filter(own, *kalman.unknown(1))[0][-1] for own in pasts]
-        return network.zero_states(len(pasts)), np.array(lasts)
+        return network.start_states(len(pasts)), np.array(lasts)
 
 
 @dataclass

@@ -61,7 +61,7 @@ class Engine(Core):
             moments, states = distributed.train(network, data, moments)
             data, fed, summary = data.last(RECENT_ROWS), rows - 1, data.summary
         else:
-            job = [data], moments, network.zero_states(len(data)), 0, forgetting, threads
+            job = [data], moments, network.start_states(len(data)), 0, forgetting, threads
             with Progress("fit", rows, progress) as on_progress:
                 moments, states, fed = feed(network, *job, on_progress)
             summary = data.summary
@@ -82,7 +82,7 @@ class Engine(Core):
         data, samples = without_rounding(data, network.input_scaling[0]), before.last_samples
         if data.several:
             check_lengths(data.lengths, network.washout + 2, network.washout)
-            pieces, states, fed = [data], network.zero_states(len(data)), 0
+            pieces, states, fed = [data], network.start_states(len(data)), 0
         elif (target := self._last_y(before)) is None and network.has_targets:
             pieces, states, fed = [data], self.states_after(None), self.rows_fed + 1
         else:  # the last row has a successor now, so its sample joins the others
@@ -117,7 +117,7 @@ class Engine(Core):
             history = missing.filled_history(self, history, threads)
         if (shortest := min(history.lengths)) < (need := network.warmup_length + 1):
             raise ValueError(f"history has {shortest} rows, but the delays need at least {need}")
-        start = network.zero_states(len(history))
+        start = network.start_states(len(history))
         states = network.kernel.advance(inputs_of(history), start, threads)
         return self.changed(states=states, recent=[rows[-RECENT_ROWS:] for rows in history.rows])
 
@@ -143,7 +143,7 @@ class Engine(Core):
         weights = self.weights("predict", threads)
         check_size("the predictions", rows * len(weights[1][network.shown]))
         if fresh:
-            states, unsettled = network.zero_states(len(data)), network.washout
+            states, unsettled = network.start_states(len(data)), network.washout
         else:
             loop = self.weights("loop", threads), self.readout.tolerance("loop", network, threads)
             last = self._last_inputs(data.exog)
@@ -170,7 +170,7 @@ class Engine(Core):
         """`predict` for a Dask array, whose `opening` is in memory."""
         from . import distributed
 
-        states = self.network.zero_states(1) if fresh else self.states_after(None)
+        states = self.network.start_states(1) if fresh else self.states_after(None)
         outputs = distributed.predict(self.network, self.weights("predict", threads), rows, states)
         outputs[: len(opening.rows[0])] = self.predict(opening, fresh, 1, False)
         return outputs

@@ -31,7 +31,7 @@ to (result, the state before the chunk's last row)."""
 def train(network: Network, data: Sequences, empty: Moments) -> tuple[Moments, Array]:
     """The moments, and the state before the last row."""
     work = partial(_train_chunk, factored=empty.factored)
-    parts, end = _each_chunk(network, data, network.zero_states(1), work)
+    parts, end = _each_chunk(network, data, network.start_states(1), work)
     while len(parts) > 1:
         parts = [delayed(_merged)(parts[i : i + _FAN_IN]) for i in range(0, len(parts), _FAN_IN)]
     return dask.compute(parts[0], end)
@@ -66,7 +66,7 @@ def _each_chunk(network: Network, data: Sequences, state: Any, work: Work) -> tu
 
 def _guess(work: Work, network: Network, lead: list[Any], chunk: Sequences, start: int) -> Any:
     before = joined(lead)
-    state = network.kernel.advance(inputs_of(before), network.zero_states(1), 1)
+    state = network.kernel.advance(inputs_of(before), network.start_states(1), 1)
     return state, work(network, before.cut(-1, None), chunk, start, state)
 
 

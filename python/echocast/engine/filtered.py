@@ -170,7 +170,7 @@ class FilteredEngine(Engine):
 
     def _afresh(self, count: int) -> Self:
         estimates, covariances = self.kalman.unknown(count)
-        states, recent = self.network.zero_states(count), [estimates[:0]] * count
+        states, recent = self.network.start_states(count), [estimates[:0]] * count
         return self.changed(
             states=states, recent=recent, estimates=estimates, covariances=covariances
         )

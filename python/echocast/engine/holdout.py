@@ -97,7 +97,7 @@ class Holdout:
     def _try(self, network: Network, ridges: list[float], threads: int) -> list[Trial]:
         train = self.train
         washout = min(network.washout, max(network.warmup_length, max(train.lengths) // 2))
-        job = inputs_of(train), outputs_of(train), network.zero_states(len(train))
+        job = inputs_of(train), outputs_of(train), network.start_states(len(train))
         empty = Moments(factored=ridges[0] < GRAM_ROUNDING)
         moments, states = network.learn(empty, *job, network.washout - washout, threads=threads)
         if moments.weight == 0:
@@ -134,7 +134,7 @@ class Holdout:
             if network.baseline:
                 states = self._states_in_turn(network, threads)
             else:
-                states = kernel.advance(inputs_of(past), network.zero_states(len(past)), threads)
+                states = kernel.advance(inputs_of(past), network.start_states(len(past)), threads)
             self._starts[kernel] = states, np.array([rows[-1] for rows in past.rows], dtype=float)
         return self._starts[kernel]
 
@@ -143,7 +143,7 @@ class Holdout:
         states = []
         reached: dict[int, tuple[int, Array]] = {}
         for index, at in self.origins:
-            start, state = reached.get(index) or (0, network.zero_states(1))
+            start, state = reached.get(index) or (0, network.start_states(1))
             rows = self.sample.select([index]).cut(start, at)
             states.append(state := network.kernel.advance(inputs_of(rows), state, threads))
             reached[index] = at - 1, state

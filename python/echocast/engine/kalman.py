@@ -168,7 +168,7 @@ def _first_units(network: Network) -> Network:
 
 def _fit_map(network: Network, data: Sequences, ridge: float, threads: int) -> tuple[Affine, Array]:
     """The weights for a ridge for each row, and the squared error of each channel."""
-    job = inputs_of(data), outputs_of(data), network.zero_states(len(data))
+    job = inputs_of(data), outputs_of(data), network.start_states(len(data))
     moments, _ = network.learn(Moments(factored=False), *job, threads=threads)
     (weights,) = network.solve(moments, [ridge * moments.weight], threads)
     return weights, np.maximum(engine.training_errors(moments, weights) ** 2, _LEAST_NOISE)

@@ -23,7 +23,7 @@ def from_first_value(history: Sequences) -> Sequences:
 def filled_history(engine: Any, history: Sequences, threads: int) -> Sequences:
     """Nothing predicts a first row, so there a channel takes its next value, or else its mean."""
     history, network, filled = from_first_value(history), engine.network, []
-    centre, (state,) = network.input_scaling[0, : network.channels], network.zero_states(1)
+    centre, (state,) = network.input_scaling[0, : network.channels], network.start_states(1)
     for i, given in enumerate(history.rows):
         rows = np.array(given, float)
         firsts = rows[np.isnan(rows).argmin(axis=0), np.arange(network.channels)]

@@ -137,7 +137,7 @@ class Network(HasKernel):
         """Whether rounding in a Gram matrix of this many rows would rival the ridge."""
         return self.ridge < GRAM_ROUNDING * max(rows, USUAL_ROWS) * (1 - 1e-9)
 
-    def zero_states(self, count: int) -> Array:
+    def start_states(self, count: int) -> Array:
         """Those before any row."""
         size = self.kernel.state_size
         check_size("the states of the sequences", count * size)
@@ -150,7 +150,7 @@ class Network(HasKernel):
         """The state, (1, size), in which the mean input leaves the network."""
         centre = self.input_scaling[0]
         steady = np.broadcast_to(centre, (min(self.kernel.memory, LONGEST_WASHOUT), len(centre)))
-        return self.kernel.advance([[steady]], self.zero_states(1), 1)
+        return self.kernel.advance([[steady]], self.start_states(1), 1)
 
     def learn(
         self,

@@ -93,7 +93,7 @@ def _measured(
     inputs = network.input_scaling.shape[1]
     baseline = Baseline(list(periods), list(rates[:-1]), rates[-1], np.ones(inputs))
     bare = replace(network, blocks=[polynomial(inputs, 1)], baseline=baseline, start=None)
-    errors = bare.kernel.transform(inputs_of(series), bare.zero_states(1), 1)[0][periods[-1] :]
+    errors = bare.kernel.transform(inputs_of(series), bare.start_states(1), 1)[0][periods[-1] :]
     usual = np.sqrt(np.mean(errors**2, axis=0))
     return replace(baseline, errors=np.where(usual > _LEAST_ERROR, usual, 1))
 

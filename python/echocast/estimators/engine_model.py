@@ -39,7 +39,7 @@ class EngineModel(Forecaster):
     output_bounds: Any = None
     input_stats: Any
 
-    blocks_ = property(lambda self: _transformers(self._engine.network))
+    blocks_ = property(lambda self: transformers_of(self._engine.network))
     ridge_alpha_ = property(lambda self: self._engine.network.ridge)
     noise_ = property(lambda self: self._engine.network.noise)
     washout_ = property(lambda self: self._engine.network.washout)
@@ -159,7 +159,7 @@ class EngineModel(Forecaster):
 
         networks = []
         for design in designs:
-            _check_features(design, inputs, outputs)
+            check_features(design, inputs, outputs)
             blocks = [each._build(inputs) for each in design]
             network = Network(blocks, data.channels, *scalings, bounds, **options)
             network.design = [(type(each).__name__, each._arguments()) for each in design]
@@ -194,12 +194,12 @@ class EngineModel(Forecaster):
         return [f"error({name})" for name in names] if self.baseline_ else names
 
 
-def _transformers(network: Network) -> list[Transformer]:
+def transformers_of(network: Network) -> list[Transformer]:
     pairs = zip(network.design, network.blocks, strict=True)
     return [estimator_type(name)(**own)._holding(block) for (name, own), block in pairs]
 
 
-def _check_features(design: list[Transformer], inputs: int, outputs: int) -> None:
+def check_features(design: list[Transformer], inputs: int, outputs: int) -> None:
     size = sum([each._size(inputs) for each in design], outputs)
     if size > _MAX_FEATURES:
         raise ValueError(

@@ -15,7 +15,7 @@ from ..spatial.design import Arguments
 from ..spatial.network import Blocks
 from ..spatial.patches import BOUNDARIES, Grid, Patches, Sizes
 from ..spatial.tuning import fit
-from .engine_model import _check_features, _transformers
+from .engine_model import check_features, transformers_of
 from .transformers import Transformer
 
 _MAX_LAGS = 1000
@@ -103,7 +103,7 @@ class SpatialModel(Forecaster):
     halo_ = property(lambda self: self._field.shared.patches.halo)
     boundary_ = property(lambda self: self._field.shared.patches.boundary)
     lags_ = property(lambda self: self._field.shared.patches.lags)
-    blocks_ = property(lambda self: _transformers(self._field.shared.network))
+    blocks_ = property(lambda self: transformers_of(self._field.shared.network))
     ridge_alpha_ = property(lambda self: self._field.shared.network.ridge)
     noise_ = property(lambda self: self._field.shared.network.noise)
     coef_ = property(lambda self: self._field.weights[0])
@@ -157,7 +157,7 @@ class SpatialModel(Forecaster):
         blocks = list(self.blocks) if isinstance(self.blocks, list | tuple) else []
         if not blocks or not all(isinstance(block, Transformer) for block in blocks):
             raise ValueError(f"blocks must be a list of feature blocks, got {self.blocks!r}")
-        _check_features(blocks, patches.inputs, patches.outputs)
+        check_features(blocks, patches.inputs, patches.outputs)
         return [
             (own._build(patches.inputs), type(own).__name__, own._arguments()) for own in blocks
         ]

@@ -93,7 +93,7 @@ class SharedNetwork:
         total, waiting = Moments(factored), pieces()
         while pairs := list(islice(waiting, batch)):
             inputs, outputs = zip(*pairs, strict=True)
-            job = Moments(factored), [inputs], [outputs], network.zero_states(len(pairs))
+            job = Moments(factored), [inputs], [outputs], network.start_states(len(pairs))
             seed = int(random.integers(1 << 35))
             settings = network.washout, forgetting, network.noise, seed, threads, None
             total = merged(total, Moments(*network.kernel.learn(*job, *settings)[0]))
