@@ -1,7 +1,7 @@
 """One leaky ESN with a ridge readout, in each library, behind the same five calls."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -60,6 +60,8 @@ class Rclib(Contender):
 
 
 class Reservoirpy(Contender):
+    options: ClassVar[dict[str, int]] = {}
+
     def nodes(self) -> Any:
         from reservoirpy import nodes
 
@@ -70,7 +72,8 @@ class Reservoirpy(Contender):
         self.reservoir = nodes.Reservoir(self.units, LEAK, RADIUS, 0.5, 1.0, self.density, seed=0)
         self.readout = nodes.Ridge(RIDGE)
         # Node by node is faster than through a model.
-        self.readout.fit(self.reservoir.run(X), y, warmup=WASHOUT)
+        states = self.reservoir.run(X, **self.options)
+        self.readout.fit(states, y, warmup=WASHOUT, **self.options)
         np.asarray(self.readout.Wout)
 
     def predict(self, X: Array) -> Array:
@@ -84,6 +87,12 @@ class Reservoirpy(Contender):
         for _ in range(steps - 1):
             rows.append(self.step(rows[-1]))
         return rows
+
+
+class ReservoirpyWorkers(Reservoirpy):
+    """It can share several sequences among the cores."""
+
+    options: ClassVar = {"workers": -1}
 
 
 class ReservoirpyJax(Reservoirpy):
@@ -117,6 +126,28 @@ class Resdag(Contender):
 
     def generate(self, history: Array, steps: int) -> Any:
         return self.model.forecast(self.tensor(history), horizon=steps)
+
+
+class OpenReservoirComputing(Contender):
+    """Compiled by JAX for each shape, in a run that is not the best and so does not count."""
+
+    def fit(self, X: Array, y: Array) -> None:
+        import jax
+
+        jax.config.update("jax_enable_x64", True)
+        from orc.forecaster import ESNForecaster, train_ESNForecaster
+
+        model = ESNForecaster(X.shape[1], self.units, LEAK, 1.0, 0.5, self.density, RADIUS)
+        rows = jax.device_put(X), jax.device_put(y)
+        self.model, states = train_ESNForecaster(model, *rows, spinup=WASHOUT, beta=RIDGE)
+        self.state = jax.block_until_ready((self.model, states[-1]))[1]
+        self.read_out = jax.jit(jax.vmap(self.model.readout.readout))
+
+    def predict(self, X: Array) -> Any:
+        return self.read_out(self.model.force(X, self.state)).block_until_ready()
+
+    def generate(self, history: Array, steps: int) -> Any:
+        return self.model.forecast_from_IC(steps, history).block_until_ready()
 
 
 class Pyrcn(Contender):

@@ -1,16 +1,20 @@
 """Times contestants on the same job, each in a process of its own, and prints the ratios."""
 
-import json
 import os
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cache
 from statistics import geometric_mean
+from subprocess import PIPE
 
 Contestant = Callable[[], Callable[[], object]]
 """Imports and prepares, untimed, and returns the call to time."""
+BASELINES = {"NumPy", "cKDTree and NumPy", "pandas"}
+"""Code of our own, or only a part of the job. It is shown, but stays out of the mean."""
+_SPINNING = 0.1  # seconds for which a library's idle threads may keep a core busy
 
 
 @dataclass
@@ -35,38 +39,54 @@ def main(jobs: Iterable[Job]) -> None:
     by_name = {job.name: job for job in jobs}
     arguments = sys.argv[1:]
     if arguments[:1] == ["--contestant"]:
-        job = by_name[arguments[1]]
-        print(json.dumps(best_time({"echocast": job.ours, **job.peers}[arguments[2]]())))
-        return
+        return _serve(by_name, arguments[1])
 
     from echocast import build_info
 
     narrower = build_info()["isa"] == "avx512" and "avx2" in build_info()["available"]
-    print(
-        "| Job | echocast | With AVX2 | Fastest peer | Ratio | Other peers |\n" + "|---" * 6 + "|"
-    )
+    heading = ["Job", "echocast", *["With AVX2"] * narrower, "Fastest other", "Ratio", "Others"]
+    print(f"| {' | '.join(heading)} |\n" + "|---" * len(heading) + "|")
     ratios = []
     for job in by_name.values():
         if arguments and arguments[0] not in job.name:
             continue
-        ours = _time_apart(job.name, "echocast")
-        avx2 = duration(_time_apart(job.name, "echocast", ECHOCAST_ISA="avx2")) if narrower else ""
-        peers = sorted((_time_apart(job.name, peer), peer) for peer in job.peers)
-        best, *others = [f"{peer} {duration(seconds)}" for seconds, peer in peers] or [""]
-        ratios += [seconds / ours for seconds, _ in peers[:1]]
-        ratio = f"{ratios[-1]:.1f}x" if peers else ""
-        cells = [job.name, duration(ours), avx2, best, ratio, ", ".join(others)]
+        ours = [_time(job, "echocast", isa) for isa in ["", *["avx2"] * narrower]]
+        others = sorted((_time(job, name), name) for name in job.peers)
+        ratios += [seconds / ours[0] for seconds, name in others if name not in BASELINES][:1]
+        best, *rest = [f"{name} {duration(seconds)}" for seconds, name in others] or [""]
+        ratio = f"{others[0][0] / ours[0]:.1f}x" if others else ""
+        cells = [job.name, *map(duration, ours), best, ratio, ", ".join(rest)]
         print(f"| {' | '.join(cells)} |", flush=True)
     if ratios:
-        print(f"\nGeometric mean of {len(ratios)} ratios: {geometric_mean(ratios):.1f}x")
+        mean = geometric_mean(ratios)
+        print(f"\nGeometric mean of {len(ratios)} ratios against third parties: {mean:.1f}x")
 
 
-def _time_apart(job: str, contestant: str, **environment: str) -> float:
-    command = [sys.executable, sys.argv[0], "--contestant", job, contestant]
-    child = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
-    if child.returncode:
-        sys.exit(f"{contestant} failed on {job}:\n{child.stderr}")
-    return float(child.stdout.splitlines()[-1])
+def _time(job: Job, contestant: str, isa: str = "") -> float:
+    process = _process_of(contestant, isa)
+    print(job.name, file=process.stdin, flush=True)
+    if not (answer := process.stdout.readline()):
+        sys.exit(f"{contestant} failed on {job.name}")
+    return float(answer)
+
+
+@cache
+def _process_of(contestant: str, isa: str) -> subprocess.Popen[str]:
+    """It stays for the contestant's later jobs, as imports take longer than most of them."""
+    command = [sys.executable, "-W", "ignore", sys.argv[0], "--contestant", contestant]
+    environment = os.environ | ({"ECHOCAST_ISA": isa} if isa else {})
+    return subprocess.Popen(command, stdin=PIPE, stdout=PIPE, text=True, env=environment)
+
+
+def _serve(jobs: dict[str, Job], contestant: str) -> None:
+    """Answers each job's name on standard input with its time."""
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # some libraries print as they work
+    for line in sys.stdin:
+        job = jobs[line.rstrip("\n")]
+        seconds = best_time({"echocast": job.ours, **job.peers}[contestant]())
+        time.sleep(_SPINNING)
+        print(seconds, file=answers, flush=True)
 
 
 def duration(seconds: float) -> str:

@@ -38,18 +38,19 @@ class OriginalFAN:
         self.W = self.random.uniform(-1, 1, shape) * (self.random.random(shape) < self.sparsity)
         self.W *= self.radius / np.abs(np.linalg.eigvals(self.W)).max()
         self.Win = self.random.normal(X.mean(), X.std(), (self.units, 1 + X.shape[1]))
-        self.polynomial.fit(self.input_scaler.fit_transform(X))
+        self.powers = self.polynomial.fit(self.input_scaler.fit_transform(X)).powers_
         features = self._features(self._states(X, np.zeros(self.units)), X)
         self.ridge.fit(self.feature_scaler.fit_transform(features), y)
         return self
 
     def predict(self, X: Array, generative_steps: int) -> Array:
         states, row, outputs = self._states(X, np.zeros(self.units)), X[-1:], []
+        # scikit-learn's calls would take thirty times as long as the step itself.
+        weights = self.ridge.coef_ / self.feature_scaler.scale_
+        intercept = self.ridge.intercept_ - self.feature_scaler.mean_ @ weights
         for _ in range(generative_steps):
             states = self._states(row, states[-1])
-            row = self.ridge.predict(self.feature_scaler.transform(self._features(states, row)))[
-                None
-            ]
+            row = (self._features(states, row) @ weights + intercept)[None]
             outputs.append(row[0, 0])
         return np.array(outputs)
 
@@ -62,6 +63,9 @@ class OriginalFAN:
         return states
 
     def _features(self, states: Array, X: Array) -> Array:
-        u = np.clip(self.input_scaler.transform(X), -self.clip, self.clip)
-        angles = np.hstack([2 * np.pi * k * u for k in range(1, self.terms + 1)])
-        return np.hstack([states, self.polynomial.transform(u), np.sin(angles), np.cos(angles)])
+        u = ((X - self.input_scaler.mean_) / self.input_scaler.scale_).clip(-self.clip, self.clip)
+        angles = (2 * np.pi * np.arange(1, self.terms + 1)[:, None] * u[:, None]).reshape(
+            len(u), -1
+        )
+        monomials = (u[:, None] ** self.powers).prod(axis=2)
+        return np.hstack([states, monomials, np.sin(angles), np.cos(angles)])

@@ -2,7 +2,7 @@
 
     python bench/speed_auto.py [part of a job's name]
 
-AutoETS takes over a minute on M3 monthly.
+AutoETS sits out M3 monthly, where it takes five times as long as AutoTheta.
 """
 
 from collections.abc import Callable, Iterator
@@ -64,7 +64,7 @@ def jobs() -> Iterator[Job]:
     for rows in 200, 500, 5_000:
         yield job(f"auto, one series of {rows:,} rows", partial(one_series, rows), both)
     yield job("auto with intervals, one series of 200 rows", partial(one_series, 200), both, [80])
-    yield job("auto, M3 monthly", partial(m3_monthly, 1428), both)
+    yield job("auto, M3 monthly", partial(m3_monthly, 1428), ["AutoTheta"])
     yield job("auto with intervals, M3 monthly", partial(m3_monthly, 1428), ["AutoTheta"], [80])
     yield job("auto, 100,000 monthly series", partial(m3_monthly, 100_000), [])
 

@@ -108,7 +108,12 @@ def layer(library: str, backward: bool, batch: int, rows: int, k: int) -> Call:
 
 
 def start_up(library: str) -> Call:
-    return partial(subprocess.run, [sys.executable, "-c", f"import {library}"], check=True)
+    script = {
+        "echocast": "import echocast; echocast.ESN()",
+        "rclib": "import rclib; rclib.ESN()",
+        "reservoirpy": "from reservoirpy.nodes import Reservoir; Reservoir(100)",
+    }[library]
+    return partial(subprocess.run, [sys.executable, "-c", script], check=True)
 
 
 def job(name: str, prepare: Callable, others: list[str], *arguments: object) -> Job:
@@ -154,7 +159,7 @@ def jobs() -> Iterator[Job]:
                 rows,
                 k,
             )
-    yield job("import, in a new process", start_up, ["rclib", "reservoirpy"])
+    yield job("import up to a usable model", start_up, ["rclib", "reservoirpy"])
 
 
 if __name__ == "__main__":

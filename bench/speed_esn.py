@@ -1,4 +1,4 @@
-"""The ESN beside rclib and reservoirpy and, on the usual sizes, three slower libraries."""
+"""The ESN beside rclib and reservoirpy and, on the usual sizes, four other libraries."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -13,7 +13,8 @@ from harness import Job
 
 FAST = {"rclib": peers.Rclib, "reservoirpy": peers.Reservoirpy}
 BATCHED = {"reservoirpy JAX": peers.ReservoirpyJax, "resdag": peers.Resdag}
-ALL = FAST | BATCHED | {"pyrcn": peers.Pyrcn}
+COMPILED = {"OpenReservoirComputing": peers.OpenReservoirComputing}
+ALL = FAST | BATCHED | COMPILED | {"pyrcn": peers.Pyrcn}
 Call = Callable[[], object]
 
 
@@ -111,11 +112,12 @@ def jobs() -> Iterator[Job]:
         (200, 0.05, 5000, 40),
         (3000, 0.003, 2000),
     ]:
-        yield job("closed loop of {} steps", closed_loop, FAST, *shape)
+        others = FAST | COMPILED if shape[0] in (100, 500) else FAST
+        yield job("closed loop of {} steps", closed_loop, others, *shape)
     yield job(
         "fit {} sequences of 50 rows",
         fit_sequences,
-        {"reservoirpy": peers.Reservoirpy, "resdag": peers.Resdag},
+        {"reservoirpy": peers.Reservoirpy, "reservoirpy with workers": peers.ReservoirpyWorkers},
         100,
         0.1,
         10_000,
