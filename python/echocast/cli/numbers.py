@@ -71,28 +71,28 @@ def read_values(cells: pd.Series, options: Namespace, file_mark: str | None) -> 
     values = read_numbers(cells, options, file_mark)
     for mark in options.missing or ():
         is_marked = (as_text(cells).str.lower() == mark.lower()).to_numpy(bool)
-        values[is_marked | (values == pd.to_numeric(mark, errors="coerce"))] = np.nan
+        values = np.where(is_marked | (values == pd.to_numeric(mark, "coerce")), np.nan, values)
     if options.skip_unreadable:
-        values[np.isinf(values)] = np.nan
+        values = np.where(np.isinf(values), np.nan, values)
     advice = "correct it, or pass --skip-unreadable to treat such cells as missing"
     refuse(cells, np.isinf(values), f"is not a number; {advice}")
     if options.missing is None and (code := _missing_code(values)) is not None:
         note(f"took {code:g} as the mark of a missing value; pass --missing none to keep it")
-        values[values == code] = np.nan
+        values = np.where(values == code, np.nan, values)
     return values
 
 
 def read_numbers(cells: pd.Series, options: Namespace, file_mark: str | None = None) -> Array:
     """One column's numbers, with NaN for the missing and infinity for the unreadable."""
     if pd.api.types.is_numeric_dtype(cells):
-        return cells.to_numpy(np.float64, copy=True, na_value=np.nan)
+        return cells.to_numpy(np.float64, na_value=np.nan)
     cells = as_text(cells)
     usual = options.decimal or file_mark or (None if options.delimiter == ";" else "point")
     if usual == "point" or not cells.str.contains(".", regex=False).any():
         plain = cells.str.replace(",", ".") if usual == "comma" else cells
         plain = plain.mask(plain.isin([*MISSING, *map(str.upper, MISSING)]))
         with suppress(pa.ArrowInvalid):
-            return np.asarray(pa.array(plain).cast(pa.float64())).copy()
+            return np.asarray(pa.array(plain).cast(pa.float64()))
     rows, texts = cells.factorize()
     numbers, units = (pd.Series(part) for part in zip(*map(_split_unit, texts), strict=True))
     fits = {name: numbers.map(mark.fullmatch).notna() for name, mark in _MARKS.items()}

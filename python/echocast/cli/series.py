@@ -118,15 +118,17 @@ def _read_ids(table: pd.DataFrame, keys: list[str]) -> pd.Categorical:
     cells = reduce(join, (table[key] for key in keys))
     is_coded = cells.dtype == "category"
     rows, names = (cells.array.codes, cells.array.categories) if is_coded else cells.factorize()
-    empty = (rows < 0) | (rows == names.astype(object).get_indexer([""])[0])
+    empty = (rows < 0) | (rows == names.get_indexer([""])[0])
     refuse(table[keys[0]], empty, "is empty; fill in the series that it belongs to")
     if names.dtype.kind not in "iuf":
-        # As one text, since a panel may have very many names.
-        text = "\0".join(str(name).replace("\0", "") for name in names.tolist())
-        text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
-        merged, names = pd.Index(text.split("\0")).factorize()
-        rows = merged[rows] if len(names) < len(merged) else rows
-        if len(set(text.casefold().split("\0"))) < len(names):
+        # The checks are made on one text, since a panel may have very many names.
+        text = "\0".join(map(str, names.tolist()))
+        if not (text.isascii() and names.inferred_type == "string"):
+            spelled = names.astype(str).str.normalize("NFC").str.replace("\xa0", " ")
+            merged, names = spelled.factorize()
+            rows = merged[rows]
+        is_of_one_case = text == text.lower() or text == text.upper()
+        if not is_of_one_case and len(set(map(str.casefold, names.tolist()))) < len(names):
             alike = names[names.str.casefold().duplicated(keep=False)]
             one, other, *_ = sorted(alike, key=str.casefold)
             note(f"took {one!r} and {other!r} as two series")

@@ -205,8 +205,9 @@ def _read_ids(ids: nw.Series[Any], layout: Layout) -> Ints:
 
 def _factorized(ids: Any) -> tuple[Ints, Any]:
     """pandas' `factorize`. Hashing is slow, so a run of one id is hashed once."""
-    if isinstance(ids.dtype, np.dtype) and len(ids) > 1:
-        values = ids.to_numpy()
+    is_coded = ids.dtype.name == "category"
+    if (is_coded or isinstance(ids.dtype, np.dtype)) and len(ids) > 1:
+        values = ids.array.codes if is_coded else ids.to_numpy()
         with suppress(TypeError):  # pandas' NA cannot be compared
             starts = np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1]]))
             numbers, names = ids.iloc[starts].factorize(sort=True)
