@@ -232,7 +232,6 @@ x = ec.datasets.lorenz63(2000)
 model = ec.ESN(2000, ridge_alpha=1).fit(x[:100])
 before = model.forecast(3)
 endless = np.lib.stride_tricks.as_strided(x, (10**8, 3), (0, 8))
-signal.signal(signal.SIGINT, signal.default_int_handler)
 threading.Timer(2, os.kill, [os.getpid(), signal.SIGINT]).start()
 try:
     model.fit(endless)

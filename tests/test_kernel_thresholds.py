@@ -79,7 +79,6 @@ def test_ctrl_c_stops_the_search_for_next_rows(python):
 import os, signal, threading, numpy as np
 from echocast._kernels import rows
 endless = np.broadcast_to(1.0, (10**15, 1))
-signal.signal(signal.SIGINT, signal.default_int_handler)
 try:
     threading.Timer(0.1, os.kill, [os.getpid(), signal.SIGINT]).start()
     rows.is_next(endless, endless)

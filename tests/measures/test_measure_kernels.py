@@ -80,7 +80,6 @@ def test_a_long_series_needs_no_matrix_of_distances():
 
 def test_ctrl_c_stops_a_long_count():
     points = np.random.default_rng(2).standard_normal((1_000_000, 8))
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs start without it
     timer = threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT])
     timer.start()
     with pytest.raises(KeyboardInterrupt):
