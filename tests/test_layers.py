@@ -5,7 +5,13 @@ from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
+import numpy as np
+import pytest
+
 import echocast as ec
+from echocast.engine.core import Engine
+from echocast.engine.filtered import FilteredEngine
+from echocast.long.core import Readouts
 
 PACKAGE = Path(ec.__file__).parent
 
@@ -35,3 +41,22 @@ def test_no_files_import_each_other():
 
     graph = {module: set(imports(module)) for module in paths}
     assert set(TopologicalSorter(graph).static_order()) >= set(paths)  # raises on a cycle
+
+
+@pytest.mark.parametrize("command", ["forecast", "backtest"])
+def test_a_small_command_imports_neither_scikit_learn_nor_scipy(python, tmp_path, command):
+    pd = pytest.importorskip("pandas")
+    hours = pd.date_range("2020", periods=200, freq="h")
+    load = np.sin(np.arange(200) * np.pi / 12) + np.random.default_rng(0).normal(0, 0.1, 200)
+    pd.DataFrame({"ds": hours, "y": load}).to_csv(path := tmp_path / "load.csv", index=False)
+    script = (
+        "import sys; from echocast.cli import main; "
+        "print(main(sys.argv[1:]), {'sklearn', 'scipy'} & set(sys.modules))"
+    )
+    assert python(script, command, path, "--horizon", 24).endswith("0 set()")
+
+
+def test_loading_finds_every_core_of_an_auto_forecaster(python):
+    script = "from echocast import AutoForecaster, core; print(*core._KINDS, sep='\\n')"
+    cores = [Engine, FilteredEngine, Readouts]
+    assert {core.kind for core in cores} <= set(python(script).splitlines())

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from echocast.core import Core
 from echocast.forecaster import Forecaster
@@ -31,7 +32,7 @@ class Line(Core):
         return cls(**state)
 
 
-class Drift(Forecaster):
+class Drift(Forecaster, BaseEstimator):
     """The last row plus `slope` a step, plus the first regressor."""
 
     _core_type = Line

@@ -4,12 +4,10 @@ import copy
 import os
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
-from sklearn.exceptions import NotFittedError
-from sklearn.utils import RegressorTags
 
 from . import frames, partitions, updating
 from ._checks import Array, as_numbers, check_int, check_real, check_size, is_dask, is_several
@@ -19,7 +17,7 @@ from .core import Core, Future, State
 from .intervals import bound_probabilities
 from .panel import Failures, Panel
 from .position import Position
-from .saving import archive
+from .saving import archive, fitted
 from .schema import Schema, read_examples, with_holes
 from .sequences import Sequences
 
@@ -33,10 +31,11 @@ _NEEDS = {
 """The calls that an estimator has only if its core has that method."""
 
 
-class Forecaster(BaseEstimator):
+class Forecaster:
     """Gives a core frames, dates, panels, intervals and saving.
 
-    A subclass stores its arguments, names its `_core_type` and writes `_fit_core`.
+    A subclass stores its arguments, names its `_core_type` and writes `_fit_core`. An estimator
+    also inherits from `BaseEstimator`; this file leaves scikit-learn out, as it is slow to import.
     """
 
     _core_type: ClassVar[type[Core]] = Core
@@ -88,9 +87,9 @@ class Forecaster(BaseEstimator):
         regressor that stays constant; several sequences may have one each.
         """
         if y is None and is_panel(X) and hasattr(X, "map_partitions"):
-            fitted, report = partitions.fit(self, X, exog)
+            models, report = partitions.fit(self, X, exog)
             self._forget()
-            self._partitions, self.report_ = fitted, report
+            self._partitions, self.report_ = models, report
         else:
             self._start(X, y, exog)
         return self._warn_of_data()
@@ -325,6 +324,10 @@ class Forecaster(BaseEstimator):
         self._position, self._appended, self.n_features_in_ = position, 0, data.channels
         return self
 
+    def _clone(self) -> Self:
+        """A model with the same arguments, which can be fitted without changing this one."""
+        return getattr(self, "__sklearn_clone__", partial(copy.copy, self))()
+
     def _warn_of_data(self) -> Self:
         if "report_" in vars(self):
             self.report_.warn()
@@ -341,13 +344,13 @@ class Forecaster(BaseEstimator):
 
     def _fitted(self) -> Position:
         if "_position" not in vars(self) and not self._partitions:
-            raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
+            raise _not_fitted(f"this {type(self).__name__} is not fitted yet; call fit first")
         return self._position
 
     def _single(self) -> Position:
         """The position of a model of one series."""
         if self._partitions or ("_position" in vars(self) and self._schema.is_panel):
-            raise NotFittedError("a model that was fitted on a panel can only forecast and update")
+            raise _not_fitted("a model that was fitted on a panel can only forecast and update")
         return self._fitted()
 
     def _predict_chunks(self, X: Any, threads: int) -> Any:
@@ -359,40 +362,21 @@ class Forecaster(BaseEstimator):
         return outputs[:, 0] if self._schema.is_flat(opening) else outputs
 
     def _to_state(self, training: bool) -> State | None:
-        report = {"report": vars(self.report_)} if "report_" in vars(self) else {}
-        if self._partitions:
-            return report | {"partitions": [part._to_state(training) for part in self._partitions]}
-        if "_position" not in vars(self):
-            return None
-        return report | {
-            "schema": self._schema.to_state(),
-            "feature_names": vars(self).get("feature_names_in_"),
-            "rows_appended": self._appended,
-            **self._position.to_state(training),
-        }
+        return fitted.state_of(self, training)
 
     def _from_state(self, state: State) -> Self:
-        if "report" in state:
-            self.report_ = frames.DataReport(**state["report"])
-        if "partitions" in state:
-            self._partitions = [copy.copy(self)._from_state(own) for own in state["partitions"]]
-            return self
-        self._schema = Schema.from_state(state["schema"])
-        self._position = Position.from_state(state)
-        self._appended, self.n_features_in_ = state["rows_appended"], self._schema.channels
-        if state["feature_names"] is not None:
-            self.feature_names_in_ = state["feature_names"]
-            self._schema.x_names = list(self.feature_names_in_)
-        return self
+        return fitted.restore(self, state)
 
     def __getstate__(self) -> State:
-        state = dict(super().__getstate__())
+        state = dict(super().__getstate__())  # type: ignore[call-overload]
         if state.pop("_stepper", None):  # it writes into the core, which copies must not share
             state["_position"] = self._position.detached()
         return state
 
     def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
+        from sklearn.utils import RegressorTags
+
+        tags = super().__sklearn_tags__()  # type: ignore[misc]
         if hasattr(self._core_type, "predict"):
             tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
             tags.target_tags.multi_output = tags.input_tags.three_d_array = True
@@ -409,6 +393,12 @@ def forecast_with_bounds(
         return {"": forecasts}
     quantiles = core.quantiles(forecasts, future, list(bounds.values()), threads)
     return {"": forecasts, **dict(zip(bounds, quantiles, strict=True))}
+
+
+def _not_fitted(message: str) -> Exception:
+    from sklearn.exceptions import NotFittedError
+
+    return NotFittedError(message)
 
 
 def _absent(call: str) -> property:

@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from . import frames
 from ._kinds import is_panel
@@ -26,7 +25,7 @@ def fit(model: Any, data: Any, exog: Any) -> tuple[list[Any], DataReport]:
     # A model of a lone series would warn of things that a panel's does not.
     count = 1 if model._pools_series else max(1, min(data.npartitions, len(table) // 2))
     runs = np.array_split(np.arange(len(table)), count)
-    jobs = (partial(_fit_one, clone(model), _part(table, run)) for run in runs)
+    jobs = (partial(_fit_one, model._clone(), _part(table, run)) for run in runs)
     results = dask.compute(*(dask.delayed(job)() for job in jobs))
     for _, skipped in results:
         table.report.skipped |= skipped

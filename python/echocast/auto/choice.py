@@ -1,10 +1,12 @@
 """What was chosen for a series, and why."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ..long.core import Readouts
 from .blends import Settings
+
+if TYPE_CHECKING:
+    from ..long.core import Readouts
 
 KINDS = ("constant", "short", "intermittent", "noisy", "regular", "long")
 """In the order of `Kind` in cpp/include/echocast/auto/candidates.hpp."""
@@ -89,7 +91,7 @@ class Choice:
 
     @classmethod
     def of_readouts(
-        cls, core: Readouts, channel: int, names: tuple[str, Any], settings: Settings
+        cls, core: "Readouts", channel: int, names: tuple[str, Any], settings: Settings
     ) -> "Choice":
         own, known = core.channels[channel], core.known
         share = float(own.shares.mean())

@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ..core import Fit
+from ..core import Core, Fit
 from ..frames.table import note
-from ..long.core import Readouts
 from ..long.seasons import MOST_ROWS, Seasons, borne_out
 from ..sequences import Sequences
 from .blends import MAX_REGRESSORS, Blends, Settings
@@ -48,7 +47,7 @@ def _routed(settings: Settings, fit_esn: Fit, data: Sequences, threads: int) -> 
     is_open &= data.regressors <= MAX_REGRESSORS  # the blend refuses more
     long = np.flatnonzero(np.array(data.lengths) >= LONG_ROWS).tolist() if is_open else []
 
-    def seasonal(i: int, threads: int) -> Readouts | None:
+    def seasonal(i: int, threads: int) -> Core | None:
         """A series that plainly keeps a calendar is no chaos, and needs no blend to tell."""
         series = data.select([i])
         if not _suits_readouts(series, settings.periods):
@@ -68,7 +67,7 @@ def _routed(settings: Settings, fit_esn: Fit, data: Sequences, threads: int) -> 
     blends = Blends.fit(settings, data.select(numbers) if cores else data, threads)
     loops = closed_loops(blends, fit_esn, threads) if settings.reservoirs else {}
 
-    def irregular(i: int, threads: int) -> Readouts | None:
+    def irregular(i: int, threads: int) -> Core | None:
         """The blend has found the seasons, and tells if the series is one of its own kinds."""
         series, summaries = data.select([i]), blends.summaries[places[i]]
         periods = summaries["periods"].ravel().tolist()
@@ -105,8 +104,10 @@ def _channels(series: Sequences) -> Any:
 
 def _fit_readouts(
     settings: Settings, series: Sequences, strengths: list[dict[int, float]], threads: int
-) -> Readouts:
+) -> Core:
     """Given season lengths are used whether they show or not, and dates then add none."""
+    from ..long.core import Readouts  # short series need not wait for SciPy
+
     rows, timeline = min(series.lengths[0], MOST_ROWS), series.timeline if settings.detect else None
     if not settings.detect:
         strengths = [dict.fromkeys(settings.periods, 0.0) | own for own in strengths]

@@ -11,6 +11,7 @@ import pandas as pd
 import echocast as ec
 
 from .. import frames
+from ..estimators.auto_shell import AutoShell
 from ..frames.layout import FORECAST, ID, TARGET, TIME
 from .columns import distinct
 from .output import as_csv, check_targets, write
@@ -46,8 +47,9 @@ def backtest(options: Namespace) -> None:
     season = min(options.season_length or panel.layout.seasons, default=10)
     horizon = options.horizon or max(1, min(season, rows // 4))
     windows = options.windows or max(1, min(3, rows // 2 // horizon))
+    models = {"AutoForecaster": _model(options)}
     result = ec.backtest(
-        _model(options), panel, horizon, windows, refit=not options.no_refit, **_bounds(options)
+        models, panel, horizon, windows, refit=not options.no_refit, **_bounds(options)
     )
     if plot:
         _save(plot.error_by_horizon(result), options)
@@ -103,8 +105,8 @@ def _panel(frame: pd.DataFrame, options: Namespace) -> frames.Table:
         raise ValueError(f"{error}; or {BY_ORDER}") from None
 
 
-def _model(options: Namespace) -> Any:
-    return ec.AutoForecaster(season_length=options.season_length)
+def _model(options: Namespace) -> AutoShell:
+    return AutoShell(season_length=options.season_length)
 
 
 def _bounds(options: Namespace) -> dict[str, Any]:

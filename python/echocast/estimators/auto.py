@@ -1,33 +1,26 @@
 """Forecasts of raw series and panels with nothing to tune."""
 
 from collections import Counter
-from dataclasses import KW_ONLY, dataclass, replace
-from functools import partial
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
-from .._checks import check_choice, check_real, seed_of
 from .._kernels import auto as kernels
-from ..auto.blends import MAX_HORIZON, Settings, unusable
 from ..auto.choice import Choice
 from ..auto.core import Automatic
 from ..auto.outputs import Outputs
-from ..auto.routing import fit_panel
 from ..calendar import wrapper
-from ..calendar.core import OnCalendar
 from ..core import Core
-from ..engine.scaling import bounds_of
-from ..forecaster import Forecaster
-from ..panel import Failures
-from ..sequences import Sequences
-from .esn import ESN
+from ..engine import filtered  # noqa: F401 - a saved model may hold its cores
+from ..long import core as long_core  # noqa: F401 - likewise
+from .auto_shell import AutoShell
 
 _EXPLAINED = 10  # series that fit on a screen
 
 
-@dataclass(eq=False, repr=False)
-class AutoForecaster(Forecaster):
+class AutoForecaster(AutoShell, BaseEstimator):
     """Forecasts raw series, choosing scale, seasons and methods from the training rows alone.
 
     Each series is put in a class by cheap measures. Most get the interquartile mean of a theta
@@ -70,19 +63,6 @@ class AutoForecaster(Forecaster):
     report_ : frames.DataReport
         What was filled in or averaged, and which series and columns were left out.
     """
-
-    season_length: Any = None
-    _: KW_ONLY
-    members: str = "all"
-    strategy: str = "recursive"
-    point: str = "median"
-    bounds: Any = None
-    resample: Any = None
-    random_state: int | None = 0
-    n_jobs: int | None = None
-
-    _core_type = Automatic
-    _fills_gaps = True
 
     @property
     def choices_(self) -> list[Choice]:
@@ -153,37 +133,6 @@ class AutoForecaster(Forecaster):
             for channel, name in enumerate(channels)
         ]
 
-    def _fit_core(self, data: Sequences, threads: int) -> Core:
-        if data.targets or data.successors:
-            raise ValueError("AutoForecaster takes no y; call fit(series, exog=regressors)")
-        core, failures = self._fit_panel(data, threads)
-        if failures:
-            raise ValueError(f"the series cannot be used: {failures[min(failures)]}")
-        return core
-
-    def _fit_panel(self, data: Sequences, threads: int) -> tuple[Any, Failures]:
-        given, seed = _check_seasons(self.season_length), seed_of(self.random_state)
-        members = check_choice("members", self.members, ("all", "reservoirs", "no-reservoirs"))
-        settings = Settings(
-            periods=(data.timeline.seasons if data.timeline else []) if given is None else given,
-            detect=given is None,
-            reservoirs=members != "no-reservoirs",
-            others=members != "reservoirs",
-            hybrid=check_choice("strategy", self.strategy, ("recursive", "hybrid")) == "hybrid",
-            draws=np.random.default_rng(seed).uniform(-1, 1, kernels.draw_count),
-        )
-        mean = check_choice("point", self.point, ("median", "mean")) == "mean"
-        bounds = bounds_of(self.bounds, data, data.channels, "bounds")
-        if failures := unusable(data):
-            data = data.select(i for i in range(len(data)) if i not in failures)
-        if not data.rows:
-            return None, failures
-        fit_esn = ESN(random_state=seed, progress=False)._fit_core
-        core = OnCalendar.fit(partial(fit_panel, settings, fit_esn), data, threads)
-        if mean or self.bounds is not None:
-            core = Outputs.of(core, bounds, mean, data, threads)
-        return core, failures
-
     @property
     def _calendar_core(self) -> Core:
         core = self._position.core
@@ -199,14 +148,3 @@ def _periods_of(core: Automatic) -> Any:
             periods = [period for period, _ in channel.seasons.strengths]
             tables.append([periods + [0] * (width - len(periods))])
     return np.concatenate(tables)
-
-
-def _check_seasons(lengths: Any) -> list[int] | None:
-    """Whole season lengths above 1, in rising order."""
-    if lengths is None:
-        return None
-    given = np.ravel(lengths).tolist()
-    periods = {round(check_real("season_length", each, 1, MAX_HORIZON)) for each in given} - {1}
-    if len(periods) > kernels.max_seasons:
-        raise ValueError(f"season_length takes at most {kernels.max_seasons} lengths, got {given}")
-    return sorted(periods)

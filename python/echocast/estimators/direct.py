@@ -3,6 +3,8 @@
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
+from sklearn.base import BaseEstimator
+
 from .._checks import Array, check_int, check_real, is_auto
 from ..direct.choosing import Settings
 from ..direct.core import Direct
@@ -16,7 +18,7 @@ _MOST_AUTOMATIC_LAGS = 2100  # a week of five-minute rows, and a little more
 
 
 @dataclass(eq=False, repr=False)
-class DirectForecaster(Forecaster):
+class DirectForecaster(Forecaster, BaseEstimator):
     """Forecasts `horizon` steps at once, by a ridge regression on the last `lags` values.
 
     The last values minus their mean give the next values minus that mean. The weights are shared

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from .._checks import Array, check_int, check_real, is_auto
 from .._runtime import thread_count
@@ -28,7 +29,7 @@ _MAX_FEATURES = 1 << 14  # 2 GiB for each Gram matrix
 _MAX_PANEL_FEATURES = 1 << 25  # of all series together; their weights and states take about 1 GiB
 
 
-class EngineModel(Forecaster):
+class EngineModel(Forecaster, BaseEstimator):
     """A subclass names its blocks in `_designs`. `FeatureModel` documents the arguments."""
 
     _core_type = Engine

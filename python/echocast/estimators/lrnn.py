@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
 
 from .._checks import Array, check_choice, check_int, check_real, check_size, seed_of
 from ..forecaster import Forecaster
@@ -18,7 +19,7 @@ from ..sequences import Sequences
 
 
 @dataclass(eq=False, repr=False)
-class LRNN(Forecaster):
+class LRNN(Forecaster, BaseEstimator):
     """A linear recurrent network, s(t) = A J^t y, reduced to as few states as the data need.
 
     After Stolzenburg, Litz, Michael and Obst, "Efficient time-series approximation with linear

@@ -6,6 +6,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from .._checks import check_choice, check_int, check_real, is_auto, seed_of
 from ..forecaster import Forecaster
@@ -22,7 +23,7 @@ _MAX_LAGS = 1000
 
 
 @dataclass(eq=False, repr=False)
-class SpatialModel(Forecaster):
+class SpatialModel(Forecaster, BaseEstimator):
     """Forecasts a field that follows the same local rule everywhere.
 
     The grid is cut into patches. Each reads its own sites and a halo around them, and predicts the

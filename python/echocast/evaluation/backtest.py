@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from .. import frames
 from .._checks import Array, check_int, check_size
@@ -85,7 +84,7 @@ def backtest(
         future = None if table.exog is None else table.exog[ahead[:, window]]
         for name, own in models.items():
             if is_new := refit or not window:
-                fitted[name] = clone(own)._start(past, None, None)
+                fitted[name] = own._clone()._start(past, None, None)
             failures, lines[name][:, :, window] = _forecast(
                 fitted[name], past, is_new, future, horizon, bounds
             )

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
 
 from .. import _kernels
 from .._checks import Array, check_int
@@ -45,6 +44,8 @@ def naive(past: Table, lag: int, horizon: int, probabilities: list[float]) -> Ar
     forecasts = past.values[past.offsets[1:, None] - lags + steps % lags]
     if not probabilities:
         return forecasts[None]
+    from scipy.special import ndtri
+
     changes = [seasonal_changes(own, lag) for own in past.sequences.rows]
     sizes = np.array([np.hypot.reduce(own, initial=0) / len(own) ** 0.5 for own in changes])
     spread = sizes[:, None] * np.sqrt(steps // lags + 1)[..., None]

@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from ..frames.stamps import zone_name
 
@@ -135,7 +134,7 @@ def _encode(value: Any, members: dict[str, bytes], training: bool) -> Any:
         return {"array" if isinstance(value, np.ndarray) else "scalar": name}
     if hasattr(value, "to_numpy"):  # an argument given as a pandas or polars series
         return encode(value.to_numpy())
-    if sparse.issparse(value):
+    if hasattr(value, "tocsr"):  # a SciPy sparse matrix
         csr = value.tocsr()
         return {"csr": encode([csr.data, csr.indices, csr.indptr, csr.shape])}
     if type(value) is _ESTIMATORS.get(kind := type(value).__name__):
@@ -169,6 +168,8 @@ def _decode(node: Any, members: dict[str, bytes]) -> Any:
             array = np.load(io.BytesIO(members.pop(name)), allow_pickle=False)
             return array if tag == "array" else array[()]
         case [("csr", parts)]:
+            from scipy import sparse
+
             data, indices, pointers, shape = _decode(parts, members)
             matrix = sparse.csr_array((data, indices, pointers), shape=shape)
             if (np.diff(matrix.indptr) < 0).any():
