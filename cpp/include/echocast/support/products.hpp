@@ -19,63 +19,69 @@ EIGEN_ALWAYS_INLINE void in_runs(Index first, Index last, Body&& body) {
     if (first < last) in_runs<(Most + 1) / 2>(first, last, body);
 }
 
-template <Index M, Index N>
-[[gnu::flatten]] void dot_block(const Tile& a, const Tile& b, double* out, Index out_stride) {
+template <Index M, Index N, class T, class Sum>
+[[gnu::flatten]] void dot_block(const TileOf<T>& a, const TileOf<T>& b, Sum* out,
+                                Index out_stride) {
   using namespace simd;
-  Pack sums[M * N];
-  unroll<M * N>([&](auto k) { sums[k] = broadcast(0); });
+  PackOf<T> sums[M * N];
+  unroll<M * N>([&](auto k) { sums[k] = broadcast<PackOf<T>>(0); });
   unroll<M>([&](auto i) { __builtin_prefetch(out + i * out_stride + N - 1); });
-  for (Index c = 0; c < a.columns; c += width) {
-    Pack right[N];
+  for (Index c = 0; c < a.columns; c += width_of<T>) {
+    PackOf<T> right[N];
     unroll<N>([&](auto j) { right[j] = load(b.row(j) + c); });
     unroll<M>([&](auto i) {
-      const Pack left = load(a.row(i) + c);
+      const PackOf<T> left = load(a.row(i) + c);
       unroll<N>([&](auto j) { sums[i * N + j] = pmadd(left, right[j], sums[i * N + j]); });
     });
   }
-  if constexpr (M * N < width) {
+  if constexpr (M * N < width_of<T>) {
     return unroll<M * N>([&](auto k) { out[k / N * out_stride + k % N] += predux(sums[k]); });
   }
   // Transposing a square of sums adds them all up at once.
-  double totals[round_up(M * N, width)];
-  unroll<ceil_div(M * N, width)>([&](auto square) {
-    Square block;
-    unroll<width>([&](auto k) { block.packet[k] = sums[std::min(square * width + k, M * N - 1)]; });
+  T totals[round_up(M * N, width_of<T>)];
+  unroll<ceil_div(M * N, width_of<T>)>([&](auto square) {
+    SquareOf<T> block;
+    unroll<width_of<T>>(
+        [&](auto k) { block.packet[k] = sums[std::min(square * width_of<T> + k, M * N - 1)]; });
     ptranspose(block);
-    for (Index half = width / 2; half > 0; half /= 2)
+    for (Index half = width_of<T> / 2; half > 0; half /= 2)
       for (Index k = 0; k < half; ++k)
         block.packet[k] = padd(block.packet[k], block.packet[k + half]);
-    store(totals + square * width, block.packet[0]);
+    store(totals + square * width_of<T>, block.packet[0]);
   });
-  using Row = Eigen::Array<double, N, 1>;
-  unroll<M>([&](auto i) { Row::Map(out + i * out_stride) += Row::Map(totals + i * N); });
+  unroll<M>([&](auto i) {
+    Eigen::Array<Sum, N, 1>::Map(out + i * out_stride) +=
+        Eigen::Array<T, N, 1>::Map(totals + i * N).template cast<Sum>();
+  });
 }
 
-template <Index M, Index N>
-[[gnu::flatten]] void mix_block(const double* weights, Index stride, const Tile& in,
-                                const Tile& out) {
+template <Index M, Index N, class T>
+[[gnu::flatten]] void mix_block(const T* weights, Index stride, const TileOf<T>& in,
+                                const TileOf<T>& out) {
   using namespace simd;
-  Pack sums[M][N];
-  unroll<M * N>([&](auto k) { sums[k / N][k % N] = load(out.row(k / N) + k % N * width); });
+  PackOf<T> sums[M][N];
+  unroll<M * N>([&](auto k) { sums[k / N][k % N] = load(out.row(k / N) + k % N * width_of<T>); });
   for (Index r = 0; r < in.rows; ++r) {
-    Pack weight[M];
-    unroll<M>([&](auto i) { weight[i] = broadcast(weights[i * stride + r]); });
+    PackOf<T> weight[M];
+    unroll<M>([&](auto i) { weight[i] = broadcast<PackOf<T>>(weights[i * stride + r]); });
     unroll<N>([&](auto j) {
-      const Pack value = load(in.row(r) + j * width);
+      const PackOf<T> value = load(in.row(r) + j * width_of<T>);
       unroll<M>([&](auto i) { sums[i][j] = pmadd(weight[i], value, sums[i][j]); });
     });
   }
-  unroll<M * N>([&](auto k) { store(out.row(k / N) + k % N * width, sums[k / N][k % N]); });
+  unroll<M * N>([&](auto k) { store(out.row(k / N) + k % N * width_of<T>, sums[k / N][k % N]); });
 }
 
 }  // namespace detail
 
-// out += a * b^T. The columns past the end of a's or b's rows must be zero. With `upper`, entries
+// out += a * b^T, in double whatever the tiles hold.
+// The columns past the end of a's or b's rows must be zero. With `upper`, entries
 // well below the diagonal are skipped and the rest of the lower triangle is scratch.
-inline void add_dots(const Tile& a, const Tile& b, View out, bool upper = false) {
+template <class T = double>
+void add_dots(const TileOf<T>& a, const TileOf<T>& b, View out, bool upper = false) {
   using namespace detail;
   // A few rows of a stay in the first-level cache while a band of b streams from the second.
-  constexpr Index band_values = 32768;
+  constexpr Index band_values = 262144 / sizeof(T);
   const Index band = round_up(ceil_div(band_values, std::max<Index>(b.columns, 1)), 12);
   for (Index first = 0; first < b.rows; first += band) {
     const Index last = std::min(first + band, b.rows);
@@ -88,13 +94,15 @@ inline void add_dots(const Tile& a, const Tile& b, View out, bool upper = false)
 }
 
 // out += weights * in.
-inline void add_mix(ConstView weights, const Tile& in, const Tile& out) {
+template <class T = double>
+void add_mix(std::type_identity_t<ConstViewOf<T>> weights, const TileOf<T>& in,
+             const TileOf<T>& out) {
   using namespace detail;
   if (in.columns == 1 && in.stride == 1) {
-    const Index whole = in.rows / simd::width * simd::width;
-    const Tile column{in.data, 1, whole, 0};
+    const Index whole = in.rows / simd::width_of<T> * simd::width_of<T>;
+    const TileOf<T> column{in.data, 1, whole, 0};
     in_runs<short_side>(0, out.rows, [&](auto m, Index i) {
-      const Tile rows{const_cast<double*>(weights.row(i).data()), m, whole, weights.outerStride()};
+      const TileOf<T> rows{const_cast<T*>(weights.row(i).data()), m, whole, weights.outerStride()};
       dot_block<m, 1>(rows, column, out.row(i), out.stride);
     });
     for (Index i = 0; i < out.rows; ++i)
@@ -102,8 +110,8 @@ inline void add_mix(ConstView weights, const Tile& in, const Tile& out) {
     return;
   }
   in_runs<short_side>(0, out.rows, [&](auto m, Index i) {
-    in_runs<long_side>(0, ceil_div(in.columns, simd::width), [&](auto n, Index pack) {
-      const Index first = pack * simd::width, count = n * simd::width;
+    in_runs<long_side>(0, ceil_div(in.columns, simd::width_of<T>), [&](auto n, Index pack) {
+      const Index first = pack * simd::width_of<T>, count = n * simd::width_of<T>;
       mix_block<m, n>(weights.data() + i * weights.outerStride(), weights.outerStride(),
                       in.window(first, count), out.slice(i, m).window(first, count));
     });
@@ -111,7 +119,7 @@ inline void add_mix(ConstView weights, const Tile& in, const Tile& out) {
 }
 
 template <class Dense>
-ConstView view(const Dense& matrix) {
+ConstViewOf<typename Dense::Scalar> view(const Dense& matrix) {
   return {matrix.data(), matrix.rows(), matrix.cols(), Eigen::OuterStride<>(matrix.outerStride())};
 }
 

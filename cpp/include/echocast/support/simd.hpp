@@ -1,4 +1,4 @@
-// Eigen's packets under short names. Each operation also takes a plain double.
+// Eigen's packets under short names. Each operation also takes a plain scalar.
 #pragma once
 
 #include <cstdint>
@@ -9,30 +9,42 @@
 
 namespace echocast::simd {
 
-using Pack = Eigen::internal::packet_traits<double>::type;
-inline constexpr Index width = Eigen::internal::packet_traits<double>::size;
-using Square = Eigen::internal::PacketBlock<Pack, width>;
+template <class T>
+using PackOf = typename Eigen::internal::packet_traits<T>::type;
+template <class T>
+inline constexpr Index width_of = Eigen::internal::packet_traits<T>::size;
+template <class T>
+using SquareOf = Eigen::internal::PacketBlock<PackOf<T>, width_of<T>>;
 
-template <class V = Pack>
-EIGEN_ALWAYS_INLINE V load(const double* from) {
-  return Eigen::internal::ploadu<V>(from);
+using Pack = PackOf<double>;
+inline constexpr Index width = width_of<double>;
+using Square = SquareOf<double>;
+
+// A whole pack, unless V names another type.
+template <class V = void, class T>
+EIGEN_ALWAYS_INLINE auto load(const T* from) {
+  if constexpr (std::is_void_v<V>)
+    return Eigen::internal::ploadu<PackOf<T>>(from);
+  else
+    return Eigen::internal::ploadu<V>(from);
 }
 
-template <class V>
-EIGEN_ALWAYS_INLINE void store(double* to, const V& value) {
+template <class T, class V>
+EIGEN_ALWAYS_INLINE void store(T* to, const V& value) {
   Eigen::internal::pstoreu(to, value);
 }
 
 template <class V = Pack>
-EIGEN_ALWAYS_INLINE V broadcast(double value) {
+EIGEN_ALWAYS_INLINE V broadcast(typename Eigen::internal::unpacket_traits<V>::type value) {
   return Eigen::internal::pset1<V>(value);
 }
 
 // Separate loads, which beat the gather instructions on most CPUs.
-EIGEN_ALWAYS_INLINE Pack gather(const double* values, const std::int32_t* places) {
+template <class V = Pack, class T>
+EIGEN_ALWAYS_INLINE V gather(const T* values, const std::int32_t* places) {
   return [&]<std::size_t... I>(std::index_sequence<I...>) {
-    return Pack{values[places[I]]...};
-  }(std::make_index_sequence<width>{});
+    return V{values[places[I]]...};
+  }(std::make_index_sequence<sizeof(V) / sizeof(T)>{});
 }
 
 using Eigen::internal::padd;

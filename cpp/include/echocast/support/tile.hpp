@@ -3,63 +3,89 @@
 
 #include <algorithm>
 #include <memory>
+#include <tuple>
 
 #include "echocast/support/simd.hpp"
 
 namespace echocast {
 
-// Independent streams that run side by side: one cache line of doubles.
-inline constexpr Index lanes = 8;
+// Independent streams that run side by side: one cache line of values.
+template <class T>
+inline constexpr Index lanes_of = 64 / sizeof(T);
+inline constexpr Index lanes = lanes_of<double>;
 
 // Zeroed storage aligned to a cache line.
-class Buffer {
+template <class T>
+class BufferOf {
  public:
   // Aligned by hand, as the aligned allocator is several times slower.
-  explicit Buffer(Index size = 0) : storage_(std::make_unique<double[]>(size + lanes)) {
+  explicit BufferOf(Index size = 0) : storage_(std::make_unique<T[]>(size + lanes_of<T>)) {
     void* start = storage_.get();
-    std::size_t room = 8 * (size + lanes);
-    data_ = static_cast<double*>(std::align(8 * lanes, 8 * size, start, room));
+    std::size_t room = sizeof(T) * (size + lanes_of<T>);
+    data_ = static_cast<T*>(std::align(sizeof(T) * lanes_of<T>, sizeof(T) * size, start, room));
   }
-  double* data() const { return data_; }
-  double& operator[](Index i) const { return data_[i]; }
+  T* data() const { return data_; }
+  T& operator[](Index i) const { return data_[i]; }
 
  private:
-  std::unique_ptr<double[]> storage_;
-  double* data_;
+  std::unique_ptr<T[]> storage_;
+  T* data_;
 };
 
 // A window on such storage. Unless it is one column wide, kernels may read and write each row up
 // to the next multiple of `lanes` columns.
-struct Tile {
-  double* data;
+template <class T>
+struct TileOf {
+  T* data;
   Index rows, columns, stride;
 
-  double* row(Index i) const { return data + i * stride; }
-  Tile slice(Index first, Index count) const { return {row(first), count, columns, stride}; }
-  Tile window(Index first, Index count) const { return {data + first, rows, count, stride}; }
-  View matrix() const { return {data, rows, columns, Eigen::OuterStride<>(stride)}; }
+  T* row(Index i) const { return data + i * stride; }
+  TileOf slice(Index first, Index count) const { return {row(first), count, columns, stride}; }
+  TileOf window(Index first, Index count) const { return {data + first, rows, count, stride}; }
+  ViewOf<T> matrix() const { return {data, rows, columns, Eigen::OuterStride<>(stride)}; }
 };
 
-class TileBuffer : public Tile {
+template <class T>
+class TileBufferOf : public TileOf<T> {
  public:
-  TileBuffer(Index rows, Index columns)
-      : Tile{nullptr, rows, columns, stride_for(columns)}, storage_(rows * stride + lanes) {
-    data = storage_.data();
+  TileBufferOf(Index rows, Index columns)
+      : TileOf<T>{nullptr, rows, columns, stride_for(columns)},
+        storage_(rows * this->stride + lanes_of<T>) {
+    this->data = storage_.data();
   }
 
  private:
   // An odd number of cache lines keeps the rows from competing for the same cache sets.
   static Index stride_for(Index columns) {
-    return columns == 1 ? 1 : (ceil_div(columns, lanes) | 1) * lanes;
+    return columns == 1 ? 1 : (ceil_div(columns, lanes_of<T>) | 1) * lanes_of<T>;
   }
-  Buffer storage_;
+  BufferOf<T> storage_;
 };
 
-// Calls body(V{}, column) over the columns, where V is a pack or, for a lone column, a double.
-template <class Body>
+using Buffer = BufferOf<double>;
+using Tile = TileOf<double>;
+using TileBuffer = TileBufferOf<double>;
+
+// Fixed weights, kept in both precisions so that one block serves kernels of either.
+class DualBuffer {
+ public:
+  explicit DualBuffer(Index size = 0) : copies_(Buffer(size), BufferOf<float>(size)) {}
+  void set(Index i, double value) { data<double>()[i] = value, data<float>()[i] = float(value); }
+  template <class T>
+  T* data() const {
+    return std::get<BufferOf<T>>(copies_).data();
+  }
+
+ private:
+  std::tuple<Buffer, BufferOf<float>> copies_;
+};
+
+// Calls body(V{}, column) over the columns, where V is a pack or, for a lone column, a T.
+template <class T = double, class Body>
 EIGEN_ALWAYS_INLINE void for_each_pack(Index columns, Body&& body) {
-  if (columns == 1) return body(double{}, Index{0});
-  for (Index column = 0; column < columns; column += simd::width) body(simd::Pack{}, column);
+  if (columns == 1) return body(T{}, Index{0});
+  for (Index column = 0; column < columns; column += simd::width_of<T>)
+    body(simd::PackOf<T>{}, column);
 }
 
 }  // namespace echocast
