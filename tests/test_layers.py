@@ -44,14 +44,14 @@ def test_no_files_import_each_other():
 
 
 @pytest.mark.parametrize("command", ["forecast", "backtest"])
-def test_a_small_command_imports_neither_scikit_learn_nor_scipy(python, tmp_path, command):
+def test_a_small_command_imports_no_slow_library(python, tmp_path, command):
     pd = pytest.importorskip("pandas")
     hours = pd.date_range("2020", periods=200, freq="h")
     load = np.sin(np.arange(200) * np.pi / 12) + np.random.default_rng(0).normal(0, 0.1, 200)
     pd.DataFrame({"ds": hours, "y": load}).to_csv(path := tmp_path / "load.csv", index=False)
     script = (
         "import sys; from echocast.cli import main; "
-        "print(main(sys.argv[1:]), {'sklearn', 'scipy'} & set(sys.modules))"
+        "print(main(sys.argv[1:]), {'sklearn', 'scipy', 'joblib'} & set(sys.modules))"
     )
     assert python(script, command, path, "--horizon", 24).endswith("0 set()")
 

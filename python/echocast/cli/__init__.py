@@ -1,5 +1,6 @@
 """The `echocast` command. See docs/command-line.md."""
 
+import gc
 import os
 import re
 import sys
@@ -8,6 +9,18 @@ from collections.abc import Sequence
 from functools import cache
 
 from .arguments import parser
+
+_RARE_COLLECTIONS = 200_000  # new objects between them; more than the imports make
+
+
+def run() -> int:
+    """`main` for a process that ends with it."""
+    # Imports make many lasting objects. Searching them for garbage, as they come and again at exit,
+    # would take longer than a small forecast.
+    gc.set_threshold(_RARE_COLLECTIONS)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(argv: Sequence[str] | None = None) -> int:

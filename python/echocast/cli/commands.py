@@ -20,12 +20,15 @@ from .times import BY_ORDER
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
 """What a terminal would obey. Joiners, which emoji and Persian need, stay."""
+_FEW_VALUES = 1000
+"""One thread fits fewer in less time than it takes to import joblib, which counts the cores."""
 
 
 def forecast(options: Namespace) -> None:
     past, future, plot = _start(options)
     names, request = past.attrs["values"], _bounds(options)
-    model = _model(options).fit(_panel(past, options))
+    panel = _panel(past, options)
+    model = _model(options, panel).fit(panel)
     if future is not None:
         request["exog"] = _long(future, names).drop(columns=TARGET).dropna()  # errors name the date
     try:
@@ -47,7 +50,7 @@ def backtest(options: Namespace) -> None:
     season = min(options.season_length or panel.layout.seasons, default=10)
     horizon = options.horizon or max(1, min(season, rows // 4))
     windows = options.windows or max(1, min(3, rows // 2 // horizon))
-    models = {"AutoForecaster": _model(options)}
+    models = {"AutoForecaster": _model(options, panel)}
     result = ec.backtest(
         models, panel, horizon, windows, refit=not options.no_refit, **_bounds(options)
     )
@@ -105,8 +108,8 @@ def _panel(frame: pd.DataFrame, options: Namespace) -> frames.Table:
         raise ValueError(f"{error}; or {BY_ORDER}") from None
 
 
-def _model(options: Namespace) -> AutoShell:
-    return AutoShell(season_length=options.season_length)
+def _model(options: Namespace, panel: frames.Table) -> AutoShell:
+    return AutoShell(options.season_length, n_jobs=1 if panel.values.size < _FEW_VALUES else None)
 
 
 def _bounds(options: Namespace) -> dict[str, Any]:

@@ -26,9 +26,10 @@ def without_rounding(data: Sequences, usual: Array | None = None) -> Sequences:
     centres = means if usual is None else usual.tolist()
     changed = None
     for column, (centre, low, high) in enumerate(zip(centres, lows, highs, strict=False)):
-        gap, is_row = max(high - centre, centre - low), column < data.channels
+        gap = max(high - centre, centre - low)
         if not 0 < gap <= _WIDEST_ROUNDING * abs(centre):
             continue
+        is_row = column < data.channels
         name, own = ("rows", column) if is_row else ("exog", column - data.channels)
         arrays = getattr(changed or data, name)
         if arrays and gap <= _ROUNDINGS * _precision(getattr(data, name)[0]) * abs(centre):

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +32,7 @@ class Modes:
     hidden: int
     """1 if that block is a constant too small to count as a state, and else 0."""
 
-    @property
+    @cached_property
     def blocks(self) -> list[JordanBlock]:
         return list(map(JordanBlock, self.values.tolist(), self.sizes.tolist()))
 
