@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 
 import echocast as ec
-from echocast.engine.holdout import Trial, loop_errors, trends
+from echocast.engine.holdout import Trial, loop_errors, ranked, trends
 from echocast.engine.readout import Readout
 from echocast.engine.stability import limits_of
-from echocast.engine.tuning import ranked
 
 EXTENT = np.array([[-1.0], [1.0]])
 

@@ -23,7 +23,6 @@ _RIDGES = {0.12: 1e-11, 0.4: 1e-10, 1.2: 1e-9}
 """For each input scaling, the ridge for each row. Weak inputs learn a gently curved map best, and
 strong ones are needed for one that bends sharply."""
 _EXACT = 1e-3  # a share of process noise at which the map leaves other models little to find
-_CLEAR = 0.8  # of the first reservoir's error; a filter seldom gets below that by luck
 
 
 class FilteredPlayoff(Playoff):
@@ -81,13 +80,13 @@ class Challenger:
     def is_exact(self) -> bool:
         return self.kalman.share <= _EXACT
 
-    def beats(self, rival: Trial, threads: int, early: bool) -> list[Trial]:
-        """Both trials, judged on the same origins, if this one wins. To end the search `early`,
-        it must win clearly."""
-        if early and not self.is_exact:
+    def beats(self, rival: Trial, threads: int, share: float = 1) -> list[Trial]:
+        """Both trials, judged on the same origins, if this one wins. To end the search early, it
+        must be exact, and get below a `share` of the rival's error."""
+        if share < 1 and not self.is_exact:
             return []
         rival = Playoff(self.holdout).again(rival, threads)
-        wins = self.trial.error < (_CLEAR if early else 1) * rival.error
+        wins = self.trial.error < share * rival.error
         return [self.trial, rival] if wins else []
 
 

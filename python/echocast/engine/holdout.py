@@ -15,6 +15,7 @@ from .stability import leaves_range, limits_of, touches
 
 ORIGINS = 8  # one for each vector lane
 HELD_OUT = 5  # one row in this many
+GOOD_ENOUGH = 1e-7  # an error that no other design or noise would visibly improve on
 _SAMPLE_ROWS = 8000  # bounds the cost; more rows hardly change the ranking
 _HORIZON = 256
 _RIDGES = [1e-12, 1e-10, 1e-8, 1e-6, 1e-4, 1e-2, 1.0]  # for each row
@@ -25,6 +26,8 @@ _PLAYOFF_ORIGINS, _FINAL_ORIGINS = 4 * ORIGINS, 3 * ORIGINS
 _CROWDING = 1.5  # origins lie closer towards the end, to see what has only just changed
 _CLEAN = 3e-3  # the error of a first step above which no tiny ridge helps
 _NEGLIGIBLE = 1e-10  # noise acts as a ridge of its variance; this share of that changes nothing
+_NOISE_POWER, _MOST_NOISE = 0.6, 0.1  # the noise that steadies a loop lies well above its error
+_RIDGE_POWER = 0.001  # near ties go to the larger ridge, which is steadier and cheaper to solve
 
 _OUT_OF_STEP = 4
 """The squared error of a run that has lost the truth but keeps to its range, at its worst."""
@@ -51,6 +54,19 @@ class Trial:
     first_error: float
     """The same for the first step."""
     weights: Affine | None = None
+
+
+def ranked(trials: list[Trial], power: float = _RIDGE_POWER) -> list[Trial]:
+    return sorted(trials, key=lambda trial: trial.error / trial.network.ridge**power)
+
+
+def first_error_of(trials: list[Trial]) -> float:
+    return min(trial.first_error for trial in trials)
+
+
+def noise_for(first_error: float) -> float:
+    """The training noise to try on a network whose first step errs by that much."""
+    return float(f"{min(_MOST_NOISE, first_error**_NOISE_POWER):.0e}")
 
 
 class Holdout:
@@ -86,15 +102,23 @@ class Holdout:
         return origins
 
     def trials(self, network: Network, threads: int) -> list[Trial]:
-        least = _NEGLIGIBLE * network.noise**2
-        tiny, usual = ([r for r in ridges if r >= least] for ridges in (_TINY_RIDGES, _RIDGES))
+        tiny, usual = (_felt(ridges, network) for ridges in (_TINY_RIDGES, _RIDGES))
         if self.is_clean:
-            return self._try(network, tiny + usual, threads)
-        trials = self._try(network, usual, threads)
-        self.is_clean = min(trial.first_error for trial in trials) < _CLEAN
-        return self._try(network, tiny, threads) + trials if tiny and self.is_clean else trials
+            return self.with_ridges(network, tiny + usual, threads)
+        trials = self.with_ridges(network, usual, threads)
+        self.is_clean = first_error_of(trials) < _CLEAN
+        return (
+            self.with_ridges(network, tiny, threads) + trials if tiny and self.is_clean else trials
+        )
 
-    def _try(self, network: Network, ridges: list[float], threads: int) -> list[Trial]:
+    def trials_up_to(self, network: Network, largest: float, threads: int) -> list[Trial]:
+        """On clean data, those whose ridge for each row is at most `largest`, or else the least."""
+        least, *others = _felt(_TINY_RIDGES + _RIDGES, network)
+        return self.with_ridges(
+            network, [least, *(own for own in others if own <= largest)], threads
+        )
+
+    def with_ridges(self, network: Network, ridges: list[float], threads: int) -> list[Trial]:
         train = self.train
         washout = min(network.washout, max(network.warmup_length, max(train.lengths) // 2))
         job = inputs_of(train), outputs_of(train), network.start_states(len(train))
@@ -176,6 +200,11 @@ class Holdout:
         return loop_errors(runs, squares, self.extent, self.limits)
 
 
+def _felt(ridges: list[float], network: Network) -> list[float]:
+    """Those that the network's noise does not drown."""
+    return [ridge for ridge in ridges if ridge >= _NEGLIGIBLE * network.noise**2]
+
+
 def loop_errors(runs: Array, squares: Array, extent: Array, limits: Array | None) -> Any:
     """For each readout, a typical squared error over its runs, and that of their first step.
 
@@ -204,7 +233,7 @@ class Playoff(Holdout):
         self.origins = self._spread(np.linspace(0, 1, _PLAYOFF_ORIGINS), self.horizon)
 
     def trials(self, network: Network, threads: int) -> list[Trial]:
-        return self._try(network, _PLAYOFF_RIDGES, threads)
+        return self.with_ridges(network, _PLAYOFF_RIDGES, threads)
 
     def _score(self, runs: Array, squares: Array) -> Any:
         so_far = _running_means(np.minimum(squares, _OUT_OF_STEP))
@@ -222,7 +251,7 @@ class Final(Holdout):
         self.origins = sorted(set(self._spread(shares, 1)))
 
     def trials(self, network: Network, threads: int) -> list[Trial]:
-        return self._try(network, _BASELINE_RIDGES, threads)
+        return self.with_ridges(network, _BASELINE_RIDGES, threads)
 
     def _closed_loop(self, network: Network, fits: list[Affine], threads: int) -> Any:
         future, steps = self._around(0, self.horizon), np.arange(self.horizon)

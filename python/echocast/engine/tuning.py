@@ -13,9 +13,22 @@ from . import stability
 from .challenger import Challenger, Memoryless
 from .core import Engine
 from .filtered import FilteredEngine
-from .holdout import HELD_OUT, ORIGINS, Final, Holdout, Playoff, Trial, growth_of
+from .holdout import (
+    GOOD_ENOUGH,
+    HELD_OUT,
+    ORIGINS,
+    Final,
+    Holdout,
+    Playoff,
+    Trial,
+    first_error_of,
+    growth_of,
+    noise_for,
+    ranked,
+)
 from .long_run import WINDOW, LongRun
 from .network import Network
+from .screening import Smaller, first_trials, small_trial
 from .smoothing import fit_baselines, level_moves, likeliest_period, seasons_of
 
 Train = Callable[[Network, Sequences], Engine]
@@ -30,15 +43,15 @@ _RIDGE_SPAN = (
 _DETERMINISTIC = 0.15  # the error of a first step below which a run should keep the statistics
 _PLAYOFF = 8  # trials; the best on many origins is seldom further down on few
 _RUNNERS_UP, _DIGITS_KEPT = 8, 0.9  # how many may replace the best, and their share of its digits
-_GOOD_ENOUGH = 1e-7  # an error that no other design or noise would visibly improve on
 _CHEAP = 2e8  # multiply-adds of a trial, below which more noise levels are tried
-_NOISE_POWER, _MOST_NOISE = 0.6, 0.1  # the noise that steadies a loop lies well above its error
-_RIDGE_POWER = 0.001  # near ties go to the larger ridge, which is steadier and cheaper to solve
+_CLEAR = 0.8  # of the first reservoir's error; a filter seldom gets below that by luck
+_FAR = 0.5  # the same for a quarter of its units; on noisy data the others gain less than that
 _SHOWN = ("spectral_radius", "leaking_rate", "input_scaling", "bias_scaling")
 
 
 def tune(
     networks: list[Network],
+    smaller: Smaller,
     spares: Callable[[], list[Network]],
     memoryless: Memoryless,
     choose_noise: bool,
@@ -46,19 +59,21 @@ def tune(
     data: Sequences,
     threads: int,
 ) -> Engine:
-    """The best network, trained on all rows. On noisy chaos, `spares` gives more to try, and
-    `memoryless` one to try with a Kalman filter."""
+    """The best network, trained on all rows. `smaller` gives a cheap one to try first. On noisy
+    chaos, `spares` gives more to try, and `memoryless` one to try with a Kalman filter."""
     holdout = Holdout(data)
-    opening = ranked(holdout.trials(networks[0], threads))
-    challenger = Challenger.of(memoryless, opening[0], holdout, threads)
-    if challenger and (won := challenger.beats(opening[0], threads, early=True)):
+    small = small_trial(networks[0], smaller, holdout, threads)
+    challenger = small and Challenger.of(memoryless, small, holdout, threads)
+    if small and challenger and (won := challenger.beats(small, threads, _FAR)):
         return _with_filter(challenger, won, train, data, threads)
-    rounds = _first_rounds(opening, networks[1:], holdout, threads)
-    trials = ranked([trial for own in rounds for trial in own])
+    opening = first_trials(networks[0], small, holdout, threads)
+    if holdout.is_clean or not challenger:
+        challenger = Challenger.of(memoryless, opening[0], holdout, threads)
+    if challenger and (won := challenger.beats(opening[0], threads, _CLEAR)):
+        return _with_filter(challenger, won, train, data, threads)
+    trials = _all_trials(opening, networks[1:], choose_noise, holdout, threads)
     judge, first = holdout, networks[0]
-    if trials[0].error >= _GOOD_ENOUGH and not first.has_targets:
-        if choose_noise:
-            trials = ranked(trials + _with_noise(rounds, holdout, threads))
+    if trials[0].error >= GOOD_ENOUGH and not first.has_targets:
         if _is_noisy_chaos(trials[0], holdout):
             judge = Playoff(holdout)
             trials = [judge.again(trial, threads) for trial in trials[:_PLAYOFF]]
@@ -68,7 +83,7 @@ def tune(
         if first.standardize and first.clip == np.inf:
             suggested = data.timeline.seasons if data.timeline else []
             trials = _on_baseline(trials[0], first.noise, suggested, judge, threads) or trials
-    if challenger and (won := challenger.beats(trials[0], threads, early=False)):
+    if challenger and (won := challenger.beats(trials[0], threads)):
         return _with_filter(challenger, won, train, data, threads)
     engine = _steadiest(trials, lambda network: train(network, data), holdout, threads)
     return engine.changed(trials=[*map(_describe, trials)])
@@ -84,10 +99,6 @@ def _with_filter(
     return FilteredEngine.around(engine, kalman, data, threads)
 
 
-def ranked(trials: list[Trial], power: float = _RIDGE_POWER) -> list[Trial]:
-    return sorted(trials, key=lambda trial: trial.error / trial.network.ridge**power)
-
-
 def _is_deterministic(trial: Trial, holdout: Holdout) -> bool:
     """Whether the data keeps to its range, is long, and follows a rule that the trial has found."""
     if holdout.limits is None or trial.network.baseline or holdout.last.lengths[0] < _TRIAL_STEPS:
@@ -99,30 +110,34 @@ def _is_noisy_chaos(trial: Trial, holdout: Holdout) -> bool:
     return not holdout.is_clean and _is_deterministic(trial, holdout)
 
 
-def _first_rounds(
-    opening: list[Trial], networks: list[Network], holdout: Holdout, threads: int
-) -> list[list[Trial]]:
+def _all_trials(
+    opening: list[Trial],
+    networks: list[Network],
+    choose_noise: bool,
+    holdout: Holdout,
+    threads: int,
+) -> list[Trial]:
+    """Ranked, with those of the `opening`. One that is good enough ends them."""
     rounds = [opening]
     for network in networks:
-        if min(trial.error for trial in rounds[-1]) < _GOOD_ENOUGH:
+        if min(trial.error for trial in rounds[-1]) < GOOD_ENOUGH:
             break
         rounds.append(holdout.trials(network, threads))
-    return rounds
+    trials = ranked([trial for own in rounds for trial in own])
+    if choose_noise and trials[0].error >= GOOD_ENOUGH and not trials[0].network.has_targets:
+        return ranked(trials + _with_noise(rounds, holdout, threads))
+    return trials
 
 
 def _with_noise(rounds: list[list[Trial]], holdout: Holdout, threads: int) -> list[Trial]:
     """Noise may help the best network, or steady one that is accurate but unstable."""
-
-    def first_error(own: list[Trial]) -> float:
-        return min(trial.first_error for trial in own)
-
     best, *others = sorted(rounds, key=lambda own: min(trial.error for trial in own))
     trials = []
     # On noisy chaos, the playoff makes better use of the time.
     more = 0 if _is_noisy_chaos(ranked(best)[0], holdout) else 1
-    for own in [best, *sorted(others, key=first_error)[:more]]:
+    for own in [best, *sorted(others, key=first_error_of)[:more]]:
         network = own[0].network
-        level = float(f"{min(_MOST_NOISE, first_error(own) ** _NOISE_POWER):.0e}")
+        level = noise_for(first_error_of(own))
         cheap = sum(holdout.train.lengths) * network.kernel.size**2 < _CHEAP
         # Many channels seldom fill their space. A faint noise is enough to damp the directions
         # that they leave empty, and more only costs accuracy.

@@ -83,6 +83,10 @@ class EngineModel(Forecaster, BaseEstimator):
         """Lists of blocks to choose from; just one if the ridge is fixed."""
         raise NotImplementedError
 
+    def _smaller_designs(self, data: Sequences, factor: int) -> list[list[Transformer]]:
+        """The same with their units divided by `factor`, if they can be."""
+        return []
+
     def _spare_designs(self, data: Sequences) -> list[list[Transformer]]:
         """More of them, which are worth their time only on noisy chaos."""
         return []
@@ -104,6 +108,10 @@ class EngineModel(Forecaster, BaseEstimator):
         def train(network: Network, rows: Sequences) -> Engine:
             return Engine.fit(network, rows, threads, forgetting or 1, self.progress)
 
+        def smaller(factor: int) -> Network | None:
+            designs = self._smaller_designs(data, factor)[:1]
+            return self._networks(designs, data, True, True)[0] if designs else None
+
         def spares() -> list[Network]:
             return self._networks(self._spare_designs(data), data, True, True)
 
@@ -113,7 +121,8 @@ class EngineModel(Forecaster, BaseEstimator):
             return next((replace(network, increments=True) for network in found), None)
 
         if tuned:
-            engine = tune(networks, spares, memoryless, is_auto(self.noise), train, data, threads)
+            candidates = networks, smaller, spares, memoryless
+            engine = tune(*candidates, is_auto(self.noise), train, data, threads)
         else:
             engine = train(networks[0], data)
         if whole:

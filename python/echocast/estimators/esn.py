@@ -97,6 +97,11 @@ class ESN(EngineModel):
         offered = regimes.for_data(data) if is_auto(self.ridge_alpha) else [regimes.USUAL]
         return self._designs_of(offered, data)
 
+    def _smaller_designs(self, data: Sequences, factor: int) -> list[list[Transformer]]:
+        if self.layers > 1 or any(own is not None for own in (self.W, self.W_in, self.bias)):
+            return []
+        return replace(self, reservoir_size=self.reservoir_size // factor)._designs(data)
+
     def _spare_designs(self, data: Sequences) -> list[list[Transformer]]:
         # Past a radius of 1, only units that saturate stay finite.
         is_bounded = self.activation in ("tanh", "sigmoid")
