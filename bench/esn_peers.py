@@ -20,11 +20,20 @@ class Contender:
 
 
 class Echocast(Contender):
+    def links(self) -> Any:
+        return None  # its own, in stripes
+
     def fit(self, X: Array, y: Array) -> None:
         import echocast as ec
 
         self.model = ec.ESN(
-            self.units, RADIUS, self.density, LEAK, ridge_alpha=RIDGE, washout=WASHOUT
+            self.units,
+            RADIUS,
+            self.density,
+            LEAK,
+            ridge_alpha=RIDGE,
+            washout=WASHOUT,
+            W=self.links(),
         )
         self.model.output_bounds = (-9, 9)  # the peers return overflows, but echocast raises
         self.model.fit(X, y)
@@ -35,6 +44,14 @@ class Echocast(Contender):
 
     def generate(self, history: Array, steps: int) -> Array:
         return self.model.forecast(steps, history=history)
+
+
+class EchocastScattered(Echocast):
+    """Each link exists or not by itself, as in the peers."""
+
+    def links(self) -> Array:
+        random, shape = np.random.default_rng(0), (self.units, self.units)
+        return random.uniform(-1, 1, shape) * (random.random(shape) < self.density)
 
 
 class Rclib(Contender):

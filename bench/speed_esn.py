@@ -114,6 +114,9 @@ def jobs() -> Iterator[Job]:
     ]:
         others = FAST | COMPILED if shape[0] in (100, 500) else FAST
         yield job("closed loop of {} steps", closed_loop, others, *shape)
+    for shape in [(100, 0.1, 50_000), (500, 0.1, 20_000)]:
+        usual = job("closed loop of {} steps, scattered weights", closed_loop, FAST, *shape)
+        yield Job(usual.name, partial(closed_loop, peers.EchocastScattered, *shape), usual.peers)
     yield job(
         "fit {} sequences of 50 rows",
         fit_sequences,

@@ -8,9 +8,12 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <span>
+#include <tuple>
 #include <vector>
 
+#include "echocast/features/scattered.hpp"
 #include "echocast/support/tile.hpp"
 
 namespace echocast {
@@ -65,6 +68,16 @@ class Links {
         ++slot;
       }
     }
+    if (const SparseRows matrix{offsets, columns, values};
+        !striped_ && units_ <= ScatteredLinks<double>::max_units)
+      scattered_.emplace(matrix, matrix);
+  }
+
+  // sums += the matrix times a wrapped state. sums has room for whole slices.
+  template <class T>
+  EIGEN_ALWAYS_INLINE void add_product(const T* state, T* sums) const {
+    if (scattered_) return std::get<ScatteredLinks<T>>(*scattered_).add_product(state, sums);
+    for (Index row = 0; row < units_; row += height) add_slice(row / height, state, sums + row);
   }
 
   Index units() const { return units_; }
@@ -133,6 +146,7 @@ class Links {
 
  private:
   Index units_;
+  std::optional<std::tuple<ScatteredLinks<double>, ScatteredLinks<float>>> scattered_;
   bool striped_ = true;
   std::vector<Index> slots_{0};  // where each slice starts
   std::vector<std::int32_t> sources_;

@@ -94,8 +94,8 @@ class Reservoir final : public Block {
         for (; c + 1 < in.rows; c += 2) even = add(c, even), odd = add(c + 1, odd);
         store(sums + row + p * width, padd(c < in.rows ? add(c, even) : even, odd));
       });
-      links_.add_slice(row / height, state, sums + row);
     }
+    links_.add_product(state, sums);
     with_activation(activation_, [&](auto activate) {
       for (Index row = 0; row < units; row += width)
         store(state + row, leaky_mix(leak, load(state + row), activate(load(sums + row))));

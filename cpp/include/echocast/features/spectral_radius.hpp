@@ -46,8 +46,7 @@ inline double spectral_radius(const Links& links, Team& team) {
   const auto multiply = [&](Index from, Index to) {
     links.wrap<1>(&basis(from, 0));
     basis.row(to).setZero();
-    for (Index row = 0; row < units; row += Links::height)
-      links.add_slice(row / Links::height, &basis(from, 0), &basis(to, row));
+    links.add_product(&basis(from, 0), &basis(to, 0));
   };
   std::minstd_rand random;
   for (double& value : vector(0)) value = double(random()) / random.max() - 0.5;
