@@ -10,8 +10,8 @@ from functools import cache
 from statistics import geometric_mean
 from subprocess import PIPE
 
-Contestant = Callable[[], Callable[[], object]]
-"""Imports and prepares, untimed, and returns the call to time."""
+Contestant = Callable[[], Callable[[], object] | float]
+"""Imports and prepares, untimed, and returns the call to time, or seconds that it took itself."""
 BASELINES = {"NumPy", "cKDTree and NumPy", "pandas"}
 """Code of our own, or only a part of the job. It is shown, but stays out of the mean."""
 _SPINNING = 0.1  # seconds for which a library's idle threads may keep a core busy
@@ -84,7 +84,8 @@ def _serve(jobs: dict[str, Job], contestant: str) -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # some libraries print as they work
     for line in sys.stdin:
         job = jobs[line.rstrip("\n")]
-        seconds = best_time({"echocast": job.ours, **job.peers}[contestant]())
+        prepared = {"echocast": job.ours, **job.peers}[contestant]()
+        seconds = best_time(prepared) if callable(prepared) else prepared
         time.sleep(_SPINNING)
         print(seconds, file=answers, flush=True)
 

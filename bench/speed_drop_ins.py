@@ -91,6 +91,18 @@ def node(library: str, name: str, size: int, rows: int) -> Call:
     return partial(block.run, x)
 
 
+def first_run(library: str, units: int, rows: int) -> float:
+    """Seconds for drawing a `Reservoir` and running it once: the best of three new processes."""
+    script = f"""
+import time, numpy as np
+from {"echocast.reservoirpy" if library == "echocast" else "reservoirpy.nodes"} import Reservoir
+x = np.sin(np.arange({rows})[:, None] / [7, 11, 13])
+start = time.perf_counter()
+Reservoir({units}, sr=0.9, seed=0).run(x)
+print(time.perf_counter() - start)"""
+    return min(float(subprocess.check_output([sys.executable, "-c", script])) for _ in range(3))
+
+
 def layer(library: str, backward: bool, batch: int, rows: int, k: int) -> Call:
     import torch
 
@@ -148,6 +160,8 @@ def jobs() -> Iterator[Job]:
                 size,
                 rows,
             )
+    name = "reservoirpy's Reservoir(500) on 5,000 rows, first call"
+    yield job(name, first_run, ["reservoirpy"], 500, 5000)
     for name, backward in [("NGReservoir", False), ("torch forward and backward", True)]:
         for batch, rows, k in [(1, 200, 2), (32, 1000, 2), (32, 10_000, 2), (1, 50_000, 4)]:
             yield job(

@@ -11,7 +11,10 @@ using MomentParts = std::tuple<bool, double, Array<>, Array<>>;  // factored, we
 inline Moments moments_of(const MomentParts& parts) try {
   const auto& [factored, weight, mean, scatter] = parts;
   Moments moments(0, factored);
-  moments.weight = weight, moments.mean = vector_of(mean), moments.scatter = matrix_of(scatter);
+  const ConstView given = matrix_of(scatter);
+  moments.scatter.resize(given.rows(), given.cols());
+  ask_for_huge_pages(moments.scatter.data(), given.size());
+  moments.weight = weight, moments.mean = vector_of(mean), moments.scatter = given;
   require(moments.scatter.rows() == moments.size() && moments.scatter.cols() == moments.size(),
           "the scatter does not match the mean");
   return moments;

@@ -34,7 +34,7 @@ class Reservoir(nodes.Reservoir):
         activation = next((name for own, name in _ACTIVATIONS if own is self.activation), None)
         if not (
             activation
-            and _steps_as(self, nodes.Reservoir)
+            and _is_own(self._step, nodes.Reservoir._step)
             and self.dtype == np.float64
             and np.ndim(self.lr) == 0
             and _is_plain(x)
@@ -57,7 +57,7 @@ class NVAR(nodes.NVAR):
 
     def _run(self, state: State, x: Any) -> tuple[State, Array]:
         # At order 1 the parent gives the taps twice.
-        if self.order < 2 or not (_steps_as(self, nodes.NVAR) and _is_plain(x)):
+        if self.order < 2 or not (_is_own(self._step, nodes.NVAR._step) and _is_plain(x)):
             return super()._run(state, x)
         block = monomials(self.input_dim, self.delay, self.strides, self.order, False, False, True)
         store = state["store"]  # newest row first
@@ -70,32 +70,60 @@ class NVAR(nodes.NVAR):
 class Ridge(nodes.Ridge):
     __doc__ = nodes.Ridge.__doc__
 
+    def fit(self, x: Any, y: Any = None, warmup: int = 0, workers: int = 1) -> "Ridge":
+        # The parent copies x, and its solver makes no use of the matrix being positive definite.
+        if not (
+            _is_own(self.worker, Ridge.worker)
+            and _is_own(self.master, nodes.Ridge.master)
+            and np.ndim(self.ridge) == 0
+            and _is_table(x)
+            and _is_plain(y)
+            and len(x) == len(y)
+            and self.input_dim in (None, x.shape[1])
+            and self.output_dim in (None, y.shape[1])
+            and (moments := self._moments_of(x[warmup:], y[warmup:]))
+        ):
+            return super().fit(x, y, warmup, workers)
+        if not self.initialized:
+            self.initialize(x, y)
+        size = x.shape[1]
+        *_, mean, scatter = moments if self.fit_bias else _kernels.readout.uncentred(moments)
+        weights = _kernels.readout.solve_positive(scatter[:size], self.ridge, thread_count(None))
+        if weights is None:
+            self.master([_sums_of(moments, size)])
+        else:
+            self.Wout, self.bias = weights, mean[size:] - mean[:size] @ weights
+        return self
+
     def worker(self, x: Any, y: Any) -> Any:
+        moments = self._moments_of(x, y)
+        return _sums_of(moments, x.shape[1]) if moments else super().worker(x, y)
+
+    def _moments_of(self, x: Any, y: Any) -> Moments | None:
+        """Of [x, y] as they are, if the kernels cover them."""
         # The parent multiplies in the type of x, where booleans saturate and integers may wrap.
         if self.solver != "normal" or not (_is_table(x) and x.dtype.kind == "f" and _is_table(y)):
-            return super().worker(x, y)
-        size, rows = x.shape[1], len(x)
+            return None
+        inputs, outputs = (np.repeat([[0.0], [1.0]], rows.shape[1], axis=1) for rows in (x, y))
+        unbounded = np.where(outputs, np.inf, -np.inf)
         try:
-            moments = _moments_of(_floats(x), _floats(y))
+            network = Network([polynomial(x.shape[1], 1)], 1, inputs, outputs, unbounded)
+            parts, states = ([[_floats(x)]], [[_floats(y)]]), network.start_states(1)
+            return network.learn(Moments(False), *parts, states, threads=thread_count(None))[0]
         except ValueError:  # NaN or an overflow
-            return super().worker(x, y)
-        sums, products = rows * moments.mean, _kernels.readout.uncentred(moments)[3]
-        upper, cross = products[:size, :size], products[:size, size:].copy()
-        return upper + np.triu(upper, 1).T, cross, sums[:size], sums[size:], rows
+            return None
 
 
-def _moments_of(x: Array, y: Array) -> Moments:
-    """Of [x, y] as they are."""
-    inputs, outputs = (np.repeat([[0.0], [1.0]], rows.shape[1], axis=1) for rows in (x, y))
-    unbounded = np.where(outputs, np.inf, -np.inf)
-    network = Network([polynomial(x.shape[1], 1)], 1, inputs, outputs, unbounded)
-    states, threads = network.start_states(1), thread_count(None)
-    return network.learn(Moments(False), [[x]], [[y]], states, threads=threads)[0]
+def _sums_of(moments: Moments, size: int) -> tuple[Array, Array, Array, Array, int]:
+    """What the parent's worker returns, for `size` inputs."""
+    sums, products = moments.weight * moments.mean, _kernels.readout.uncentred(moments)[3]
+    upper, cross = products[:size, :size], products[:size, size:].copy()
+    return upper + np.triu(upper, 1).T, cross, sums[:size], sums[size:], round(moments.weight)
 
 
-def _steps_as(node: Any, parent: Any) -> bool:
-    """Whether neither a subclass nor the user has replaced the parent's step."""
-    return getattr(node._step, "__func__", None) is parent._step
+def _is_own(method: Any, function: Any) -> bool:
+    """Whether neither a subclass nor the user has replaced it."""
+    return getattr(method, "__func__", None) is function
 
 
 def _is_table(rows: Any) -> bool:

@@ -55,6 +55,32 @@ def test_models_agree(lorenz, fit_bias):
     np.testing.assert_allclose(*outputs, atol=1e-8)
 
 
+@pytest.mark.parametrize("fit_bias", [True, False])
+@pytest.mark.parametrize(("size", "ridge"), [(1, 0), (70, 0.1), (430, 0.1), (70, -1e4)])
+def test_ridge_agrees_on_any_size_and_without_a_cholesky_factor(size, ridge, fit_bias):
+    x, y = np.split(np.random.default_rng(0).normal(1, size=(600, size + 2)), [size], axis=1)
+    own, other = (module.Ridge(ridge, fit_bias).fit(x, y, warmup=7) for module in (ours, theirs))
+    np.testing.assert_allclose(own.Wout, other.Wout, atol=1e-9)
+    np.testing.assert_allclose(own.bias, other.bias, atol=1e-9)
+
+
+def test_ridge_drops_missing_targets_before_its_warmup(lorenz):
+    x, y = lorenz[:99], lorenz[1:100].copy()
+    y[2] = np.nan
+    np.testing.assert_allclose(*(m.Ridge(1).fit(x, y, 5).Wout for m in (ours, theirs)), atol=1e-9)
+
+
+def test_a_subclass_of_ridge_keeps_its_own_worker(lorenz):
+    def fit(module):
+        class Halving(module.Ridge):
+            def worker(self, x, y):
+                return super().worker(x, y / 2)
+
+        return Halving(1).fit(lorenz[:99], lorenz[1:100]).Wout
+
+    np.testing.assert_allclose(fit(ours), fit(theirs), atol=1e-9)
+
+
 def test_reservoirpys_own_tests_pass_with_our_nodes(python, tmp_path):
     script = """
 import sys, pytest, reservoirpy.nodes as nodes, echocast.reservoirpy as ours

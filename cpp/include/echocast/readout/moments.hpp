@@ -2,6 +2,7 @@
 #pragma once
 
 #include "echocast/readout/qr.hpp"
+#include "echocast/support/pages.hpp"
 #include "echocast/support/team.hpp"
 
 namespace echocast {
@@ -14,7 +15,10 @@ struct Moments {
   Matrix scatter;  // only the upper triangle counts
 
   Moments(Index size, bool factored)
-      : factored(factored), mean(Vector::Zero(size)), scatter(Matrix::Zero(size, size)) {}
+      : factored(factored), mean(Vector::Zero(size)), scatter(size, size) {
+    ask_for_huge_pages(scatter.data(), scatter.size());
+    scatter.setZero();
+  }
 
   Index size() const { return mean.size(); }
 

@@ -3,6 +3,7 @@
 
 #include <Eigen/QR>
 
+#include "echocast/readout/cholesky.hpp"
 #include "echocast/readout/moments.hpp"
 
 namespace echocast {
@@ -14,8 +15,6 @@ struct Affine {
 
 namespace detail {
 
-// A pivot under this share of its diagonal entry, two rounding errors, is noise.
-inline constexpr double min_pivot_share = 4e-16;
 // A feature that varies by less than this share of its mean varies only by rounding.
 inline constexpr double min_relative_spread = 1e-14;
 // Standardising divides by the square of the spread, which must stay well clear of underflow.
@@ -23,52 +22,6 @@ inline constexpr double min_spread = 1e-140;
 // For each sample. The root of a smaller ridge is lost in the rounding of a QR factor, so it cannot
 // make the system regular, and the solution of least norm is taken.
 inline constexpr double min_factored_ridge = 1e-28;
-
-// The first `size` rows of the upper triangle [A B] become [R, R^-T B], where R^T R = A.
-// Returns false if A is not positive definite at working precision.
-inline bool cholesky(const Tile& system, Index size, Team& team) {
-  constexpr Index panel = 64, band = 192;
-  View all = system.matrix();
-  const Vector diagonal = all.diagonal();
-  for (Index first = 0; first < size; first += panel) {
-    const Index count = std::min(panel, size - first), end = first + count;
-    for (Index k = first; k < end; ++k) {
-      // Whole vectors are worked on, so a few entries below the diagonal become scratch.
-      const Tile right = system.window(k / lanes * lanes, system.columns - k / lanes * lanes);
-      const Eigen::Matrix<double, 1, Eigen::Dynamic, Eigen::RowMajor, 1, panel> above =
-          -all.col(k).segment(first, k - first).transpose();
-      add_mix(view(above), right.slice(first, k - first), right.slice(k, 1));
-      if (!(all(k, k) > min_pivot_share * diagonal(k))) return false;
-      const simd::Pack gain = simd::broadcast(1 / std::sqrt(all(k, k)));
-      for (Index c = 0; c < right.columns; c += simd::width)
-        simd::store(right.row(k) + c, simd::pmul(gain, simd::load(right.row(k) + c)));
-    }
-    const auto side = all.block(first, end, count, all.cols() - end);
-    const auto update = [&](Index i) {
-      const Index rows = std::min(band, size - end - i * band), rest = side.cols() - i * band;
-      all.block(end + i * band, end + i * band, rows, rest).noalias() -=
-          side.middleCols(i * band, rows).transpose() * side.rightCols(rest);
-    };
-    team.for_each(ceil_div(size - end, band), update);
-  }
-  return true;
-}
-
-// R^-1 B, from the first `size` rows of [R B].
-inline Matrix back_substitute(ConstView system, Index size) {
-  const TileBuffer negated(size, system.cols() - size);
-  negated.matrix() = system.topRightCorner(size, negated.columns);
-  for (Index i = size - 1; i >= 0; --i) {
-    add_mix(view(system.block(i, i + 1, 1, size - i - 1)), negated.slice(i + 1, size - i - 1),
-            negated.slice(i, 1));
-    for_each_pack(negated.columns, [&, gain = -1 / system(i, i)]<class V>(V, Index c) {
-      simd::store(negated.row(i) + c,
-                  simd::pmul(simd::broadcast<V>(gain), simd::load<V>(negated.row(i) + c)));
-    });
-  }
-  return -negated.matrix();
-}
-
 inline Matrix minimum_norm(const Eigen::MatrixXd& system, const Eigen::MatrixXd& targets) {
   return system.completeOrthogonalDecomposition().solve(targets);
 }
