@@ -27,7 +27,7 @@ Bounds bounds_of(const Array<>& low_and_high) {
 Network network_of(Blocks blocks, Index channels, const Array<>& input_scaling,
                    const Array<>& output_scaling, const Array<>& bounds, double clip,
                    bool standardize, bool intercept, bool increments,
-                   std::shared_ptr<Baseline> baseline) {
+                   std::shared_ptr<Baseline> baseline, bool single) {
   const auto scaling = [](const Array<>& centre_and_spread, double limit) {
     auto [centre, spread] = two_rows_of(centre_and_spread);
     return Scaling(std::move(centre), std::move(spread), limit);
@@ -39,8 +39,15 @@ Network network_of(Blocks blocks, Index channels, const Array<>& input_scaling,
                  bounds_of(bounds),
                  standardize,
                  intercept,
-                 increments}
+                 increments,
+                 single}
       .checked();
+}
+
+// Calls body(T{}), where T is the scalar of that precision.
+template <class Body>
+auto in_precision(bool single, Body&& body) {
+  return single ? body(float{}) : body(double{});
 }
 
 // One pass of the open loop over some sequences. `report` is None or takes the rows done.
@@ -61,12 +68,12 @@ struct Sweep {
   }
 
   // Runs write(places, team) into one array that holds every sequence's rows in turn.
-  template <class Write>
-  Array<> collect(Index columns, Write&& write) {
+  template <class T = double, class Write>
+  Array<T> collect(Index columns, Write&& write) {
     Index total = 0;
     for (const Table& table : input.sequences) total += table.front().rows;
-    Array<> out({total, columns});
-    std::vector<double*> places{out.mutable_data()};
+    Array<T> out({total, columns});
+    std::vector<T*> places{out.mutable_data()};
     for (const Table& table : input.sequences)
       places.push_back(places.back() + table.front().rows * columns);
     (*this)([&](Team& team) { write(places, team); });
@@ -80,23 +87,28 @@ struct Sweep {
   py::handle report;
 };
 
+template <class T = double>
 py::tuple transformed(const Features& features, Sweep&& sweep) {
-  const auto out = sweep.collect(features.size, [&](const auto& places, Team& team) {
-    transform(features, sweep.input, places, team);
+  const auto out = sweep.collect<T>(features.size, [&](const auto& places, Team& team) {
+    transform<T>(features, sweep.input, places, team);
   });
   return py::make_tuple(out, sweep.states(), sweep.input.serial_rows);
 }
 
 py::tuple learn(const Network& network, const MomentParts& before, const Parts& inputs,
                 const Parts& outputs, const Array<>& states, Index washout, double forgetting,
-                double noise, std::uint64_t seed, int threads, py::handle report) try {
+                double noise, std::uint64_t seed, int threads, py::handle report,
+                bool single_products) try {
   const bool factored = std::get<0>(before), fresh = std::get<1>(before) == 0;
   Moments moments = fresh ? Moments(network.moments_size(), factored) : moments_of(before);
   Sweep sweep(inputs, network.inputs, states, threads, report);
   sweep.input.noise = noise, sweep.input.seed = seed;
   auto target_rows = tables_of(outputs);
   sweep([&](Team& team) {
-    network.learn(sweep.input, std::move(target_rows), washout, forgetting, moments, team);
+    in_precision(network.single, [&]<class T>(T) {
+      network.learn<T>(sweep.input, std::move(target_rows), washout, forgetting, moments, team,
+                       single_products);
+    });
   });
   return py::make_tuple(parts_of(std::move(moments)), sweep.states());
 } catch (const std::bad_alloc&) {
@@ -165,7 +177,10 @@ py::tuple predicted(const Network& network, const Fit& fit, const Parts& inputs,
   const Readout readout = network.prediction_readout(affine_of(fit));
   Sweep sweep(inputs, network.inputs, states, threads, report);
   const auto out = sweep.collect(readout.size(), [&](const auto& places, Team& team) {
-    predict(network.features, readout, sweep.input, places, team, fallbacks ? *fallbacks : none);
+    in_precision(network.single, [&]<class T>(T) {
+      predict<T>(network.features, readout, sweep.input, places, team,
+                 fallbacks ? *fallbacks : none);
+    });
     require(Vector::Map(places.front(), places.back() - places.front()).allFinite(),
             "the predictions overflow: X lies far outside the training data");
   });
@@ -184,7 +199,9 @@ Array<> generate(const Network& network, const std::vector<Fit>& fits, const Arr
   Array<> out({std::ssize(readouts), origins.rows.rows(), steps, size});
   double* to = out.mutable_data();
   run(threads, [&](Team& team) {
-    forecast(network.features, readouts, network.inputs, origins, steps, to, team);
+    in_precision(network.single, [&]<class T>(T) {
+      forecast<T>(network.features, readouts, network.inputs, origins, steps, to, team);
+    });
   });
   return out;
 }
@@ -249,7 +266,7 @@ void register_engine(py::module_ module) {
   py::class_<Network>(module, "Network", py::module_local())
       .def(py::init(&network_of), "blocks"_a, "channels"_a, "input_scaling"_a, "output_scaling"_a,
            "bounds"_a, "clip"_a, "standardize"_a, "intercept"_a, "increments"_a,
-           "baseline"_a = py::none())
+           "baseline"_a = py::none(), "single"_a = false)
       .def_property_readonly("size", [](const Network& self) { return self.features.size; })
       .def_property_readonly("state_size",
                              [](const Network& self) { return self.features.state_size; })
@@ -257,14 +274,19 @@ void register_engine(py::module_ module) {
       .def("advance",
            [](const Network& self, const Parts& inputs, const Array<>& states, int threads) {
              Sweep sweep(inputs, self.inputs, states, threads);
-             sweep([&](Team& team) { advance(self.features, sweep.input, team); });
+             sweep([&](Team& team) {
+               in_precision(self.single,
+                            [&]<class T>(T) { advance<T>(self.features, sweep.input, team); });
+             });
              return sweep.states();
            })
       .def("transform",
            [](const Network& self, const Parts& inputs, const Array<>& states, int threads) {
              return transformed(self.features, {inputs, self.inputs, states, threads});
            })
-      .def("learn", learn)
+      .def("learn", learn, "before"_a, "inputs"_a, "outputs"_a, "states"_a, "washout"_a,
+           "forgetting"_a, "noise"_a, "seed"_a, "threads"_a, "report"_a,
+           "single_products"_a = false)
       .def("solve", solve)
       .def("expects", expects)
       .def("fallbacks", fallbacks_of)
@@ -274,17 +296,28 @@ void register_engine(py::module_ module) {
       .def("tangent_growth", growth)
       .def("stepper", OwningStepper::of);
 
-  module.def("transform", [](std::shared_ptr<Block> block, const Parts& inputs,
-                             const Array<>& states, int threads) {
-    const Features features({std::move(block)});
-    return transformed(features, {inputs, Scaling::none(features.inputs), states, threads});
-  });
+  module.def(
+      "transform",
+      [](std::shared_ptr<Block> block, const Parts& inputs, const Array<>& states, int threads,
+         bool single) {
+        const Features features({std::move(block)});
+        return in_precision(single, [&]<class T>(T) {
+          return transformed<T>(features,
+                                {inputs, Scaling::none(features.inputs), states, threads});
+        });
+      },
+      "block"_a, "inputs"_a, "states"_a, "threads"_a, "single"_a = false);
   module.def("training_errors", [](const MomentParts& moments, const Fit& fit) {
     return array_of(training_errors(moments_of(moments), affine_of(fit)));
   });
-  module.def("seam_holds", [](const Array<>& warmed, const Array<>& truth) {
-    return warmed.size() == truth.size() && seam_holds(vector_of(warmed), vector_of(truth));
-  });
+  module.def(
+      "seam_holds",
+      [](const Array<>& warmed, const Array<>& truth, bool single) {
+        return warmed.size() == truth.size() && in_precision(single, [&]<class T>(T) {
+                 return seam_holds<T>(vector_of(warmed), vector_of(truth));
+               });
+      },
+      "warmed"_a, "truth"_a, "single"_a = false);
 }
 
 }  // namespace echocast::bindings

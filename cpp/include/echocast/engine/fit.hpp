@@ -7,7 +7,8 @@
 namespace echocast {
 
 // A row forgotten this far counts as zero. Its products would soon be subnormal, which is slow.
-inline constexpr double negligible_root_weight = 1e-100;
+template <class T>
+inline constexpr double negligible_root_weight = is_single<T> ? 1e-10 : 1e-100;
 
 struct Targets {
   std::vector<Table> sequences;  // row for row beside the inputs
@@ -15,11 +16,15 @@ struct Targets {
   Index increments = 0;   // this many leading targets are taken as changes from the input
   Index washout = 0;      // rows left out at the start of each sequence
   double forgetting = 1;  // a row weighs this much less than the next
+  // Whether tiles of floats are also multiplied in single precision. If not, they are widened
+  // first.
+  bool single_products = false;
 };
 
 // Adds the rows' [features, targets] to `total`.
-inline void accumulate(const Features& features, Input& input, const Targets& targets,
-                       Moments& total, Team& team) {
+template <class T = double>
+void accumulate(const Features& features, Input& input, const Targets& targets, Moments& total,
+                Team& team) {
   const bool factored = total.factored;
   const Index outputs = targets.scaling.size(), size = features.size + outputs;
   require(total.size() == size && targets.sequences.size() == input.sequences.size() &&
@@ -34,11 +39,13 @@ inline void accumulate(const Features& features, Input& input, const Targets& ta
     const Targets& targets;
     Team& team;
     Moments moments;
-    Vector root_weights;
+    Eigen::VectorX<T> root_weights;
+    TileBuffer widened;  // the samples, then their root weights
 
-    void operator()(const FeatureTile& filled) {
+    void operator()(const FeatureTileOf<T>& filled) {
       const Index outputs = targets.scaling.size();
-      const Tile wanted = filled.tile.slice(filled.tile.rows - outputs, outputs);
+      const TileOf<T> wanted = filled.tile.slice(filled.tile.rows - outputs, outputs);
+      constexpr double negligible = negligible_root_weight<T>;
       root_weights.setZero();
       filled.for_each_lane([&](Index sequence, Index first, Index count, Index column) {
         targets.scaling.load(targets.sequences[sequence], first, count, wanted.window(column, 0),
@@ -47,20 +54,32 @@ inline void accumulate(const Features& features, Input& input, const Targets& ta
         double root = std::pow(decay, input.length(sequence) - first - count);
         for (Index i = count - 1; i >= std::max<Index>(targets.washout - first, 0);
              --i, root *= decay)
-          root_weights(column + i * filled.width) = root > negligible_root_weight ? root : 0;
+          root_weights(column + i * filled.width) = root > negligible ? root : 0;
       });
       wanted.matrix().topRows(targets.increments) -=
           filled.inputs.matrix().topRows(targets.increments);
+      if constexpr (is_single<T>)
+        if (widened.rows > 0) {
+          const Tile samples = widened.slice(0, filled.tile.rows).window(0, filled.tile.columns);
+          samples.matrix() = filled.tile.matrix().template cast<double>();
+          widened.matrix().row(samples.rows) = root_weights.template cast<double>();
+          return moments.add(samples, widened.row(samples.rows), team);
+        }
       moments.add(filled.tile, root_weights.data(), team);
     }
   };
 
   // Samples to a tile: as many as stay in the second-level cache while they are added.
-  const Index columns = factored ? (size < 320 ? 256 : 192) : 384;
+  const bool narrow = is_single<T> && targets.single_products && !factored;
+  const Index columns = factored ? (size < 320 ? 256 : 192) : narrow ? 768 : 384;
   // A task that is alone cannot fail at a seam, so it adds to the total directly.
   const auto open = [&](bool alone) {
-    return Sink{input, targets, team, alone ? std::move(total) : Moments(size, factored),
-                Vector(columns)};
+    return Sink{input,
+                targets,
+                team,
+                alone ? std::move(total) : Moments(size, factored),
+                Eigen::VectorX<T>(columns),
+                TileBuffer(is_single<T> && !narrow ? size + 1 : 0, columns)};
   };
   const auto close = [&](Sink& sink) {
     total.size() == 0 || total.weight == 0 ? void(total = std::move(sink.moments))
@@ -68,7 +87,7 @@ inline void accumulate(const Features& features, Input& input, const Targets& ta
   };
   const SinkNeeds needs{columns, outputs, size * size / (factored ? 1 : 2),
                         factored ? 2 * size : 256};
-  sweep(features, input, needs, open, close, team);
+  sweep<T>(features, input, needs, open, close, team);
   total.scatter.triangularView<Eigen::StrictlyLower>().setZero();
 }
 

@@ -6,23 +6,26 @@
 namespace echocast {
 
 // Streams that take one step at a time, through the features and the readout.
-class Loop : public Streams {
+template <class T>
+class LoopOf : public StreamsOf<T> {
  public:
-  Loop(const Features& features, const Readout& readout, const Scaling& scaling, Index width)
-      : Streams(features, width, 1),
+  using StreamsOf<T>::inputs, StreamsOf<T>::tile, StreamsOf<T>::width;
+
+  LoopOf(const Features& features, const Readout& readout, const Scaling& scaling, Index width)
+      : StreamsOf<T>(features, width, 1),
         outputs(readout.size(), width),
         readout(readout),
         scaling(scaling),
-        columns_(is_small(readout, width) ? readout.weights.cols() + 1 : 0, lanes) {
+        columns_(is_small(readout, width) ? readout.weights.cols() + 1 : 0, lanes_of<T>) {
     check_fits(readout, features);
     require(scaling.size() == features.inputs, "the scaling does not match the features");
     if (columns_.rows > 0)
-      columns_.matrix().leftCols(readout.size()) << readout.weights.transpose(),
-          readout.intercept.transpose();
+      columns_.matrix().leftCols(readout.size()) << readout.weights.transpose().cast<T>(),
+          readout.intercept.transpose().cast<T>();
   }
 
   void step() const {
-    advance(0, width);
+    this->advance(0, width);
     columns_.rows > 0 ? read_out_by_columns() : readout.apply(inputs, tile, outputs);
   }
 
@@ -32,7 +35,7 @@ class Loop : public Streams {
         inputs.row(i)[lane] = scaling.clip(readout.bound(i, outputs.row(i)[lane]));
   }
 
-  const TileBuffer outputs;
+  const TileBufferOf<T> outputs;
   const Readout& readout;
   const Scaling& scaling;
 
@@ -41,7 +44,7 @@ class Loop : public Streams {
   static constexpr Index max_small_features = 64;
 
   static bool is_small(const Readout& readout, Index width) {
-    return width == 1 && readout.size() <= simd::width &&
+    return width == 1 && readout.size() <= simd::width_of<T> &&
            readout.weights.cols() <= max_small_features;
   }
 
@@ -50,9 +53,10 @@ class Loop : public Streams {
   void read_out_by_columns() const {
     using namespace simd;
     const Index count = columns_.rows - 1;
-    Pack sums[4] = {load(columns_.row(count)), broadcast(0), broadcast(0), broadcast(0)};
-    const auto add = [&](Index r, Pack& sum) {
-      sum = pmadd(broadcast(tile.data[r]), load(columns_.row(r)), sum);
+    PackOf<T> sums[4] = {load(columns_.row(count)), broadcast<PackOf<T>>(0),
+                         broadcast<PackOf<T>>(0), broadcast<PackOf<T>>(0)};
+    const auto add = [&](Index r, PackOf<T>& sum) {
+      sum = pmadd(broadcast<PackOf<T>>(tile.data[r]), load(columns_.row(r)), sum);
     };
     Index r = 0;
     for (; r + 4 <= count; r += 4) unroll<4>([&](auto k) { add(r + k, sums[k]); });
@@ -61,8 +65,11 @@ class Loop : public Streams {
     for (Index i = 0; i < readout.increments; ++i) outputs.data[i] += inputs.data[i];
   }
 
-  const TileBuffer columns_;  // of a small readout: the weights of each feature, then the intercept
+  const TileBufferOf<T>
+      columns_;  // of a small readout: the weights of each feature, then the intercept
 };
+
+using Loop = LoopOf<double>;
 
 // Where forecasts start: for each, a state and the row that comes after it.
 struct Origins {
@@ -75,9 +82,9 @@ inline constexpr Index min_origins_in_lanes = 5;
 
 // Runs each candidate readout from each origin, with the origins in lanes. `out` receives
 // readouts x origins x steps x outputs values.
-inline void forecast(const Features& features, std::span<const Readout> readouts,
-                     const Scaling& scaling, const Origins& origins, Index steps, double* out,
-                     Team& team) {
+template <class T = double>
+void forecast(const Features& features, std::span<const Readout> readouts, const Scaling& scaling,
+              const Origins& origins, Index steps, double* out, Team& team) {
   const Index count = origins.rows.rows(), fed = origins.rows.cols(), size = readouts[0].size();
   const bool has_regressors = fed < features.inputs;
   require(origins.states.rows() == count && origins.states.cols() == features.state_size &&
@@ -90,14 +97,15 @@ inline void forecast(const Features& features, std::span<const Readout> readouts
                                   }),
           "the origins do not match the model");
 
-  const Index width = count < min_origins_in_lanes ? 1 : lanes, batches = ceil_div(count, width);
+  const Index width = count < min_origins_in_lanes ? 1 : lanes_of<T>,
+              batches = ceil_div(count, width);
   const Index jobs = batches * std::ssize(readouts);
   const double work =
       double(jobs) * width * steps * (features.cost + features.size * size + row_overhead);
   const Index tasks = std::min<double>(jobs, work / min_task_cost + 1);
   team.for_each(tasks, [&](Index task) {
     for (Index job = jobs * task / tasks; job < jobs * (task + 1) / tasks; ++job) {
-      const Loop loop(features, readouts[job / batches], scaling, width);
+      const LoopOf<T> loop(features, readouts[job / batches], scaling, width);
       const Index base = job % batches * width, used = std::min(width, count - base);
       double* const first = out + (job / batches * count + base) * steps * size;
       for (Index lane = 0; lane < used; ++lane) {

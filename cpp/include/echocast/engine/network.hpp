@@ -21,7 +21,8 @@ struct Network {
   Scaling inputs, outputs;
   Bounds bounds;  // of the outputs
   bool standardize, intercept;
-  bool increments;  // whether the next row is learned as a change
+  bool increments;      // whether the next row is learned as a change
+  bool single = false;  // whether the long loops run in single precision
 
   Network checked() && {
     require(inputs.size() == features.inputs && channels > 0 &&
@@ -34,13 +35,15 @@ struct Network {
   Index moments_size() const { return features.size + outputs.size(); }
 
   // Adds the rows to `moments`, whose earlier samples fade as if the last sequence followed them.
+  template <class T = double>
   void learn(Input& input, std::vector<Table> target_rows, Index washout, double forgetting,
-             Moments& moments, Team& team) const {
+             Moments& moments, Team& team, bool single_products = false) const {
     if (forgetting < 1 && !input.sequences.empty())
       moments.discount(std::pow(forgetting, input.length(std::ssize(input.sequences) - 1)));
-    const Targets targets{std::move(target_rows), outputs, channels * increments, washout,
-                          forgetting};
-    accumulate(features, input, targets, moments, team);
+    const Targets targets{
+        std::move(target_rows), outputs, channels * increments, washout, forgetting,
+        single_products};
+    accumulate<T>(features, input, targets, moments, team);
     check_finite(moments);
   }
 
@@ -48,6 +51,7 @@ struct Network {
     require(moments.size() == moments_size(), "the moments do not match the network");
     check_finite(moments);
     if (!intercept) moments.uncentre();
+    if (single && !moments.factored) allow_for_rounding(moments);
     std::vector<Affine> fits(ridges.size());
     const auto fit = [&](Index i) {
       fits[i] = solve_ridge(moments, features.size, ridges[i], standardize, team);
@@ -80,6 +84,19 @@ struct Network {
  private:
   // A smaller system is solved before a thread has started.
   static constexpr Index min_threaded_features = 96;
+
+  // A feature in single precision is good to this share of its size: eight rounding errors.
+  static constexpr double single_rounding = 1e-6;
+
+  // Counts that rounding as noise on each feature. Otherwise one that hardly varies, such as a
+  // saturated unit, would be standardised until the readout leaned on its last bits.
+  void allow_for_rounding(Moments& moments) const {
+    for (Index i = 0; i < features.size; ++i) {
+      const double squares =
+          moments.scatter(i, i) + moments.weight * moments.mean(i) * moments.mean(i);
+      moments.scatter(i, i) += single_rounding * single_rounding * squares;
+    }
+  }
 
   static void check_finite(const Moments& moments) {
     require((moments.mean + moments.scatter.diagonal()).allFinite(),

@@ -26,17 +26,18 @@ using Task = std::vector<Segment>;
 // Rows [first, last) of one sequence, where `memory` rows of warm-up should restore the state.
 // `min_task_rows` is the fewest rows that are worth a task.
 inline std::vector<Task> split_sequence(Index sequence, Index first, Index last, Index memory,
-                                        Index min_task_rows, bool recurrent) {
+                                        Index min_task_rows, bool recurrent,
+                                        Index lane_count = lanes) {
   const Index rows = last - first;
   // A task of this length spends at most an eighth of its time on warming its lanes up.
-  const Index efficient_rows = std::max(8 * lanes * memory, 4 * min_task_rows);
+  const Index efficient_rows = std::max(8 * lane_count * memory, 4 * min_task_rows);
   Index tasks = rows / std::clamp(rows / 64, efficient_rows, 8 * efficient_rows);
   // A power of two, or a multiple of eight, divides evenly among the usual numbers of cores.
   tasks = tasks >= 16 ? tasks / 8 * 8 : Index(std::bit_floor(std::size_t(tasks)));
   if (tasks < 2) tasks = rows >= 2 * std::max(min_task_rows, 2 * memory) ? 2 : 1;
   // Lanes pay once each segment is three times as long as its warm-up.
   const Index width =
-      recurrent && rows / tasks >= lanes * std::max<Index>(3 * memory, 16) ? lanes : 1;
+      recurrent && rows / tasks >= lane_count * std::max<Index>(3 * memory, 16) ? lane_count : 1;
 
   std::vector<Task> plan(tasks);
   for (Index i = 0, count = tasks * width; i < count; ++i) {
@@ -47,14 +48,15 @@ inline std::vector<Task> split_sequence(Index sequence, Index first, Index last,
 }
 
 // Whole sequences, longest first, so that those that share lanes end together.
-inline std::vector<Task> group_sequences(Task whole, Index min_task_rows) {
+inline std::vector<Task> group_sequences(Task whole, Index min_task_rows,
+                                         Index lane_count = lanes) {
   std::ranges::stable_sort(whole, std::greater{}, &Segment::end);
   Index total = 0, rows = 0;
   for (const Segment& segment : whole) total += segment.end;
   const Index enough = std::max(min_task_rows, std::min(total / 16, 16 * min_task_rows));
   std::vector<Task> plan;
   for (const Segment& segment : whole) {
-    if (plan.empty() || (rows >= enough && plan.back().size() % lanes == 0))
+    if (plan.empty() || (rows >= enough && plan.back().size() % lane_count == 0))
       plan.emplace_back(), rows = 0;
     plan.back().push_back(segment);
     rows += segment.end;

@@ -31,8 +31,9 @@ struct Input {
 };
 
 // One tile's worth of steps of up to `width` segments.
-struct FeatureTile {
-  Tile inputs, tile;
+template <class T>
+struct FeatureTileOf {
+  TileOf<T> inputs, tile;
   std::span<const Segment> segments;
   Index step, width;
 
@@ -48,6 +49,8 @@ struct FeatureTile {
   }
 };
 
+using FeatureTile = FeatureTileOf<double>;
+
 // What a sweep must know of the sink that consumes its tiles.
 struct SinkNeeds {
   Index columns;            // samples in a tile
@@ -58,8 +61,9 @@ struct SinkNeeds {
 
 namespace detail {
 
-inline void add_noise(const Input& input, const Segment& segment, Index first, Index count,
-                      const Tile& to, Index width) {
+template <class T>
+void add_noise(const Input& input, const Segment& segment, Index first, Index count,
+               const TileOf<T>& to, Index width) {
   const double amplitude = input.noise * std::sqrt(3.0) * 0x1p-63;
   for (Index c = 0; c < to.rows; ++c)
     for (Index i = 0; i < count; ++i) {
@@ -78,14 +82,14 @@ struct EndStates {
   Matrix first_states, last_states;
 };
 
-template <class Consume>
+template <class T = double, class Consume>
 EndStates run_task(const Features& features, Input& input, const Task& task, const SinkNeeds& needs,
                    Consume&& consume, Team& team) {
-  const Index count = std::ssize(task), width = count > 2 ? lanes : 1;
+  const Index count = std::ssize(task), width = count > 2 ? lanes_of<T> : 1;
   Index longest = 1;
   for (const Segment& segment : task) longest = std::max(longest, segment.end - segment.start);
-  const Index depth = std::min(needs.columns / width, round_up(longest, lanes / width));
-  const Streams streams(features, width, depth, needs.spare_rows);
+  const Index depth = std::min(needs.columns / width, round_up(longest, lanes_of<T> / width));
+  const StreamsOf<T> streams(features, width, depth, needs.spare_rows);
   EndStates ends{Matrix::Zero(count, features.state_size), Matrix(count, features.state_size)};
 
   for (Index base = 0; base < count; base += width) {
@@ -105,7 +109,7 @@ EndStates run_task(const Features& features, Input& input, const Task& task, con
       if (features.baseline) streams.inputs.matrix().setZero();
       for (Index lane = 0; const Segment& segment : batch) {
         const Index first = segment.start + step, rows = std::min(taken, segment.end - first);
-        const Tile to = streams.inputs.window(lane++, 0);
+        const TileOf<T> to = streams.inputs.window(lane++, 0);
         if (rows <= 0) continue;
         input.scaling.load(input.sequences[segment.sequence], first, rows, to, width);
         if (input.noise > 0) add_noise(input, segment, first, rows, to, width);
@@ -125,8 +129,8 @@ EndStates run_task(const Features& features, Input& input, const Task& task, con
           ++lane;
         }
       }
-      const FeatureTile filled{streams.inputs.window(0, taken * width),
-                               streams.tile.window(0, taken * width), batch, step, width};
+      const FeatureTileOf<T> filled{streams.inputs.window(0, taken * width),
+                                    streams.tile.window(0, taken * width), batch, step, width};
       Index counted = 0;
       filled.for_each_lane([&](Index, Index, Index rows, Index) { counted += rows; });
       if (counted > 0) consume(filled);
@@ -139,19 +143,21 @@ EndStates run_task(const Features& features, Input& input, const Task& task, con
 }  // namespace detail
 
 // As a share of the largest value in a state: above the rounding by which two runs keep differing,
-// and far below the 1e-10 to which results match the serial recurrence.
-inline constexpr double seam_tolerance = 2e-13;
+// and far below the 1e-10 to which results match the serial recurrence. In single precision it
+// is 80 rounding errors, which a slow reservoir gathers in a serial run too.
+template <class T>
+inline constexpr double seam_tolerance = is_single<T> ? 1e-5 : 2e-13;
 
 // Whether two states are the same but for rounding.
-inline bool seam_holds(const Eigen::Ref<const Vector>& warmed,
-                       const Eigen::Ref<const Vector>& truth) {
+template <class T = double>
+bool seam_holds(const Eigen::Ref<const Vector>& warmed, const Eigen::Ref<const Vector>& truth) {
   return truth.size() == 0 ||
-         ((warmed - truth).array().abs() <= seam_tolerance * truth.cwiseAbs().maxCoeff()).all();
+         ((warmed - truth).array().abs() <= seam_tolerance<T> * truth.cwiseAbs().maxCoeff()).all();
 }
 
 // open(alone) makes a task's sink, which is called with each FeatureTile. close(sink) is called in
 // a fixed order for the tasks whose seams hold; the rows of the others come again.
-template <class Open, class Close>
+template <class T = double, class Open, class Close>
 void sweep(const Features& features, Input& input, const SinkNeeds& needs, Open&& open,
            Close&& close, Team& team) {
   const Index count = std::ssize(input.sequences);
@@ -168,7 +174,7 @@ void sweep(const Features& features, Input& input, const SinkNeeds& needs, Open&
   const auto run = [&](const std::vector<Task>& plan) {
     const auto work = [&](Index i) {
       auto sink = open(plan.size() == 1 && std::ranges::all_of(plan[0], &Segment::exact));
-      auto ends = detail::run_task(features, input, plan[i], needs, sink, team);
+      auto ends = detail::run_task<T>(features, input, plan[i], needs, sink, team);
       return std::pair(std::move(sink), std::move(ends));
     };
     return team.in_order(std::ssize(plan), work, [&](Index i, auto& result) {
@@ -176,7 +182,7 @@ void sweep(const Features& features, Input& input, const SinkNeeds& needs, Open&
       for (Index s = 0; const Segment& segment : plan[i]) {
         const auto before =
             s > 0 ? last_states.row(s - 1) : std::as_const(input.states).row(segment.sequence);
-        if (!segment.exact && !seam_holds(first_states.row(s), before)) return false;
+        if (!segment.exact && !seam_holds<T>(first_states.row(s), before)) return false;
         ++s;
       }
       for (Index s = 0; const Segment& segment : plan[i])
@@ -198,16 +204,19 @@ void sweep(const Features& features, Input& input, const SinkNeeds& needs, Open&
     }
     // Measuring the memory runs two streams, which should stay a small part of the whole job.
     const Index max_rows = length / 12 * std::min<Index>(1 + needs.cost / features.cost, 3);
-    for (Index first = 0, memory = features.memory(max_rows);; memory = 3 * memory + 1) {
-      const auto plan =
-          split_sequence(sequence, first, length, memory, min_task_rows, features.recurrent);
+    // Half the digits are forgotten in half the rows.
+    const Index haste = is_single<T> && features.recurrent ? 2 : 1;
+    for (Index first = 0, memory = ceil_div(features.memory(haste * max_rows), haste);;
+         memory = 3 * memory + 1) {
+      const auto plan = split_sequence(sequence, first, length, memory, min_task_rows,
+                                       features.recurrent, lanes_of<T>);
       if (plan.size() == 1 && plan[0].size() == 1) input.serial_rows += length - first;
       const Index finished = run(plan);
       if (finished == std::ssize(plan)) break;
       first = plan[finished].front().begin;
     }
   }
-  run(group_sequences(std::move(whole), min_task_rows));
+  run(group_sequences(std::move(whole), min_task_rows, lanes_of<T>));
 }
 
 }  // namespace echocast

@@ -7,23 +7,30 @@ namespace echocast {
 
 enum class Activation { tanh, identity, relu, sigmoid };
 
+template <class T, class V>
+EIGEN_ALWAYS_INLINE V tanh_of(V values) {
+  if constexpr (is_single<T>)
+    return Eigen::internal::ptanh_float(values);
+  else
+    return Eigen::internal::ptanh_double(values);
+}
+
 // Calls body(f), where f applies the activation to a pack. The loops in `body` are thus compiled
 // for each activation, and hold no branch.
-template <class Body>
+template <class T, class V = simd::PackOf<T>, class Body>
 EIGEN_ALWAYS_INLINE void with_activation(Activation activation, Body&& body) {
   using namespace simd;
-  using Eigen::internal::ptanh_double;
   switch (activation) {
     case Activation::tanh:
-      return body([](Pack sum) { return ptanh_double(sum); });
+      return body([](V sum) { return tanh_of<T>(sum); });
     case Activation::sigmoid:
-      return body([half = broadcast(0.5)](Pack sum) {
-        return pmadd(half, ptanh_double(pmul(half, sum)), half);
+      return body([half = broadcast<V>(0.5)](V sum) {
+        return pmadd(half, tanh_of<T>(pmul(half, sum)), half);
       });
     case Activation::identity:
     case Activation::relu:
-      const Pack least = broadcast(activation == Activation::relu ? 0 : -INFINITY);
-      return body([least](Pack sum) { return pmax(sum, least); });
+      const V least = broadcast<V>(activation == Activation::relu ? 0 : -INFINITY);
+      return body([least](V sum) { return pmax(sum, least); });
   }
 }
 

@@ -92,9 +92,12 @@ struct Baseline {
   }
 
   // Writes the scaled errors of one column of `rows`, and replaces it by the forecast of the next.
-  void step(double* state, Index seen, const Tile& rows, const Tile& errors, Index column) const {
+  template <class T>
+  void step(double* state, Index seen, const TileOf<T>& rows, const TileOf<T>& errors,
+            Index column) const {
     for (Index i = 0; i < gains.size(); ++i) {
-      double *own = state + 1 + i * smoother.state_size(), &value = rows.row(i)[column];
+      double* own = state + 1 + i * smoother.state_size();
+      T& value = rows.row(i)[column];
       errors.row(i)[column] = gains(i) * smoother.update(own, seen, value);
       value = smoother.forecast(own, seen + 1);
     }

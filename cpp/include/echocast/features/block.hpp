@@ -29,16 +29,42 @@ class Block {
   // Multiply-adds for one row, roughly. It decides when threads pay.
   virtual Index cost() const { return size; }
 
-  // Doubles of workspace for `width` streams and tiles of this stride.
+  // Values of workspace for `width` streams and tiles of this stride.
   virtual Index workspace(Index /*width*/, Index /*stride*/) const { return 0; }
 
   // Runs `width` streams (1 or `lanes`) forward; column t * width + s is step t of stream s.
   // The workspace opens with the state, as state_size rows of `width`. The rest is scratch.
   virtual void advance(const Tile& in, const Tile& out, double* workspace, Index width) const = 0;
 
+  // The same in single precision, where `width` is 1 or `lanes_of<float>`.
+  virtual void advance_single(const TileOf<float>&, const TileOf<float>&, float*, Index) const {
+    throw std::invalid_argument("this feature block has no single precision");
+  }
+
+  template <class T>
+  void advance_as(const TileOf<T>& in, const TileOf<T>& out, T* workspace, Index width) const {
+    if constexpr (is_single<T>)
+      advance_single(in, out, workspace, width);
+    else
+      advance(in, out, workspace, width);
+  }
+
   // The derivative of one step of `advance`, applied to `lanes` tangents.
   virtual void advance_tangents(const Step& at, const Tile& in, const Tile& out,
                                 double* workspace) const = 0;
+};
+
+// A block whose one template, `run`, serves both precisions.
+template <class Derived>
+class DualBlock : public Block {
+ public:
+  void advance(const Tile& in, const Tile& out, double* workspace, Index width) const final {
+    static_cast<const Derived*>(this)->run(in, out, workspace, width);
+  }
+  void advance_single(const TileOf<float>& in, const TileOf<float>& out, float* workspace,
+                      Index width) const final {
+    static_cast<const Derived*>(this)->run(in, out, workspace, width);
+  }
 };
 
 }  // namespace echocast

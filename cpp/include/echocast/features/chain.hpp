@@ -8,7 +8,7 @@
 
 namespace echocast {
 
-class Chain final : public Block {
+class Chain final : public DualBlock<Chain> {
  public:
   explicit Chain(std::vector<std::shared_ptr<Block>> layers) : layers_(std::move(layers)) {
     require(!layers_.empty() && layers_.front(), "a chain needs at least one block");
@@ -41,10 +41,11 @@ class Chain final : public Block {
     return total;
   }
 
-  void advance(const Tile& in, const Tile& out, double* workspace, Index width) const override {
+  template <class T>
+  void run(const TileOf<T>& in, const TileOf<T>& out, T* workspace, Index width) const {
     for_each_layer(in, out, workspace, width,
-                   [&](const Block& layer, const Tile& from, const Tile& to, double* own) {
-                     layer.advance(from, to, own, width);
+                   [&](const Block& layer, const TileOf<T>& from, const TileOf<T>& to, T* own) {
+                     layer.advance_as(from, to, own, width);
                    });
   }
 
@@ -60,15 +61,16 @@ class Chain final : public Block {
   }
 
  private:
-  // Calls run(layer, its inputs, its features, its workspace). The engine expects all states side
+  // Calls visit(layer, its inputs, its features, its workspace). The engine expects all states side
   // by side, and a layer expects its scratch to follow its own, so each is copied there and back.
-  template <class Run>
-  void for_each_layer(Tile in, const Tile& out, double* workspace, Index width, Run&& run) const {
-    double *state = workspace, *own = workspace + round_up(state_size * width, lanes);
+  template <class T, class Visit>
+  void for_each_layer(TileOf<T> in, const TileOf<T>& out, T* workspace, Index width,
+                      Visit&& visit) const {
+    T *state = workspace, *own = workspace + round_up(state_size * width, lanes);
     for (Index row = 0; const auto& layer : layers_) {
-      const Tile features = out.slice(row, layer->size);
+      const TileOf<T> features = out.slice(row, layer->size);
       std::copy_n(state, layer->state_size * width, own);
-      run(*layer, in, features, own);
+      visit(*layer, in, features, own);
       state = std::copy_n(own, layer->state_size * width, state);
       own += round_up(layer->workspace(width, out.stride), lanes);
       in = features, row += layer->size;

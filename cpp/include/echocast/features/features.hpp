@@ -40,16 +40,19 @@ struct Features {
 };
 
 // `width` streams (1 or `lanes`), from zero states, with tiles for `steps` steps at a time.
-class Streams {
+// States go in and out as doubles, and a baseline keeps its own in double.
+template <class T>
+class StreamsOf {
  public:
-  Streams(const Features& features, Index width, Index steps, Index spare_rows = 0)
+  StreamsOf(const Features& features, Index width, Index steps, Index spare_rows = 0)
       : width(width),
         inputs(features.inputs, width * steps),
         tile(features.size + spare_rows, width * steps),
         baseline_(features.baseline.get()) {
     Index state = 0, row = 0;
     for (const auto& block : features.blocks) {
-      parts_.push_back({block.get(), state, row, Buffer(block->workspace(width, tile.stride))});
+      parts_.push_back(
+          {block.get(), state, row, BufferOf<T>(block->workspace(width, tile.stride))});
       state += block->state_size, row += block->size;
     }
     if (!baseline_) return;
@@ -68,11 +71,11 @@ class Streams {
       *state = double(seen + 1);
     }
     for (const Part& part : parts_)
-      part.block->advance(block_inputs().window(first, columns),
-                          part.rows(tile).window(first, columns), part.workspace.data(), width);
+      part.block->advance_as(block_inputs().window(first, columns),
+                             part.rows(tile).window(first, columns), part.workspace.data(), width);
   }
 
-  const Tile& block_inputs() const { return baseline_ ? *errors_ : inputs; }
+  const TileOf<T>& block_inputs() const { return baseline_ ? *errors_ : inputs; }
 
   // `at.input` is what the blocks read.
   void advance_tangents(const Step& at) const {
@@ -89,7 +92,7 @@ class Streams {
 
   void set_state(Index stream, const double* state) const {
     for (const Part& part : parts_) {
-      double* to = part.workspace.data() + stream;
+      T* to = part.workspace.data() + stream;
       for (Index i = 0; i < part.block->state_size; ++i) to[i * width] = state[part.state + i];
     }
     if (baseline_)
@@ -98,7 +101,7 @@ class Streams {
 
   void get_state(Index stream, double* state) const {
     for (const Part& part : parts_) {
-      const double* from = part.workspace.data() + stream;
+      const T* from = part.workspace.data() + stream;
       for (Index i = 0; i < part.block->state_size; ++i) state[part.state + i] = from[i * width];
     }
     if (baseline_)
@@ -106,20 +109,22 @@ class Streams {
   }
 
   const Index width;
-  const TileBuffer inputs, tile;
+  const TileBufferOf<T> inputs, tile;
 
  private:
   struct Part {
     const Block* block;
     Index state, row;
-    Buffer workspace;
-    Tile rows(const Tile& all) const { return all.slice(row, block->size); }
+    BufferOf<T> workspace;
+    TileOf<T> rows(const TileOf<T>& all) const { return all.slice(row, block->size); }
   };
   std::vector<Part> parts_;
   const Baseline* baseline_;
-  std::optional<TileBuffer> errors_;
+  std::optional<TileBufferOf<T>> errors_;
   mutable Matrix baseline_states_;  // a row for each stream
   Index baseline_start_ = 0;
 };
+
+using Streams = StreamsOf<double>;
 
 }  // namespace echocast

@@ -7,7 +7,7 @@
 
 namespace echocast {
 
-class Fourier final : public Block {
+class Fourier final : public DualBlock<Fourier> {
  public:
   Fourier(Index channels, Index terms) : terms_(terms) {
     constexpr double limit = 1 << 25;  // far above any model, and far below an overflow
@@ -19,11 +19,12 @@ class Fourier final : public Block {
 
   Index cost() const override { return 2 * size + 40 * inputs; }
 
-  void advance(const Tile& in, const Tile& out, double*, Index) const override {
+  template <class T>
+  void run(const TileOf<T>& in, const TileOf<T>& out, T*, Index) const {
     using namespace simd;
     using namespace Eigen::internal;
     for (Index c = 0; c < inputs; ++c)
-      for_each_pack(in.columns, [&]<class V>(V, Index column) {
+      for_each_pack<T>(in.columns, [&]<class V>(V, Index column) {
         const V turns = load<V>(in.row(c) + column);
         const V angle = pmul(psub(turns, print(turns)), broadcast<V>(tau));
         const V first_sine = psin(angle), first_cosine = pcos(angle);

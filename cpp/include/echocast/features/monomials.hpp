@@ -16,7 +16,7 @@
 
 namespace echocast {
 
-class Monomials final : public Block {
+class Monomials final : public DualBlock<Monomials> {
  public:
   Monomials(Index channels, Index taps, Index spacing, Index lowest, Index highest, bool constant,
             bool linear)
@@ -54,17 +54,18 @@ class Monomials final : public Block {
     return round_up(state_size * width, lanes) + scratch_rows_ * stride;
   }
 
-  void advance(const Tile& in, const Tile& out, double* workspace, Index width) const override {
+  template <class T>
+  void run(const TileOf<T>& in, const TileOf<T>& out, T* workspace, Index width) const {
     if (in.stride == 1 && out.stride == 1) return step_alone(in.data, out.data, workspace);
-    const Terms terms = terms_of(out, workspace, width);
+    const auto terms = terms_of(out, workspace, width);
     delay(in, terms, workspace, width);
     if (constant_) std::fill_n(out.data, out.columns, 1.0);
     const Index columns = out.columns, stride = out.stride;
     for (const Run& run : runs_) {
-      const double *tap = terms[run.tap], *from = terms[run.from];
-      double* to = terms[run.to];
+      const T *tap = terms[run.tap], *from = terms[run.from];
+      T* to = terms[run.to];
       for (Index r = 0, count = run.count; r < count; ++r, from += stride, to += stride)
-        for_each_pack(columns, [&]<class V>(V, Index c) {
+        for_each_pack<T>(columns, [&]<class V>(V, Index c) {
           simd::store(to + c, simd::pmul(simd::load<V>(tap + c), simd::load<V>(from + c)));
         });
     }
@@ -77,8 +78,8 @@ class Monomials final : public Block {
     std::copy_n(at.state, state_size, values.data());
     std::copy_n(at.input, inputs, input.data);
     advance(input, features, values.data(), 1);
-    const Terms value = terms_of(features, values.data(), 1);
-    const Terms slope = terms_of(out, workspace, lanes);
+    const auto value = terms_of(features, values.data(), 1);
+    const auto slope = terms_of(out, workspace, lanes);
     delay(in, slope, workspace, lanes);
     if (constant_) std::fill_n(out.data, lanes, 0.0);
     for (const Run& run : runs_)
@@ -104,13 +105,14 @@ class Monomials final : public Block {
 
  private:
   // One step of a single closed loop, where the time goes to bookkeeping and not to arithmetic.
-  [[gnu::flatten]] void step_alone(double* in, double* out, double* workspace) const {
-    const Terms terms = terms_of({out, size, 1, 1}, workspace, 1);
-    delay({in, inputs, 1, 1}, terms, workspace, 1);
+  template <class T>
+  [[gnu::flatten]] void step_alone(T* in, T* out, T* workspace) const {
+    const auto terms = terms_of<T>({out, size, 1, 1}, workspace, 1);
+    delay<T>({in, inputs, 1, 1}, terms, workspace, 1);
     if (constant_) *out = 1;
     for (const Run& run : runs_) {
-      const double tap = *terms[run.tap], *from = terms[run.from];
-      double* to = terms[run.to];
+      const T tap = *terms[run.tap], *from = terms[run.from];
+      T* to = terms[run.to];
       for (Index r = 0; r < run.count; ++r) to[r] = tap * from[r];
     }
   }
@@ -125,8 +127,8 @@ class Monomials final : public Block {
       in.window(0, count).matrix() = rows.middleRows(depth() + first, count).transpose();
       gradient.window(0, count).matrix() = upstream.middleRows(first, count).transpose();
       advance(in.window(0, count), features.window(0, count), values.data(), 1);
-      const Terms value = terms_of(features, values.data(), 1);
-      const Terms slope = terms_of(gradient, slopes.data(), 1);
+      const auto value = terms_of(features, values.data(), 1);
+      const auto slope = terms_of(gradient, slopes.data(), 1);
       std::fill_n(slope.scratch, scratch_rows_ * in.stride, 0.0);
       for (auto run = runs_.rbegin(); run != runs_.rend(); ++run)
         for (Index r = 0; r < run->count; ++r) {
@@ -150,38 +152,42 @@ class Monomials final : public Block {
     Place tap, from, to;
     Index count;
   };
+  template <class T>
   struct Terms {
-    double *output, *scratch;
+    T *output, *scratch;
     Index stride;
-    double* operator[](Place at) const { return (at.output ? output : scratch) + at.row * stride; }
-    template <int Columns = lanes>
-    Eigen::Map<Eigen::Array<double, Columns, 1>> row(Place at) const {
-      return Eigen::Map<Eigen::Array<double, Columns, 1>>((*this)[at]);
+    T* operator[](Place at) const { return (at.output ? output : scratch) + at.row * stride; }
+    template <int Columns = lanes_of<T>>
+    Eigen::Map<Eigen::Array<T, Columns, 1>> row(Place at) const {
+      return Eigen::Map<Eigen::Array<T, Columns, 1>>((*this)[at]);
     }
   };
 
-  Terms terms_of(const Tile& out, double* workspace, Index width) const {
+  template <class T>
+  Terms<T> terms_of(const TileOf<T>& out, T* workspace, Index width) const {
     return {out.data, workspace + round_up(state_size * width, lanes), out.stride};
   }
 
   // Writes the taps, then moves the inputs into the buffer, which holds its oldest row first.
-  void delay(const Tile& in, const Terms& terms, double* buffer, Index width) const {
-    const Index steps = width == 1 ? in.columns : in.columns / lanes, depth = this->depth();
+  template <class T>
+  void delay(const TileOf<T>& in, const Terms<T>& terms, T* buffer, Index width) const {
+    const Index steps = width == 1 ? in.columns : in.columns / lanes_of<T>, depth = this->depth();
     const auto slot = [&](Index age, Index c) {
       return buffer + ((depth - age) * inputs + c) * width;
     };
-    const auto copy = [](const double* from, Index count, double* to) {
+    const auto copy = [](const T* from, Index count, T* to) {
       count == 1 ? void(*to = *from) : void(std::copy_n(from, count, to));
     };
     for (Index tap = 0; tap < taps_; ++tap)
       for (Index c = 0; c < inputs; ++c) {
         const Index lag = tap * spacing_, early = std::min(lag, steps);
-        double* to = terms[linear_ + (tap * inputs + c)];
+        T* to = terms[linear_ + (tap * inputs + c)];
         for (Index t = 0; t < early; ++t) copy(slot(lag - t, c), width, to + t * width);
         if (steps > early) copy(in.row(c), (steps - early) * width, to + early * width);
       }
     const Index fresh = std::min(steps, depth), row = inputs * width;
-    if (depth > fresh) std::memmove(buffer, buffer + fresh * row, 8 * (depth - fresh) * row);
+    if (depth > fresh)
+      std::memmove(buffer, buffer + fresh * row, sizeof(T) * (depth - fresh) * row);
     for (Index age = 1; age <= fresh; ++age)
       for (Index c = 0; c < inputs; ++c)
         copy(in.row(c) + (steps - age) * width, width, slot(age, c));

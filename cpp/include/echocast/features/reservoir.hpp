@@ -10,7 +10,7 @@
 
 namespace echocast {
 
-class Reservoir final : public Block {
+class Reservoir final : public DualBlock<Reservoir> {
  public:
   Reservoir(Links links, const Eigen::Ref<const Matrix>& input_weights,
             const Eigen::Ref<const Vector>& bias, double leak,
@@ -20,11 +20,11 @@ class Reservoir final : public Block {
     size = state_size = links_.units();
     require(input_weights.rows() == size && bias.size() == size,
             "the input weights and the bias need one row for each unit");
-    input_weights_ = Buffer(round_up(size, height) * (inputs + 1));
+    input_weights_ = DualBuffer(round_up(size, height) * (inputs + 1));
     for (Index row = 0; row < size; ++row) {
-      double* weights = input_weights_of(row);
-      weights[0] = bias(row);
-      for (Index c = 0; c < inputs; ++c) weights[(c + 1) * height] = input_weights(row, c);
+      input_weights_.set(place_of(row), bias(row));
+      for (Index c = 0; c < inputs; ++c)
+        input_weights_.set(place_of(row) + (c + 1) * height, input_weights(row, c));
     }
   }
 
@@ -37,25 +37,26 @@ class Reservoir final : public Block {
     return memory_ == 0 || memory_ > max_rows ? never_forgets : memory_;
   }
 
-  void advance(const Tile& in, const Tile& out, double* workspace, Index width) const override {
+  template <class T>
+  void run(const TileOf<T>& in, const TileOf<T>& out, T* workspace, Index width) const {
     if (width == 1) {
       for (Index t = 0; t < in.columns; ++t)
         step_alone(in.window(t, 1), out.window(t, 1), workspace);
       return;
     }
-    double *state = workspace, *next = workspace + links_.extent() * lanes;
-    with_activation(activation_, [&](auto activate) {
-      for (Index t = 0; t < in.columns; t += lanes, std::swap(state, next))
-        step_lanes(in.window(t, lanes), out.window(t, lanes), state, next, 1,
-                   [&](Index, simd::Pack sum) { return activate(sum); });
+    T *state = workspace, *next = workspace + links_.extent() * lanes_of<T>;
+    with_activation<T>(activation_, [&](auto activate) {
+      for (Index t = 0; t < in.columns; t += lanes_of<T>, std::swap(state, next))
+        step_lanes(in.window(t, lanes_of<T>), out.window(t, lanes_of<T>), state, next, 1,
+                   [&](Index, simd::PackOf<T> sum) { return activate(sum); });
     });
-    if (state != workspace) std::copy_n(state, size * lanes, workspace);
+    if (state != workspace) std::copy_n(state, size * lanes_of<T>, workspace);
   }
 
   void advance_tangents(const Step& at, const Tile& in, const Tile& out,
                         double* workspace) const override {
     double* next = workspace + links_.extent() * lanes;
-    step_lanes(in, out, workspace, next, 0, [&](Index unit, simd::Pack sum) {
+    step_lanes<double>(in, out, workspace, next, 0, [&](Index unit, simd::Pack sum) {
       // A unit that is off must give exactly 0, which a fused multiply-add would miss.
       const double kept = (1 - leak_) * at.state[unit], mixed = at.features[unit];
       const double value = mixed == kept ? 0 : (mixed - kept) / leak_;
@@ -68,66 +69,70 @@ class Reservoir final : public Block {
   static constexpr Index height = Links::height;
 
   // The bias of a unit. Its input weights follow at intervals of `height`.
-  double* input_weights_of(Index row) const {
-    return &input_weights_[row / height * height * (inputs + 1) + row % height];
+  Index place_of(Index row) const { return row / height * height * (inputs + 1) + row % height; }
+
+  template <class V>
+  EIGEN_ALWAYS_INLINE static V leaky_mix(double leak, V old, V fresh) {
+    using namespace simd;
+    return pmadd(broadcast<V>(leak), fresh, pmul(broadcast<V>(1 - leak), old));
   }
 
-  EIGEN_ALWAYS_INLINE static simd::Pack leaky_mix(double leak, simd::Pack old, simd::Pack fresh) {
+  template <class T>
+  [[gnu::flatten]] void step_alone(const TileOf<T>& in, const TileOf<T>& out, T* state) const {
     using namespace simd;
-    return pmadd(broadcast(leak), fresh, pmul(broadcast(1 - leak), old));
-  }
-
-  [[gnu::flatten]] void step_alone(const Tile& in, const Tile& out, double* state) const {
-    using namespace simd;
+    using Pack = Links::SlicePack<T>;
+    constexpr Index width = Links::slice_width<T>;
     const Index units = size;
     const double leak = leak_;
-    double* sums = state + links_.extent();
+    T* sums = state + links_.extent();
     links_.wrap<1>(state);
     for (Index row = 0; row < units; row += height) {
-      const double* weights = input_weights_of(row);
+      const T* weights = input_weights_.data<T>() + place_of(row);
       unroll<height / width>([&](auto p) {
         const auto add = [&](Index c, Pack sum) {
-          return pmadd(load(weights + (c + 1) * height + p * width), broadcast(*in.row(c)), sum);
+          return pmadd(load<Pack>(weights + (c + 1) * height + p * width),
+                       broadcast<Pack>(*in.row(c)), sum);
         };
-        Pack even = load(weights + p * width), odd = broadcast(0);
+        Pack even = load<Pack>(weights + p * width), odd = broadcast<Pack>(0);
         Index c = 0;
         for (; c + 1 < in.rows; c += 2) even = add(c, even), odd = add(c + 1, odd);
         store(sums + row + p * width, padd(c < in.rows ? add(c, even) : even, odd));
       });
     }
     links_.add_product(state, sums);
-    with_activation(activation_, [&](auto activate) {
+    with_activation<T, Pack>(activation_, [&](auto activate) {
       for (Index row = 0; row < units; row += width)
-        store(state + row, leaky_mix(leak, load(state + row), activate(load(sums + row))));
+        store(state + row,
+              leaky_mix(leak, load<Pack>(state + row), activate(load<Pack>(sums + row))));
     });
     if (out.stride == 1) return void(std::copy_n(state, units, out.data));
     for (Index row = 0; row < units; ++row) *out.row(row) = state[row];
   }
 
-  template <class Activate>
-  [[gnu::flatten]] void step_lanes(const Tile in, const Tile out, double* state, double* next,
-                                   double bias, Activate&& activate) const {
+  template <class T, class Activate>
+  [[gnu::flatten]] void step_lanes(const TileOf<T> in, const TileOf<T> out, T* state, T* next,
+                                   std::type_identity_t<T> bias, Activate&& activate) const {
     using namespace simd;
-    constexpr Index packs = lanes / width, rows = 8 / packs;  // eight sums in flight
+    constexpr Index packs = lanes_of<T> / width_of<T>, rows = 8 / packs;  // eight sums in flight
     const Index units = size;
     const double leak = leak_;
-    links_.wrap<lanes>(state);
+    links_.wrap<lanes_of<T>>(state);
     for (Index row = 0; row < units; row += rows) {
-      const double* weights = input_weights_of(row);
-      Pack sums[8];
-      unroll<8>([&](auto k) { sums[k] = broadcast(bias * weights[k / packs]); });
+      const T* weights = input_weights_.data<T>() + place_of(row);
+      PackOf<T> sums[8];
+      unroll<8>([&](auto k) { sums[k] = broadcast<PackOf<T>>(bias * weights[k / packs]); });
       for (Index c = 0; c < in.rows; ++c)
         unroll<8>([&](auto k) {
-          sums[k] = pmadd(broadcast(weights[(c + 1) * height + k / packs]),
-                          load(in.row(c) + k % packs * width), sums[k]);
+          sums[k] = pmadd(broadcast<PackOf<T>>(weights[(c + 1) * height + k / packs]),
+                          load(in.row(c) + k % packs * width_of<T>), sums[k]);
         });
       links_.add_rows<rows>(row, state, sums);
       unroll<8>([&](auto k) {
-        const Index unit = row + k / packs, lane = k % packs * width;
+        const Index unit = row + k / packs, lane = k % packs * width_of<T>;
         if (unit >= units) return;
-        const Pack value =
-            leaky_mix(leak, load(state + unit * lanes + lane), activate(unit, sums[k]));
-        store(next + unit * lanes + lane, value);
+        const PackOf<T> value =
+            leaky_mix(leak, load(state + unit * lanes_of<T> + lane), activate(unit, sums[k]));
+        store(next + unit * lanes_of<T> + lane, value);
         store(out.row(unit) + lane, value);
       });
     }
@@ -159,7 +164,7 @@ class Reservoir final : public Block {
   }
 
   Links links_;
-  Buffer input_weights_;
+  DualBuffer input_weights_;
   double leak_;
   Activation activation_;
   mutable std::mutex probing_;

@@ -24,24 +24,29 @@ struct Moments {
 
   // Adds the columns of a tile, which is overwritten. `root_weights` holds the square root of
   // each column's weight, and zeros up to the next multiple of `lanes`.
-  void add(Tile samples, const double* root_weights, Team& team) {
+  template <class T = double>
+  void add(TileOf<T> samples, const T* root_weights, Team& team) {
     using namespace simd;
-    samples.columns = round_up(samples.columns, lanes);
-    const Vector weights = Eigen::Map<const Vector>(root_weights, samples.columns).cwiseAbs2();
-    const double added = weights.sum(), share = added / (weight + added);
+    samples.columns = round_up(samples.columns, lanes_of<T>);
+    using Column = Eigen::VectorX<T>;
+    const Column weights = Column::Map(root_weights, samples.columns).cwiseAbs2();
+    const double added = weights.template cast<double>().sum(), share = added / (weight + added);
     if (added == 0) return;
     // Centring part of the way towards the old mean adds exactly the scatter between the means.
     const double pull = std::sqrt(weight / (weight + added));
     for (Index i = 0; i < size(); ++i) {
-      double* row = samples.row(i);
-      const double own = Eigen::Map<Vector>(row, samples.columns).dot(weights) / added;
-      const Pack centre = broadcast(own + pull * (mean(i) - own));
-      for (Index c = 0; c < samples.columns; c += width)
+      T* row = samples.row(i);
+      const double own = Column::Map(row, samples.columns).dot(weights) / added;
+      const PackOf<T> centre = broadcast<PackOf<T>>(own + pull * (mean(i) - own));
+      for (Index c = 0; c < samples.columns; c += width_of<T>)
         store(row + c, pmul(psub(load(row + c), centre), load(root_weights + c)));
       mean(i) += share * (own - mean(i));
     }
     weight += added;
-    if (factored) return absorb(writable(scatter), samples);
+    if constexpr (is_single<T>)
+      require(!factored, "a QR factor needs samples in double precision");
+    else if (factored)
+      return absorb(writable(scatter), samples);
 
     // Bands give threads something to share when the rows cannot be split.
     constexpr Index band_rows = 240;

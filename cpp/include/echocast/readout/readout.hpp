@@ -20,7 +20,8 @@ struct Readout {
         scaling(std::move(scaling)),
         low(std::move(low)),
         high(std::move(high)),
-        increments(increments) {
+        increments(increments),
+        single_weights_(this->weights.cast<float>()) {
     require(this->intercept.size() == size() && this->scaling.size() == size() &&
                 this->low.size() == size() && this->high.size() == size() && increments >= 0 &&
                 increments <= size(),
@@ -30,15 +31,16 @@ struct Readout {
   Index size() const { return weights.rows(); }
 
   // Scaled outputs, before the bounds.
-  void apply(const Tile& inputs, const Tile& features, const Tile& out) const {
+  template <class T>
+  void apply(const TileOf<T>& inputs, const TileOf<T>& features, const TileOf<T>& out) const {
     using namespace simd;
     for (Index i = 0; i < size(); ++i)
-      for_each_pack(out.columns, [&]<class V>(V, Index c) {
+      for_each_pack<T>(out.columns, [&]<class V>(V, Index c) {
         store(out.row(i) + c, broadcast<V>(intercept(i)));
       });
-    add_mix(view(weights), features.slice(0, weights.cols()), out);
+    add_mix(view(weights_as<T>()), features.slice(0, weights.cols()), out);
     for (Index i = 0; i < increments; ++i)
-      for_each_pack(out.columns, [&]<class V>(V, Index c) {
+      for_each_pack<T>(out.columns, [&]<class V>(V, Index c) {
         store(out.row(i) + c, padd(load<V>(out.row(i) + c), load<V>(inputs.row(i) + c)));
       });
   }
@@ -55,6 +57,17 @@ struct Readout {
       return (restore(i, scaled) - scaling.centre(i)) / scaling.spread(i);
     return scaled;
   }
+
+ private:
+  template <class T>
+  const MatrixOf<T>& weights_as() const {
+    if constexpr (is_single<T>)
+      return single_weights_;
+    else
+      return weights;
+  }
+
+  MatrixOf<float> single_weights_;
 };
 
 }  // namespace echocast

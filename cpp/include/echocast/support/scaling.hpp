@@ -24,13 +24,15 @@ struct Scaling {
 
   // Scales `count` rows of a table into every `width`-th column of a tile. The table's first
   // column is variable `offset` of this scaling.
-  void load(const Table& table, Index first, Index count, const Tile& to, Index width,
+  template <class T>
+  void load(const Table& table, Index first, Index count, const TileOf<T>& to, Index width,
             Index offset = 0) const {
     for (const Rows& part : table) {
-      const bool dense = width == 1 && !part.float32 && part.column_stride == 8;
+      const bool dense = !is_single<T> && width == 1 && !part.float32 && part.column_stride == 8;
       const Index rows = count / simd::width * simd::width;
       const Index columns = dense && rows ? part.columns / simd::width * simd::width : 0;
-      if (columns > 0) load_squares(part, first, rows, columns, to, offset);
+      if constexpr (!is_single<T>)
+        if (columns > 0) load_squares(part, first, rows, columns, to, offset);
       for (Index c = 0; c < part.columns; ++c) {
         const Index done = c < columns ? rows : 0, variable = offset + c;
         part.read(c, first + done, count - done,
