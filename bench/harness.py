@@ -12,7 +12,7 @@ from subprocess import PIPE
 
 Contestant = Callable[[], Callable[[], object] | float]
 """Imports and prepares, untimed, and returns the call to time, or seconds that it took itself."""
-BASELINES = {"NumPy", "cKDTree and NumPy", "pandas"}
+BASELINES = {"float64", "NumPy", "cKDTree and NumPy", "pandas"}
 """Code of our own, or only a part of the job. It is shown, but stays out of the mean."""
 _SPINNING = 0.1  # seconds for which a library's idle threads may keep a core busy
 

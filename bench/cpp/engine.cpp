@@ -48,19 +48,28 @@ Input input_of(const Matrix& rows, const Features& features) {
   return {{{Rows::of(rows)}}, Scaling::none(rows.cols()), Matrix::Zero(1, features.state_size)};
 }
 
+// Single precision has rows of its own, and a looser tolerance.
+template <class T>
+const std::string suffix = is_single<T> ? ", float32" : "";
+template <class T>
+constexpr double allowed(double in_double) {
+  return is_single<T> ? 1e-4 : in_double;
+}
+
+template <class T>
 void reservoir(Index units, Index per_unit, bool striped) {
   const Weights weights(units, per_unit, striped);
   const Features features = weights.features();
   const Matrix rows = Matrix::Random(bench::size(40'000, 12'000), 3);
-  const std::string shape =
-      to_string(units) + " x " + to_string(per_unit) + (striped ? " links" : " links, any pattern");
+  const std::string shape = to_string(units) + " x " + to_string(per_unit) +
+                            (striped ? " links" : " links, any pattern") + suffix<T>;
   const double flops = 2.0 * units * (per_unit + 3 + 22);  // tanh takes about 22 multiply-adds
   Team team(bench::check_only ? 3 : 1);
 
   Vector state;
   bench::time("reservoir in lanes, " + shape, flops * rows.rows(), [&] {
     Input input = input_of(rows, features);
-    advance(features, input, team);
+    advance<T>(features, input, team);
     state = input.states.row(0);
   });
   Vector expected = Vector::Zero(units);
@@ -69,74 +78,85 @@ void reservoir(Index units, Index per_unit, bool striped) {
                                           weights.input * rows.row(t).transpose() + weights.bias)
                                              .array()
                                              .tanh());
-  bench::expect("reservoir, " + shape, (state - expected).norm(), 1e-12);
+  bench::expect("reservoir, " + shape, (state - expected).norm(), allowed<T>(1e-12));
 
   const Vector unbounded = Vector::Constant(3, INFINITY);
   const Readout readout(Matrix::Random(3, units) / units, Vector::Zero(3), Scaling::none(3),
                         -unbounded, unbounded, 0);
   Matrix future(bench::size(10'000, 100), 3);
   bench::time("closed loop, " + shape, (flops + 6.0 * units) * future.rows(), [&] {
-    forecast(features, {&readout, 1}, Scaling::none(3), {state.transpose(), rows.row(0), {}},
-             future.rows(), future.data(), team);
+    forecast<T>(features, {&readout, 1}, Scaling::none(3), {state.transpose(), rows.row(0), {}},
+                future.rows(), future.data(), team);
   });
   expected = 0.5 * (state.array() +
                     (weights.links * state + weights.input * rows.row(0).transpose() + weights.bias)
                         .array()
                         .tanh());
   bench::expect("closed loop, " + shape,
-                (future.row(0).transpose() - readout.weights * expected).norm(), 1e-12);
+                (future.row(0).transpose() - readout.weights * expected).norm(), allowed<T>(1e-12));
 }
 
+template <class T>
 void least_squares(Index size, bool factored) {
   const Features features({std::make_shared<Monomials>(size, 1, 1, 2, 1, false, true)});
   const Matrix rows = Matrix::Random(bench::size(size < 200 ? 40'000 : 8000, 6000), size);
   const Vector truth = Vector::Random(size);
   const Matrix wanted = rows * truth;
-  const std::string name = (factored ? "QR, " : "Gram, ") + to_string(size) + " features";
+  const std::string name =
+      (factored ? "QR, " : "Gram, ") + to_string(size) + " features" + suffix<T>;
   Team team(bench::check_only ? 3 : 1);
 
   Moments moments(0, factored);
   bench::time(name, (factored ? 2.0 : 1.0) * rows.rows() * size * size, [&] {
     Input input = input_of(rows, features);
     moments = Moments(size + 1, factored);
-    accumulate(features, input, {{{Rows::of(wanted)}}, Scaling::none(1)}, moments, team);
+    accumulate<T>(
+        features, input,
+        {.sequences = {{Rows::of(wanted)}}, .scaling = Scaling::none(1), .single_products = true},
+        moments, team);
   });
   Affine fit;
   bench::time("ridge solve from " + name, (factored ? 2.0 : 1.0) / 3 * size * size * size,
               [&] { fit = solve_ridge(moments, size, 1e-9, true, team); });
-  bench::expect(name, (fit.weights.transpose() - truth).norm(), 1e-9);
+  bench::expect(name, (fit.weights.transpose() - truth).norm(), allowed<T>(1e-9));
 }
 
 // `last` gives the last feature from the last two rows.
-template <class Last>
-void block(const std::string& name, std::shared_ptr<Block> kernel, double flops, Last last) {
+template <class T, class Last>
+void block(std::string name, std::shared_ptr<Block> kernel, double flops, Last last) {
+  name += suffix<T>;
   const Features features({kernel});
   const Matrix rows = Matrix::Random(bench::size(200'000, 500), 3);
   Team team;
   bench::time(name, flops * rows.rows(), [&] {
     Input input = input_of(rows, features);
-    advance(features, input, team);
+    advance<T>(features, input, team);
   });
   const Matrix two = rows.topRows(2);
-  Matrix out(2, features.size);
+  MatrixOf<T> out(2, features.size);
   Input input = input_of(two, features);
-  transform(features, input, std::array{out.data()}, team);
-  bench::expect(name, std::abs(out(1, features.size - 1) - last(two(0, 2), two(1, 2))), 1e-13);
+  transform<T>(features, input, std::array{out.data()}, team);
+  bench::expect(name, std::abs(out(1, features.size - 1) - last(two(0, 2), two(1, 2))),
+                allowed<T>(1e-13));
 }
 
-const bench::Topic topic("engine", [] {
+template <class T>
+void kernels() {
   for (const bool striped : {true, false}) {
-    reservoir(100, 10, striped);
-    if (!bench::check_only) reservoir(500, 50, striped), reservoir(1000, 10, striped);
+    reservoir<T>(100, 10, striped);
+    if (!bench::check_only) reservoir<T>(500, 50, striped), reservoir<T>(1000, 10, striped);
   }
   for (const bool factored : {false, true})
     for (const Index size : {28, 101, 500, 1000})
-      if (size < 200 || !bench::check_only) least_squares(size, factored);
-  block("monomials, 2 taps of 3 channels to degree 4",
-        std::make_shared<Monomials>(3, 2, 1, 2, 4, true, true), 203,
-        [](double before, double) { return std::pow(before, 4); });
-  block("Fourier, 8 harmonics of 3 channels", std::make_shared<Fourier>(3, 8), 3 * (8 * 6 + 80),
-        [](double, double now) { return std::cos(16 * std::numbers::pi * now); });
-});
+      if ((size < 200 || !bench::check_only) && !(factored && is_single<T>))
+        least_squares<T>(size, factored);
+  block<T>("monomials, 2 taps of 3 channels to degree 4",
+           std::make_shared<Monomials>(3, 2, 1, 2, 4, true, true), 203,
+           [](double before, double) { return std::pow(before, 4); });
+  block<T>("Fourier, 8 harmonics of 3 channels", std::make_shared<Fourier>(3, 8), 3 * (8 * 6 + 80),
+           [](double, double now) { return std::cos(16 * std::numbers::pi * now); });
+}
+
+const bench::Topic topic("engine", [] { kernels<double>(), kernels<float>(); });
 
 }  // namespace

@@ -43,6 +43,17 @@ def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
     return value
 
 
+def is_single(dtype: Any) -> bool:
+    """Whether `dtype` is float32 and not float64, by name or as NumPy's type."""
+    return check_choice("dtype", dtype_name(dtype), ("float64", "float32")) == "float32"
+
+
+def dtype_name(value: Any) -> Any:
+    """The name of a NumPy type. Anything else comes back as it is."""
+    is_type = isinstance(value, np.dtype) or value is np.float32 or value is np.float64
+    return np.dtype(value).name if is_type else value
+
+
 def check_size(what: str, values: int) -> None:
     """Refuses a job before it allocates `values` doubles past the size limit."""
     if 8 * values > MAX_BYTES:

@@ -30,6 +30,7 @@ class Network:
         intercept: bool,
         increments: bool,
         baseline: Baseline | None = None,
+        single: bool = False,
         /,
     ) -> None: ...
     def advance(self, inputs: _Parts, states: Array, threads: int, /) -> Array: ...
@@ -48,6 +49,7 @@ class Network:
         seed: int,
         threads: int,
         report: _Report,
+        single_products: bool = False,
         /,
     ) -> tuple[_Moments, Array]: ...
     def solve(self, moments: _Moments, ridges: list[float], threads: int, /) -> list[_Fit]: ...
@@ -82,9 +84,9 @@ class Network:
     def stepper(self, fit: _Fit, state: Array, recent: Array, scalar: bool, /) -> Stepper: ...
 
 def transform(
-    block: Block, inputs: _Parts, states: Array, threads: int, /
+    block: Block, inputs: _Parts, states: Array, threads: int, single: bool = False, /
 ) -> tuple[Array, Array, int]:
     """The features of unscaled rows, the last states, and how many rows had to run serially."""
 
 def training_errors(moments: _Moments, fit: _Fit, /) -> Array: ...
-def seam_holds(warmed: Array, truth: Array, /) -> bool: ...
+def seam_holds(warmed: Array, truth: Array, single: bool = False, /) -> bool: ...

@@ -73,7 +73,7 @@ def _guess(work: Work, network: Network, lead: list[Any], chunk: Sequences, star
 def _settle(
     work: Work, network: Network, lead: list[Any], chunk: Any, start: int, state: Array, guess: Any
 ) -> tuple[Any, Array]:
-    if guess and _kernels.engine.seam_holds(guess[0][0], state[0]):
+    if guess and _kernels.engine.seam_holds(guess[0][0], state[0], network.single):
         return guess[1]
     return work(network, (lead[-1] if lead else chunk.cut(0, 0)).cut(-1, None), chunk, start, state)
 

@@ -202,7 +202,11 @@ class Holdout:
 
 def _felt(ridges: list[float], network: Network) -> list[float]:
     """Those that the network's noise does not drown."""
-    return [ridge for ridge in ridges if ridge >= _NEGLIGIBLE * network.noise**2]
+    return [
+        ridge
+        for ridge in ridges
+        if ridge >= max(_NEGLIGIBLE * network.noise**2, network.least_ridge)
+    ]
 
 
 def loop_errors(runs: Array, squares: Array, extent: Array, limits: Array | None) -> Any:

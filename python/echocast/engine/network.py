@@ -21,6 +21,11 @@ OnProgress = Callable[[int], None] | None
 
 GRAM_ROUNDING = 1e-13
 """The ridge for each row below which a Cholesky solve loses its digits."""
+SINGLE_RIDGE = 1e-12
+"""The ridge for each row below which the rounding of float32 features matters more."""
+SINGLE_GRAM_ROUNDING = 2.4e-7
+"""Times the root of the number of features: the ridge for each row that is three times the
+rounding in a Gram matrix of float32 products, even if that of all tiles is alike."""
 USUAL_ROWS = 1e5
 """A first chunk may be followed by more, so at least this many rows are allowed for."""
 LONGEST_WASHOUT = 1000
@@ -78,6 +83,8 @@ class Network(HasKernel):
     """Whether a trial run crossed the fence."""
     start: Array | None = None
     """The state of the blocks before each sequence, unless it is zero."""
+    single: bool = False
+    """Whether the long loops run in float32."""
 
     def _build_kernel(self) -> Any:
         return engine.Network(
@@ -91,6 +98,7 @@ class Network(HasKernel):
             self.intercept,
             self.increments,
             self.baseline.kernel if self.baseline else None,
+            self.single,
         )
 
     def to_state(self) -> dict[str, Any]:
@@ -135,7 +143,19 @@ class Network(HasKernel):
 
     def needs_qr(self, rows: float) -> bool:
         """Whether rounding in a Gram matrix of this many rows would rival the ridge."""
+        if self.single:  # the features have fewer digits than the Gram matrix
+            return False
         return self.ridge < GRAM_ROUNDING * max(rows, USUAL_ROWS) * (1 - 1e-9)
+
+    @property
+    def least_ridge(self) -> float:
+        """For each row, the least that is worth trying at this precision."""
+        return SINGLE_RIDGE if self.single else 0.0
+
+    def allows_single_products(self, rows: float) -> bool:
+        """Whether the ridge hides the rounding of float32 products over this many rows."""
+        floor = SINGLE_GRAM_ROUNDING * self.kernel.size**0.5 * rows
+        return self.single and self.standardize and self.ridge >= floor
 
     def start_states(self, count: int) -> Array:
         """Those before any row."""
@@ -162,14 +182,18 @@ class Network(HasKernel):
         forgetting: float = 1,
         threads: int = 1,
         on_progress: OnProgress = None,
+        own_ridge: bool = False,
     ) -> tuple[Moments, Array]:
         """`moments` with rows that start `rows_fed` rows into their sequences, and the end states.
 
         With noise, those are the states of the noisy rows. `rows_fed` seeds it.
+        `own_ridge` promises that the moments will not be solved with a smaller ridge.
         """
+        rows = max(moments.weight, rows_fed) + sum(map(len, inputs[0]))
+        single_products = own_ridge and self.allows_single_products(rows)
         settings = max(0, self.washout - rows_fed), forgetting, self.noise, rows_fed
         parts, states = self.kernel.learn(
-            moments, inputs, outputs, states, *settings, threads, on_progress
+            moments, inputs, outputs, states, *settings, threads, on_progress, single_products
         )
         return Moments(*parts), states
 

@@ -23,9 +23,8 @@ def feed(
     """The moments, the states and the count of rows fed after consecutive pieces."""
     for piece in pieces:
         inputs = inputs_of(piece)
-        moments, after = network.learn(
-            moments, inputs, outputs_of(piece), states, rows_fed, forgetting, threads, on_progress
-        )
+        job = moments, inputs, outputs_of(piece), states, rows_fed, forgetting, threads
+        moments, after = network.learn(*job, on_progress, own_ridge=True)
         # Forecasts must start from the state of the rows as they are.
         states = network.kernel.advance(inputs, states, threads) if network.noise else after
         rows_fed += len(inputs[0][-1])

@@ -198,12 +198,13 @@ def _steadiest(
         worst = max(best.error, best.error**_DIGITS_KEPT)
         trials = [trial for trial in trials if trial.error <= worst][: 1 + _RUNNERS_UP]
 
-    trained: dict[tuple[Any, float], Any] = {}
+    trained: dict[tuple[Any, float, bool], Any] = {}
     tried = []
     for trial in trials:
         network = trial.network.with_settings(growth=growth)
         # Networks that differ only in their ridge can share their statistics.
-        known = trained.get(key := (network.kernel, network.noise))
+        key = network.kernel, network.noise, network.allows_single_products(holdout.rows)
+        known = trained.get(key)
         if not known or (network.needs_qr(holdout.rows) and not known.readout.moments.factored):
             known = trained[key] = train(network)
         engine = known.changed(network=network, readout=replace(known.readout, solved={}))

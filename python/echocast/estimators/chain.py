@@ -21,6 +21,8 @@ class Chain(Transformer):
     ----------
     blocks
         The layers, such as `[Reservoir(100), Reservoir(100, leaking_rate=0.3)]`.
+    dtype
+        The precision and the result type of `transform`: "float64" or "float32".
     n_jobs
         The threads of `transform`. None is all that the process may use.
 
@@ -40,6 +42,7 @@ class Chain(Transformer):
     """
 
     blocks: Sequence[Transformer] = ()
+    dtype: Any = field(default="float64", kw_only=True)
     n_jobs: int | None = field(default=None, kw_only=True)
 
     @property

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from .._checks import Array, check_int, check_real, is_auto
+from .._checks import Array, check_int, check_real, is_auto, is_single
 from .._runtime import thread_count
 from ..engine.core import Engine, check_lengths
 from ..engine.holdout import HELD_OUT
@@ -39,6 +39,7 @@ class EngineModel(Forecaster, BaseEstimator):
     washout: int | str = 0
     output_bounds: Any = None
     input_stats: Any
+    dtype: Any = "float64"
 
     blocks_ = property(lambda self: transformers_of(self._engine.network))
     ridge_alpha_ = property(lambda self: self._engine.network.ridge)
@@ -160,6 +161,7 @@ class EngineModel(Forecaster, BaseEstimator):
         options, lengths = self._options(), data.lengths
         if data.targets:
             options["increments"] = False
+        options["single"] = is_single(self.dtype)
         options["ridge"] = 0.0 if tuned else check_real("ridge_alpha", self.ridge_alpha)
         options["noise"] = 0.0 if is_auto(self.noise) else check_real("noise", self.noise, 0, 10)
         flags = options.get("standardize", True), options.get("intercept", True)

@@ -34,7 +34,7 @@ class ESN(EngineModel):
     layers
         The number of reservoirs in a `Chain`, each of `reservoir_size` units. `input_scaling` is
         that of the first; the others share all other settings, and draw weights of their own.
-    ridge_alpha, noise, washout, output_bounds, input_stats, progress, n_jobs
+    ridge_alpha, noise, washout, output_bounds, input_stats, dtype, progress, n_jobs
         As for `FeatureModel`.
 
     Attributes
@@ -76,6 +76,7 @@ class ESN(EngineModel):
     W_in: Any = None
     bias: Any = None
     input_stats: Any = None
+    dtype: Any = "float64"
     progress: bool = True
 
     W_ = property(lambda self: self._first_layer.W_)

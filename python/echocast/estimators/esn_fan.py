@@ -38,6 +38,7 @@ class EnhancedESN_FAN(EngineModel):
     clip_value: float | None = 3.0
     _: KW_ONLY
     input_stats: Any = None
+    dtype: Any = "float64"
     progress: bool = True
     n_jobs: int | None = None
 

@@ -31,6 +31,9 @@ class FeatureModel(EngineModel):
         (mean, std) to standardise with, in place of those of the data or its first chunk.
     increments
         Learn the change to the next row, not the row.
+    dtype
+        "float32" computes the features in single precision, which is quicker and keeps about six
+        digits. It holds for all blocks, whatever their own `dtype`. Results are float64 either way.
     progress
         Show a bar on a terminal or in a notebook when work takes over two seconds.
 
@@ -50,6 +53,7 @@ class FeatureModel(EngineModel):
     output_bounds: Any = None
     input_stats: Any = None
     increments: bool = False
+    dtype: Any = "float64"
     progress: bool = True
     n_jobs: int | None = None
 

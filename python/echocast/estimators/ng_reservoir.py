@@ -7,7 +7,7 @@ from typing import Any, Self, cast
 
 import numpy as np
 
-from .._checks import Array, as_numbers, check_int, check_size, seed_of, warn
+from .._checks import Array, as_numbers, check_int, check_size, is_single, seed_of, warn
 from .._runtime import thread_count
 from ..core import State
 from ..features.monomials import MAX_DEGREE, MonomialBlock, monomials
@@ -32,6 +32,8 @@ class NGReservoir(Transformer):
         Include every degree up to p, not p alone.
     include_constant, include_linear
         Include the 1 and the taps. Monomials of degree 1 are never there twice.
+    dtype
+        The precision and the result type of calls and `transform`: "float64" or "float32".
     """
 
     input_dim: int | None = None
@@ -41,6 +43,7 @@ class NGReservoir(Transformer):
     cumulative: bool = False
     include_constant: bool = True
     include_linear: bool = True
+    dtype: Any = field(default="float64", kw_only=True)
     n_jobs: int | None = field(default=None, kw_only=True)
 
     _buffer = cast(Any, None)
@@ -64,7 +67,8 @@ class NGReservoir(Transformer):
         x = as_numbers("x", x)
         self._check_rows(x.shape)
         block, threads = self._build(x.shape[2]), thread_count(self.n_jobs)
-        features, self._buffer = continued(block, x, self._buffer_for(len(x), block), threads)
+        buffer, single = self._buffer_for(len(x), block), is_single(self.dtype)
+        features, self._buffer = continued(block, x, buffer, threads, single)
         self._buffer_was_set = False
         return features
 
@@ -180,12 +184,14 @@ class NGReservoir(Transformer):
         return np.zeros(shape)
 
 
-def continued(block: MonomialBlock, x: Any, buffer: Array, threads: int) -> tuple[Array, Array]:
+def continued(
+    block: MonomialBlock, x: Any, buffer: Array, threads: int, single: bool = False
+) -> tuple[Array, Array]:
     """The features of (batch, time, channels) from a delay buffer, and the buffer afterwards."""
     if x.size == 0:
-        return np.empty((*x.shape[:2], block.kernel.size)), buffer
+        return np.empty((*x.shape[:2], block.kernel.size), "float32" if single else float), buffer
     rows = Sequences.read("x", x, threads)
-    features, states = block.run(rows.rows, buffer.reshape(len(x), -1), threads)
+    features, states = block.run(rows.rows, buffer.reshape(len(x), -1), threads, single)
     return rows.split(features), states.reshape(buffer.shape)
 
 

@@ -40,6 +40,7 @@ class NGRC(EngineModel):
     washout: int | str = "auto"
     output_bounds: Any = None
     input_stats: Any = None
+    dtype: Any = "float64"
     progress: bool = True
     n_jobs: int | None = None
 

@@ -59,6 +59,8 @@ class Reservoir(Transformer):
         Weights of your own: (units, units), dense or sparse; (units, channels); (units,).
     random_state
         The seed of the weights.
+    dtype
+        The precision and the result type of `transform`: "float64" or "float32".
     n_jobs
         The threads of `transform`. None is all that the process may use.
 
@@ -89,6 +91,7 @@ class Reservoir(Transformer):
     W_in: Any = None
     bias: Any = None
     random_state: Any = 0
+    dtype: Any = "float64"
     n_jobs: int | None = None
 
     W_ = property(lambda self: self._block.links)

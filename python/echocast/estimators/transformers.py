@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import _check_feature_names_in
 
-from .._checks import check_channels, check_int
+from .._checks import check_channels, check_int, dtype_name, is_single
 from .._kinds import by_name, names_of
 from .._runtime import thread_count
 from ..core import State
@@ -26,6 +26,7 @@ class Transformer(TransformerMixin, BaseEstimator):
 
     __dataclass_fields__: ClassVar[dict[str, Any]]
     n_jobs: int | None
+    dtype: Any = "float64"
 
     def __init_subclass__(cls, **options: Any) -> None:
         archive.register(cls)
@@ -41,6 +42,7 @@ class Transformer(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Sets the block up for the channels of X. Its values do not matter."""
+        is_single(self.dtype)
         self._holding(self._build(Sequences.read("X", X, thread_count(self.n_jobs)).channels))
         self.__dict__.pop("feature_names_in_", None)
         if names := names_of(X):
@@ -55,12 +57,17 @@ class Transformer(TransformerMixin, BaseEstimator):
         threads, name = thread_count(self.n_jobs), type(self).__name__
         data = Sequences.read("X", X, threads)
         check_channels("X", data.channels, self.n_features_in_, name, data.form == "flat")
-        features, states = self._block.run(data.rows, None, threads)
+        features, states = self._block.run(data.rows, None, threads, is_single(self.dtype))
         if not np.isfinite(states).all():  # once a state has overflowed, it stays so
             raise ValueError(
                 "the states overflow; lower spectral_radius or use a bounded activation"
             )
         return data.split(features)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = [dtype_name(self.dtype)]
+        return tags
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         inputs = list(_check_feature_names_in(self, input_features))
@@ -97,9 +104,13 @@ def check_blocks(blocks: Any) -> list[Transformer]:
 
 @dataclass(eq=False, repr=False)
 class Polynomial(Transformer):
-    """Every monomial of the current row from degree 1 to `degree`. Degree 1 is the row itself."""
+    """Every monomial of the current row from degree 1 to `degree`. Degree 1 is the row itself.
+
+    `dtype` and `n_jobs` are as for `Reservoir`.
+    """
 
     degree: int = 2
+    dtype: Any = field(default="float64", kw_only=True)
     n_jobs: int | None = field(default=None, kw_only=True)
 
     def _build(self, channels: int) -> Block:
@@ -108,9 +119,13 @@ class Polynomial(Transformer):
 
 @dataclass(eq=False, repr=False)
 class Fourier(Transformer):
-    """sin(2 pi k u) and cos(2 pi k u) for k = 1..`terms`, for each channel u."""
+    """sin(2 pi k u) and cos(2 pi k u) for k = 1..`terms`, for each channel u.
+
+    `dtype` and `n_jobs` are as for `Reservoir`.
+    """
 
     terms: int = 5
+    dtype: Any = field(default="float64", kw_only=True)
     n_jobs: int | None = field(default=None, kw_only=True)
 
     def _build(self, channels: int) -> Block:

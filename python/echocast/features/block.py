@@ -47,11 +47,13 @@ class Block(HasKernel):
     def to_state(self) -> dict[str, Any]:
         return {"kind": self.kind, "state": self.__getstate__()}
 
-    def run(self, sequences: list[Any], states: Array | None, threads: int) -> tuple[Array, Array]:
+    def run(
+        self, sequences: list[Any], states: Array | None, threads: int, single: bool = False
+    ) -> tuple[Array, Array]:
         """The features of unscaled sequences, one after another, and each one's last state."""
         rows, kernel = sum(map(len, sequences)), self.kernel
         check_size(f"{kernel.size:,} features for {rows:,} rows", rows * kernel.size)
         if states is None:
             check_size("the states", len(sequences) * kernel.state_size)
             states = np.zeros((len(sequences), kernel.state_size))
-        return engine.transform(kernel, [sequences], states, threads)[:2]
+        return engine.transform(kernel, [sequences], states, threads, single)[:2]

@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from .._checks import dtype_name
 from ..frames.stamps import zone_name
 
 FORMAT = 2
@@ -104,6 +105,7 @@ def _encode(value: Any, members: dict[str, bytes], training: bool) -> Any:
     def encode(item: Any) -> Any:
         return _encode(item, members, training)
 
+    value = dtype_name(value)
     if isinstance(value, np.number | np.bool_) and not isinstance(value, np.timedelta64):
         return value.item()
     if value is None or isinstance(value, bool | int | float | str):
