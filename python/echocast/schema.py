@@ -108,9 +108,10 @@ class Schema:
         return data
 
     def with_exog(self, data: Sequences, exog: Any, extra: Any, threads: int) -> Sequences:
-        if exog is not None and self.regressors:
+        self._check_exog_given(exog is not None)
+        if exog is not None:
             data.exog = data.read_exog(exog, threads, extra).rows
-        self.check_regressors(exog is not None, data.regressors)
+            check_channels("exog", data.regressors, self.regressors, self.estimator)
         return data
 
     def read_examples(self, X: Any, y: Any, exog: Any, threads: int, ahead: int) -> Sequences:

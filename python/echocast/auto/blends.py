@@ -194,11 +194,11 @@ def unusable(data: Sequences, needed: Any = kernels.min_rows) -> Failures:
     """The series that are too short or hold too large values."""
     lengths, failures = np.array(data.lengths), Failures()
     for arrays in filter(None, [data.rows, data.exog]):
-        is_huge = (np.abs(np.concatenate(arrays)) > LARGEST).any(axis=1)
-        owners = np.searchsorted(np.cumsum(lengths), np.flatnonzero(is_huge), "right")
+        huge_rows = (np.abs(np.concatenate(arrays)) > LARGEST).nonzero()[0]
+        owners = lengths.cumsum().searchsorted(huge_rows, "right")
         failures |= dict.fromkeys(owners.tolist(), f"it has values beyond {LARGEST:g}")
-    needed = np.broadcast_to(needed, len(data))
-    for i in np.flatnonzero(lengths < needed).tolist():
+    needed = np.full(len(data), needed)
+    for i in (lengths < needed).nonzero()[0].tolist():
         rows = f"{lengths[i]} row{'s' * int(lengths[i] > 1)}"
         failures[i] = f"it has {rows}, but at least {needed[i]} are needed"
     return failures

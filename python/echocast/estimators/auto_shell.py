@@ -1,12 +1,12 @@
 """How `AutoForecaster` fits. The command line uses it alone, as scikit-learn is slow to import."""
 
 from dataclasses import KW_ONLY, dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
-from .._checks import check_choice, check_real, seed_of
+from .._checks import Array, check_choice, check_real, seed_of
 from .._kernels import auto as kernels
 from ..auto.blends import MAX_HORIZON, Settings, unusable
 from ..auto.core import Automatic
@@ -54,7 +54,7 @@ class AutoShell(Forecaster):
             reservoirs=members != "no-reservoirs",
             others=members != "reservoirs",
             hybrid=check_choice("strategy", self.strategy, ("recursive", "hybrid")) == "hybrid",
-            draws=np.random.default_rng(seed).uniform(-1, 1, kernels.draw_count),
+            draws=_draws(seed),
         )
         mean = check_choice("point", self.point, ("median", "mean")) == "mean"
         bounds = bounds_of(self.bounds, data, data.channels, "bounds")
@@ -66,6 +66,13 @@ class AutoShell(Forecaster):
         if mean or self.bounds is not None:
             core = Outputs.of(core, bounds, mean, data, threads)
         return core, failures
+
+
+@lru_cache(8)
+def _draws(seed: int) -> Array:
+    draws = np.random.default_rng(seed).uniform(-1, 1, kernels.draw_count)
+    draws.flags.writeable = False  # models share it
+    return draws
 
 
 def _fit_esn(seed: int, data: Sequences, threads: int) -> Core:
