@@ -55,7 +55,7 @@ if(ECHOCAST_PYTHON)
   file(GLOB bindings CONFIGURE_DEPENDS cpp/bindings/*.cpp)
   # Every unit compiles Eigen and pybind11 afresh, so the files are joined into two units of about
   # equal cost. A new file joins the second.
-  set(engine_bindings classify engine features kalman module readout rows spatial)
+  set(engine_bindings classify engine features kalman module online readout rows spatial)
   list(TRANSFORM engine_bindings REPLACE ".+" "cpp/bindings/\\0.cpp")
   set_source_files_properties(${bindings} PROPERTIES UNITY_GROUP topics)
   set_source_files_properties(${engine_bindings} PROPERTIES UNITY_GROUP engine)

@@ -13,6 +13,7 @@ void register_kalman(py::module_ module);
 void register_long(py::module_ module);
 void register_lrnn(py::module_ module);
 void register_measures(py::module_ module);
+void register_online(py::module_ module);
 void register_readout(py::module_ module);
 void register_rows(py::module_ module);
 void register_spatial(py::module_ module);
@@ -34,6 +35,7 @@ PYBIND11_MODULE(ECHOCAST_MODULE, module) {
   register_features(module.def_submodule("features"));
   register_readout(module.def_submodule("readout"));
   register_engine(module.def_submodule("engine"));
+  register_online(module.def_submodule("online"));
   register_auto(module.def_submodule("auto"));
   register_calendar(module.def_submodule("calendar"));
   register_classify(module.def_submodule("classify"));

@@ -56,8 +56,12 @@ class Position:
 
     def learn(self, data: Sequences, forgetting: float, threads: int, progress: bool) -> "Position":
         """After more training. One sequence follows the rows seen, and several are new."""
-        before, openings = self._followed_by(data), self.openings
-        core, tail = before.learn(data, forgetting, threads, progress), before.tail
+        before = self._followed_by(data)
+        return self.trained(before, before.learn(data, forgetting, threads, progress), data)
+
+    def trained(self, before: Any, core: Core, data: Sequences) -> "Position":
+        """That of `core`, which is `before` after learning from `data`."""
+        openings, tail = self.openings, before.tail
         if data.several:
             return Position.after(core, data)
         seen = before.recent[0]

@@ -28,6 +28,7 @@ kalman = _extension.kalman
 long = _extension.long
 lrnn = _extension.lrnn
 measures = _extension.measures
+online = _extension.online
 readout = _extension.readout
 rows = _extension.rows
 spatial = _extension.spatial

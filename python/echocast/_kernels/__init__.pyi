@@ -10,6 +10,7 @@ from . import kalman as kalman
 from . import long as long
 from . import lrnn as lrnn
 from . import measures as measures
+from . import online as online
 from . import readout as readout
 from . import rows as rows
 from . import spatial as spatial

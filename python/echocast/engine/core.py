@@ -75,9 +75,7 @@ class Engine(Core):
         )
 
     def learn(self, data: Sequences, forgetting: float, threads: int, progress: bool) -> Self:
-        network, before = self.network, self.readout
-        if not isinstance(before, RidgeReadout):
-            raise ValueError("this model was saved with training=False, so it cannot learn more")
+        network, before = self.network, self.ridge_readout()
         self._check_near("the chunk", data.summary[:, : network.input_scaling.shape[1]])
         data, samples = without_rounding(data, network.input_scaling[0]), before.last_samples
         if data.several:
@@ -103,6 +101,11 @@ class Engine(Core):
             rows_fed=fed,
             long_run=None,  # it no longer describes all the data
         )
+
+    def ridge_readout(self) -> RidgeReadout:
+        if not isinstance(self.readout, RidgeReadout):
+            raise ValueError("this model was saved with training=False, so it cannot learn more")
+        return self.readout
 
     def refit(self, data: Sequences, threads: int) -> "Engine":
         washout = max(min(self.network.washout, min(data.lengths) // 2), self.network.warmup_length)

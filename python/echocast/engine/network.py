@@ -197,6 +197,14 @@ class Network(HasKernel):
         )
         return Moments(*parts), states
 
+    def origin(self) -> Array:
+        """The [features, outputs] through which a readout without an intercept passes."""
+        origin = np.zeros(self.kernel.size + self.output_scaling.shape[1])
+        if self.baseline:
+            rest, _, _ = self.kernel.transform([[self.input_scaling[:1]]], self.at_rest(), 1)
+            origin[: self.kernel.size] = rest[0]
+        return origin
+
     def solve(self, moments: Moments, ridges: list[float], threads: int) -> list[Affine]:
         """A readout for each ridge.
 
@@ -205,8 +213,8 @@ class Network(HasKernel):
         """
         if not self.baseline:
             return self.kernel.solve(moments, ridges, threads)
-        (rest,) = self.kernel.transform([[self.input_scaling[:1]]], self.at_rest(), 1)[0]
-        about_rest = moments._replace(mean=moments.mean - np.pad(rest, (0, self.channels)))
+        origin = self.origin()
+        rest, about_rest = origin[: self.kernel.size], moments._replace(mean=moments.mean - origin)
         return [(own, -own @ rest) for own, _ in self.kernel.solve(about_rest, ridges, threads)]
 
     def generate(

@@ -1,6 +1,6 @@
 """Readouts: where a network's output weights come from."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ FALLBACKS = {"naive": np.inf, "coarse": 0.1, "medium": 1e-4, "fine": 1e-8}
 """Larger ridges, for each row, for states unlike those of training."""
 _WORTHWHILE = 30  # times the model's own ridge; a closer one is no steadier
 _ROUNDING = 1e-7  # standard deviations; smaller training errors are lost in a Gram matrix
+_LEAST_SPREAD = 1e-13  # a feature of scaled rows that varies less does so by rounding
 _TOLERANCE = 4  # training errors, which familiar states seldom exceed
 
 
@@ -80,6 +81,11 @@ class RidgeReadout(Readout):
     """After fit(X, y): each sequence's [state, last row, y], which has no next row to learn."""
     rows_fed: int = 0
     forgetting: float = 1.0
+    spreads: Array | None = None
+    """After online learning: those of the features when it began, which scale the ridge."""
+    learned_online: int = 0
+    filter_map: tuple[Affine, Array] | None = None
+    """The weights and the extent under which a Kalman filter runs during online learning."""
 
     def solve(self, role: str, network: Network, threads: int) -> Affine:
         if self.moments.weight == 0:
@@ -94,7 +100,7 @@ class RidgeReadout(Readout):
             return np.zeros((len(self.moments.mean) - size, size)), self.moments.mean[size:]
         moments = self._with_last_samples(network) if role == "predict" else self.moments
         ridge = max(network.ridge, FALLBACKS.get(role, 0) * moments.weight)
-        ((weights, intercept),) = network.solve(moments, [ridge], threads)
+        weights, intercept = self._regress(moments, ridge, network, threads)
         if role == "loop":  # the last samples say nothing about next rows, but much about y
             shown, known = network.shown, self.weights("predict", network, threads)
             weights[shown], intercept[shown] = known[0][shown], known[1][shown]
@@ -109,6 +115,34 @@ class RidgeReadout(Readout):
 
     def to_state(self) -> dict[str, Any]:
         return self.__getstate__() | {"moments": self.moments._asdict()}
+
+    def feature_spreads(self, network: Network) -> Array:
+        """The ridge penalises each weight times its feature's spread."""
+        if self.spreads is not None:
+            return self.spreads
+        moments, size = self._with_last_samples(network), network.kernel.size
+        if not (network.standardize and moments.weight):
+            return np.ones(size)
+        scatter = moments.scatter
+        variances = (
+            np.sum(scatter**2, 0) if moments.factored else scatter.diagonal()
+        ) / moments.weight
+        if not network.intercept:
+            variances += (moments.mean - network.origin()) ** 2
+        spreads = np.sqrt(variances[:size])
+        return np.where(spreads > _LEAST_SPREAD, spreads, 1)
+
+    def _regress(self, moments: Moments, ridge: float, network: Network, threads: int) -> Affine:
+        if self.spreads is None:
+            return network.solve(moments, [ridge], threads)[0]
+        origin, size = network.origin(), len(self.spreads)
+        gains = 1 / np.concatenate([self.spreads, np.ones(len(origin) - size)])
+        scatter = moments.scatter * (gains if moments.factored else np.outer(gains, gains))
+        scaled = moments._replace(mean=(moments.mean - origin) * gains, scatter=scatter)
+        kernel = replace(network, standardize=False).kernel
+        ((weights, intercept),) = kernel.solve(scaled, [ridge], threads)
+        weights = weights / self.spreads
+        return weights, intercept - weights @ origin[:size]
 
     def _with_last_samples(self, network: Network) -> Moments:
         if not len(self.last_samples):

@@ -3,7 +3,7 @@
 import hashlib
 import pickle
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -14,6 +14,7 @@ from ..engine.core import Engine, check_lengths
 from ..engine.holdout import HELD_OUT
 from ..engine.kalman import is_plain_map
 from ..engine.network import LONGEST_WASHOUT, Network
+from ..engine.online import Learning, settled
 from ..engine.readout import Readout
 from ..engine.scaling import bounds_of, scalings_of, without_rounding
 from ..engine.tuning import tune
@@ -22,6 +23,7 @@ from ..forecaster import Forecaster
 from ..panel import Failures, Panel
 from ..saving.archive import estimator_type
 from ..sequences import Sequences
+from . import online_learning
 from .transformers import Transformer
 
 _MIN_ROWS = 10
@@ -70,6 +72,57 @@ class EngineModel(Forecaster, BaseEstimator):
     def intercept_(self) -> Array:
         engine = self._engine
         return engine.weights("predict", thread_count(self.n_jobs))[1][engine.network.shown]
+
+    def learn_online(self, X: Any, y: Any = None, forgetting: float = 1.0) -> Any:
+        """Predicts each row, and then learns from it, by recursive least squares.
+
+        A model that is not fitted tunes nothing, and takes its scaling from the first 100 rows
+        unless it has `input_stats`. Until then, and in the washout, it predicts the last value.
+
+        Parameters
+        ----------
+        X
+            The rows that follow those seen, as (rows,) or (rows, channels). One row may also be a
+            number or, once the model has seen a row, a (channels,) array.
+        y
+            Targets, row for row, if the model has them.
+        forgetting
+            Each row weighs this many times as much as the next. The ridge is not forgotten.
+
+        Returns
+        -------
+        For each row, the prediction of its y or, without y, of the row itself, made before
+        learning from it.
+
+        Examples
+        --------
+        >>> import echocast as ec
+        >>> series = ec.datasets.lorenz63(1000)
+        >>> ec.ESN(50).learn_online(series, forgetting=0.999).shape
+        (1000, 3)
+        """
+        position: Any = self.__dict__.get("_position")
+        if type(position) is Learning and (out := position.learn_few(X, y, forgetting)) is not None:
+            self._appended += len(out)
+            is_flat = X.ndim == 1 if self._schema.targets is None else self._schema.flat
+            return out[:, 0] if is_flat else out
+        return online_learning.learn(self, X, y, forgetting)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        if "_position" in state:  # copies must not share a kernel that learns in place
+            state["_position"] = settled(state["_position"])
+        return state
+
+    def _to_state(self, training: bool) -> dict[str, Any] | None:
+        state, opening = super()._to_state(training), vars(self).get("_opening")
+        return {"opening": opening} if state is None and opening else state
+
+    def _from_state(self, state: dict[str, Any]) -> Self:
+        if "opening" not in state:
+            return super()._from_state(state)
+        self._opening = state["opening"]
+        return self
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         """The names of the columns of `coef_`."""
