@@ -21,7 +21,9 @@ _MAP_ROWS = 256  # after which a Kalman filter takes up the map that has been le
 class Learning:
     """Stands in for the `Position` after the rows that its kernel has taken."""
 
-    def __init__(self, position: Position, data: Sequences, forgetting: float, threads: int):
+    def __init__(
+        self, position: Position, data: Sequences, forgetting: float, threads: int
+    ) -> None:
         """Ready for `data`."""
         core = position._followed_by(data)
         # A y that was the next row, and that `data` does not repeat, is still to be learned.
@@ -63,9 +65,9 @@ class Learning:
         )
         self.learn_few = self._kernel.learn_few if self._filter is None else lambda *_: None
         if owed is not None:
-            self.learn(owed, None, threads)
+            self.take(owed, None, threads)
 
-    def learn(self, rows: Array, y: Array | None, threads: int) -> Array:
+    def take(self, rows: Array, y: Array | None, threads: int) -> Array:
         """The predictions for the rows or, with a filter, for those until its map is renewed."""
         inputs = rows
         if self._filter is not None:
@@ -123,7 +125,7 @@ def learn(position: Any, data: Sequences, forgetting: float, threads: int) -> tu
         y = np.vstack([rows[1:], data.successors])
     while len(rows):
         position = Learning(settled(position), Sequences([rows]), forgetting, threads)
-        outputs.append(own := position.learn(rows, y, threads))
+        outputs.append(own := position.take(rows, y, threads))
         rows, y = rows[len(own) :], None if y is None else y[len(own) :]
     return position, np.concatenate(outputs) if len(outputs) > 1 else outputs[0]
 
