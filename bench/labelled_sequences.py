@@ -17,13 +17,14 @@ DESIGNED_ON = [
 ]
 """Their training splits helped to choose the defaults."""
 UNSEEN = ["BasicMotions", "PickupGestureWiimoteZ", "Covid3Month_disc", "UnitTest"]
+IN_SKTIME = {"PLAID", "OSULeaf", "ACSF1"}
 
 
 def load(name: str, split: str) -> tuple[list[np.ndarray], np.ndarray]:
     """The (rows, channels) sequences and the labels of "TRAIN" or "TEST"."""
     from aeon.datasets import load_from_ts_file
 
-    folder = files("sktime" if name == "PLAID" else "aeon") / "datasets" / "data" / name
+    folder = files("sktime" if name in IN_SKTIME else "aeon") / "datasets" / "data" / name
     cases, labels = load_from_ts_file(str(folder / f"{name}_{split}.ts"))
     return [np.ascontiguousarray(case.T) for case in cases], labels
 

@@ -1,4 +1,4 @@
-"""The first candidate is screened with a quarter of their units."""
+"""The first candidate is screened with a quarter of its units."""
 
 import numpy as np
 import pytest
@@ -12,13 +12,13 @@ LORENZ = ec.datasets.lorenz63(2600, random_state=3)
 @pytest.fixture
 def tried(monkeypatch):
     """The units of each network that a search tries."""
-    units, with_ridges = [], Holdout.with_ridges
+    units, learn = [], Holdout._learn
 
-    def spy(self, network, ridges, threads):
+    def spy(self, network, *arguments):
         units.append(len(network.blocks[0].bias))
-        return with_ridges(self, network, ridges, threads)
+        return learn(self, network, *arguments)
 
-    monkeypatch.setattr(Holdout, "with_ridges", spy)
+    monkeypatch.setattr(Holdout, "_learn", spy)
     return units
 
 

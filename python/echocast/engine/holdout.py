@@ -21,6 +21,7 @@ _HORIZON = 256
 _RIDGES = [1e-12, 1e-10, 1e-8, 1e-6, 1e-4, 1e-2, 1.0]  # for each row
 _TINY_RIDGES = [1e-24, 1e-21, 1e-18, 1e-15]  # these need the slower QR
 _BASELINE_RIDGES = [1e-4, 1e-2, 1e-1, 1.0, 10.0, 1e6]  # the last leaves the baseline alone
+_AT_A_TIME = 4  # ridges; on clean data the least few nearly always hold the best
 _PLAYOFF_RIDGES = [1e-8, 1e-6, 1e-4]
 _PLAYOFF_ORIGINS, _FINAL_ORIGINS = 4 * ORIGINS, 3 * ORIGINS
 _CROWDING = 1.5  # origins lie closer towards the end, to see what has only just changed
@@ -103,6 +104,8 @@ class Holdout:
 
     def trials(self, network: Network, threads: int) -> list[Trial]:
         tiny, usual = (_felt(ridges, network) for ridges in (_TINY_RIDGES, _RIDGES))
+        if self.is_clean and self.limits is not None and not network.has_targets:
+            return self._from_small_ridges(network, tiny + usual, threads)
         if self.is_clean:
             return self.with_ridges(network, tiny + usual, threads)
         trials = self.with_ridges(network, usual, threads)
@@ -111,21 +114,33 @@ class Holdout:
             self.with_ridges(network, tiny, threads) + trials if tiny and self.is_clean else trials
         )
 
-    def trials_up_to(self, network: Network, largest: float, threads: int) -> list[Trial]:
-        """On clean data, those whose ridge for each row is at most `largest`, or else the least."""
-        least, *others = _felt(_TINY_RIDGES + _RIDGES, network)
-        return self.with_ridges(
-            network, [least, *(own for own in others if own <= largest)], threads
-        )
-
     def with_ridges(self, network: Network, ridges: list[float], threads: int) -> list[Trial]:
+        return self._judge(network, *self._learn(network, ridges[0], threads), ridges, threads)
+
+    def _from_small_ridges(
+        self, network: Network, ridges: list[float], threads: int
+    ) -> list[Trial]:
+        """Tries a few at a time, and larger ones for as long as the largest is the best."""
+        learned = self._learn(network, ridges[0], threads)
+        trials: list[Trial] = []
+        while ridges and (not trials or ranked(trials)[0] is trials[-1]):
+            trials += self._judge(network, *learned, ridges[:_AT_A_TIME], threads)
+            ridges = ridges[_AT_A_TIME:]
+        return trials
+
+    def _learn(self, network: Network, least_ridge: float, threads: int) -> tuple[Moments, Array]:
         train = self.train
         washout = min(network.washout, max(network.warmup_length, max(train.lengths) // 2))
         job = inputs_of(train), outputs_of(train), network.start_states(len(train))
-        empty = Moments(factored=ridges[0] < GRAM_ROUNDING)
+        empty = Moments(factored=least_ridge < GRAM_ROUNDING)
         moments, states = network.learn(empty, *job, network.washout - washout, threads=threads)
         if moments.weight == 0:
             raise ValueError(f"delays of {washout} rows are too long to tune on; set ridge_alpha")
+        return moments, states
+
+    def _judge(
+        self, network: Network, moments: Moments, states: Array, ridges: list[float], threads: int
+    ) -> list[Trial]:
         fits = network.solve(moments, [ridge * moments.weight for ridge in ridges], threads)
         with np.errstate(all="ignore"):
             if network.has_targets:

@@ -28,7 +28,7 @@ from .holdout import (
 )
 from .long_run import WINDOW, LongRun
 from .network import Network
-from .screening import Smaller, first_trials, small_trial
+from .screening import Smaller, small_trial
 from .smoothing import fit_baselines, level_moves, likeliest_period, seasons_of
 
 Train = Callable[[Network, Sequences], Engine]
@@ -66,7 +66,7 @@ def tune(
     challenger = small and Challenger.of(memoryless, small, holdout, threads)
     if small and challenger and (won := challenger.beats(small, threads, _FAR)):
         return _with_filter(challenger, won, train, data, threads)
-    opening = first_trials(networks[0], small, holdout, threads)
+    opening = ranked(holdout.trials(networks[0], threads))
     if holdout.is_clean or not challenger:
         challenger = Challenger.of(memoryless, opening[0], holdout, threads)
     if challenger and (won := challenger.beats(opening[0], threads, _CLEAR)):
