@@ -160,8 +160,9 @@ def jobs() -> Iterator[Job]:
                 size,
                 rows,
             )
-    name = "reservoirpy's Reservoir(500) on 5,000 rows, first call"
-    yield job(name, first_run, ["reservoirpy"], 500, 5000)
+    for rows in (5000, 50_000):
+        name = f"reservoirpy's Reservoir(500) on {rows:,} rows, first call"
+        yield job(name, first_run, ["reservoirpy"], 500, rows)
     for name, backward in [("NGReservoir", False), ("torch forward and backward", True)]:
         for batch, rows, k in [(1, 200, 2), (32, 1000, 2), (32, 10_000, 2), (1, 50_000, 4)]:
             yield job(

@@ -10,7 +10,7 @@ namespace {
 using namespace echocast;
 using std::to_string;
 
-template <template <class> class Layout, class Scalar>
+template <class Layout, class Scalar>
 void product(const std::string& layout, Index units, double density) {
   std::minstd_rand random;
   std::uniform_real_distribution<> uniform;
@@ -25,7 +25,7 @@ void product(const std::string& layout, Index units, double density) {
         expected[row] += values.back() * state[column];
       }
 
-  const Layout<Scalar> links({offsets, columns, values});
+  const Layout links({offsets, columns, values});
   const std::string name =
       layout + " links, " + to_string(units) + " units, float" + to_string(8 * sizeof(Scalar));
   const Index repeats = bench::size(1000, 1);

@@ -21,6 +21,25 @@ struct Targets {
   bool single_products = false;
 };
 
+// Moves the columns that have a weight to the front, if many have none. Those are lanes that are
+// warming up or have ended, whose products would cost as much as any.
+template <class T>
+TileOf<T> without_idle_lanes(const TileOf<T>& tile, Eigen::VectorX<T>& root_weights) {
+  // With fewer variables, moving a sample takes about as long as its products.
+  constexpr Index min_rows = 64;
+  if (tile.rows < min_rows || 4 * root_weights.count() > 3 * tile.columns) return tile;
+  std::vector<Index> kept;
+  for (Index c = 0; c < tile.columns; ++c)
+    if (root_weights(c) > 0) kept.push_back(c);
+  const auto compact = [&](T* row) {
+    for (Index i = 0; const Index c : kept) row[i++] = row[c];
+  };
+  for (Index i = 0; i < tile.rows; ++i) compact(tile.row(i));
+  compact(root_weights.data());
+  root_weights.tail(root_weights.size() - kept.size()).setZero();
+  return tile.window(0, kept.size());
+}
+
 // Adds the rows' [features, targets] to `total`.
 template <class T = double>
 void accumulate(const Features& features, Input& input, const Targets& targets, Moments& total,
@@ -58,14 +77,15 @@ void accumulate(const Features& features, Input& input, const Targets& targets, 
       });
       wanted.matrix().topRows(targets.increments) -=
           filled.inputs.matrix().topRows(targets.increments);
+      const TileOf<T> counted = without_idle_lanes(filled.tile, root_weights);
       if constexpr (is_single<T>)
         if (widened.rows > 0) {
-          const Tile samples = widened.slice(0, filled.tile.rows).window(0, filled.tile.columns);
-          samples.matrix() = filled.tile.matrix().template cast<double>();
+          const Tile samples = widened.slice(0, counted.rows).window(0, counted.columns);
+          samples.matrix() = counted.matrix().template cast<double>();
           widened.matrix().row(samples.rows) = root_weights.template cast<double>();
           return moments.add(samples, widened.row(samples.rows), team);
         }
-      moments.add(filled.tile, root_weights.data(), team);
+      moments.add(counted, root_weights.data(), team);
     }
   };
 

@@ -10,7 +10,6 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <tuple>
 #include <vector>
 
 #include "echocast/features/scattered.hpp"
@@ -68,15 +67,14 @@ class Links {
         ++slot;
       }
     }
-    if (const SparseRows matrix{offsets, columns, values};
-        !striped_ && units_ <= ScatteredLinks<double>::max_units)
-      scattered_.emplace(matrix, matrix);
+    if (!striped_ && units_ <= ScatteredLinks::max_units)
+      scattered_.emplace(SparseRows{offsets, columns, values});
   }
 
   // sums += the matrix times a wrapped state. sums has room for whole slices.
   template <class T>
   EIGEN_ALWAYS_INLINE void add_product(const T* state, T* sums) const {
-    if (scattered_) return std::get<ScatteredLinks<T>>(*scattered_).add_product(state, sums);
+    if (scattered_) return scattered_->add_product(state, sums);
     for (Index row = 0; row < units_; row += height) add_slice(row / height, state, sums + row);
   }
 
@@ -146,7 +144,7 @@ class Links {
 
  private:
   Index units_;
-  std::optional<std::tuple<ScatteredLinks<double>, ScatteredLinks<float>>> scattered_;
+  std::optional<ScatteredLinks> scattered_;
   bool striped_ = true;
   std::vector<Index> slots_{0};  // where each slice starts
   std::vector<std::int32_t> sources_;

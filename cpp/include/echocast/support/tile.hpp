@@ -3,8 +3,10 @@
 
 #include <algorithm>
 #include <memory>
+#include <span>
 #include <tuple>
 
+#include "echocast/support/pages.hpp"
 #include "echocast/support/simd.hpp"
 
 namespace echocast {
@@ -19,7 +21,9 @@ template <class T>
 class BufferOf {
  public:
   // Aligned by hand, as the aligned allocator is several times slower.
-  explicit BufferOf(Index size = 0) : storage_(std::make_unique<T[]>(size + lanes_of<T>)) {
+  explicit BufferOf(Index size = 0) : storage_(new T[size + lanes_of<T>]) {
+    ask_for_huge_pages(storage_.get(), size);
+    std::fill_n(storage_.get(), size + lanes_of<T>, T{});
     void* start = storage_.get();
     std::size_t room = sizeof(T) * (size + lanes_of<T>);
     data_ = static_cast<T*>(std::align(sizeof(T) * lanes_of<T>, sizeof(T) * size, start, room));
@@ -70,6 +74,9 @@ using TileBuffer = TileBufferOf<double>;
 class DualBuffer {
  public:
   explicit DualBuffer(Index size = 0) : copies_(Buffer(size), BufferOf<float>(size)) {}
+  explicit DualBuffer(std::span<const double> values) : DualBuffer(std::ssize(values)) {
+    for (Index i = 0; i < std::ssize(values); ++i) set(i, values[i]);
+  }
   void set(Index i, double value) { data<double>()[i] = value, data<float>()[i] = float(value); }
   template <class T>
   T* data() const {
