@@ -50,7 +50,7 @@ def from_disk(path: Path) -> None:
 
 
 if __name__ == "__main__":
-    main([Job("200,000 rows, 720 lags, 336 steps", ours, {"NumPy on windows": on_windows})])
+    main([Job("200,000 rows, 720 lags, 336 steps", ours, {"NumPy": on_windows})])
     if len(sys.argv) == 1:
         with tempfile.TemporaryDirectory() as folder:
             from_disk(Path(folder) / "rows")

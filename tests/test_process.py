@@ -1,6 +1,9 @@
 """Kernels in a process that is ending, or short of memory."""
 
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from echocast._blas import serial_blas
 
 JOBS = {
     "short calls": "model.predict(x[:2000])",
@@ -9,6 +12,21 @@ JOBS = {
     "a measure": "ec.measures.correlation_sum(x, [0.1])",
     "a copied argument": "ec._kernels.long.weighted_gram(x.T, x[:, 0] ** 2)",
 }
+
+
+def test_the_threads_of_blas_come_back_after_overlapping_limits():
+    def counts():
+        return {own["num_threads"] for own in threadpool_info() if own["user_api"] == "blas"}
+
+    first, second = serial_blas(), serial_blas()
+    with serial_blas():  # loads the libraries
+        pass
+    with threadpool_limits(2):
+        first.__enter__(), second.__enter__()
+        first.__exit__(None, None, None)
+        assert 1 in counts()
+        second.__exit__(None, None, None)
+        assert counts() == {2}
 
 
 @pytest.mark.parametrize("job", JOBS)

@@ -138,9 +138,12 @@ def check_channels(name: str, given: int, expected: int, reader: str, flat: bool
         )
 
 
+_INNER = ("echocast.", "contextlib")  # the second wraps decorated methods
+
+
 def warn(text: str, category: type[Warning]) -> None:
     """Gives a warning at the user's own line."""
     frame, depth = inspect.currentframe(), 1
-    while frame and frame.f_globals.get("__name__", "").startswith("echocast."):
+    while frame and frame.f_globals.get("__name__", "").startswith(_INNER):
         frame, depth = frame.f_back, depth + 1
     warnings.warn(text, category, stacklevel=depth)

@@ -55,6 +55,8 @@ class Forecaster:
     """Rows given since `fit`: the future dates start this much later."""
     _partitions: list[Self] | None = None
     """After a Dask panel, in place of all that: a fitted model for each partition."""
+    _opening: list[Array] | None = None
+    """The first rows of `learn_online`, and their y, while they are too few to fit on."""
     _stepper: Callable[[Any], Any] | None = None
 
     def __init_subclass__(cls, **options: Any) -> None:
@@ -313,16 +315,19 @@ class Forecaster:
             chunk = {} if forgetting is None else {"forgetting": forgetting}
             position = Position.after(self._fit_core(data, threads, **chunk), data)
 
-        self._forget()
+        layout = table and table.layout
+        self._adopt(position, Schema.of(type(self).__name__, data, flat, X, y, exog, layout))
         if table and (many or self._fills_gaps or str(table.report)):
             self.report_ = table.report
-        self._schema = Schema.of(
-            type(self).__name__, data, flat, X, y, exog, table and table.layout
-        )
-        if self._schema.x_names:
-            self.feature_names_in_ = np.array(self._schema.x_names, object)
-        self._position, self._appended, self.n_features_in_ = position, 0, data.channels
         return self
+
+    def _adopt(self, position: Position, schema: Schema) -> None:
+        """Takes a new fit in place of any earlier one."""
+        self._forget()
+        self._position, self._schema, self._appended = position, schema, 0
+        self.n_features_in_ = schema.channels
+        if schema.x_names:
+            self.feature_names_in_ = np.array(schema.x_names, object)
 
     def _clone(self) -> Self:
         """A model with the same arguments, which can be fitted without changing this one."""
@@ -334,7 +339,8 @@ class Forecaster:
         return self
 
     def _forget(self) -> None:
-        if "_position" in (own := self.__dict__) or self._partitions:
+        (own := self.__dict__).pop("_opening", None)
+        if "_position" in own or self._partitions:
             for name in ("_position", "_partitions", "_stepper", "report_", "feature_names_in_"):
                 own.pop(name, None)
 

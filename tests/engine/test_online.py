@@ -2,6 +2,7 @@ import copy
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -105,3 +106,19 @@ def test_a_long_constant_stretch_does_not_wind_up():
     assert np.abs(out).max() < 1000
     assert_allclose(out[-2100:-2000], 5.0)
     assert np.abs(out - rows)[-1000:].mean() < 0.05
+
+
+def test_a_constant_start_does_not_fix_the_scaling():
+    rows = np.r_[np.full(250, 3.0), 3 + 100 * np.sin(np.arange(1000) / 5)]
+    out, cut = esn().learn_online(rows), esn()
+    assert np.abs(out - rows)[-300:].max() < 0.5
+    assert_allclose([cut.learn_online(value) for value in rows], out, atol=1e-6)
+
+
+def test_a_dated_start_keeps_its_dates():
+    series = pd.Series(X[:, 0], pd.date_range("2020", periods=len(X), freq="h"))
+    model = esn()
+    for part in series[:60], series[60:300], series[300:-2]:
+        model.learn_online(part)
+    assert model.forecast(2).index.equals(series.index[-2:])
+    assert_allclose(model.forecast(2), series[-2:], atol=0.2)

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from .. import intervals
+from .._blas import serial_blas
 from .._checks import Array, check_int, check_size
 from ..core import Core, Future, State
 from ..engine.scaling import scalings_of
@@ -40,6 +41,7 @@ class Direct(Core):
     kind = "direct"
 
     @classmethod
+    @serial_blas()
     def fit(
         cls,
         data: Sequences,
@@ -79,6 +81,7 @@ class Direct(Core):
         owners, ends = [self.owners[i] for i in numbers], [self.ends[i] for i in numbers]
         return self.changed(owners=owners, ends=ends, timeline=timeline)
 
+    @serial_blas()
     def restart(self, history: Sequences, threads: int) -> Self:
         owners = self.owners if len(self.owners) > 1 else self.owners * len(history)
         ends = stretches_of(history, self._reach)
@@ -89,6 +92,7 @@ class Direct(Core):
         ends = [end.followed_by(new.last(self._reach)).last(self._reach) for end, new in pairs]
         return self.changed(ends=ends, timeline=data.timeline)
 
+    @serial_blas()
     def learn(self, data: Sequences, forgetting: float, threads: int, progress: bool) -> Self:
         _refuse_y(data)
         (member,), (end,), new = self.members, self.ends, stretches_of(data)

@@ -1,6 +1,7 @@
 """The echo state network that classifies whole sequences."""
 
 import os
+from contextlib import nullcontext
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
@@ -9,6 +10,7 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
+from .._blas import serial_blas
 from .._checks import Array, check_int, check_real, check_size, is_auto, seed_of
 from .._kinds import by_name, names_of
 from .._runtime import thread_count
@@ -30,6 +32,7 @@ _MIN_GAIN, _MAX_GAIN = (
 )  # the norms of the units' input weights are log-uniform between these
 _CHANGE_WEIGHT = 0.5  # of a channel's change, beside its value
 
+_FEW_SEQUENCES = 512  # the products and eigenvectors of more gain from the threads of BLAS
 _MAX_UNITS = 1 << 16
 _MAX_CLASSES = 4096  # each is a column of the regression; more are likely ids, given by mistake
 _FITTED = "classes_", "n_features_in_", "feature_names_in_"
@@ -118,7 +121,8 @@ class ESNClassifier(ClassifierMixin, BaseEstimator):
         if len(classes) > _MAX_CLASSES:
             raise ValueError(f"y holds {len(classes):,} classes; the limit is {_MAX_CLASSES:,}")
         weights = self._class_weights(classes, np.bincount(codes))
-        core = Classifier.fit(self._blocks(data), data, codes, weights, ridge, threads)
+        with serial_blas() if len(data) <= _FEW_SEQUENCES else nullcontext():
+            core = Classifier.fit(self._blocks(data), data, codes, weights, ridge, threads)
         # scikit-learn takes lists of numbers that have one length for a table too.
         is_nested = data.form == "list" and type(X[0]) is list and np.ndim(X[0]) == 1
         is_table = data.form == "table" or (is_nested and len(set(data.lengths)) == 1)
@@ -205,7 +209,8 @@ class ESNClassifier(ClassifierMixin, BaseEstimator):
                 f"the sequences of X have {data.channels} channels, but {name} was fitted on "
                 f"{self.n_channels_}" + (f"; {hint}" if rows == self.n_channels_ else "")
             )
-        return self._core.logits(data, threads)
+        with serial_blas():
+            return self._core.logits(data, threads)
 
     def _holding(self, core: Classifier, fitted: list[Any]) -> Self:
         self._core = core

@@ -77,7 +77,8 @@ class EngineModel(Forecaster, BaseEstimator):
         """Predicts each row, and then learns from it, by recursive least squares.
 
         A model that is not fitted tunes nothing, and takes its scaling from the first 100 rows
-        unless it has `input_stats`. Until then, and in the washout, it predicts the last value.
+        after any constant start, unless it has `input_stats`. Until then, and in the washout, it
+        predicts the last value.
 
         Parameters
         ----------
@@ -115,7 +116,7 @@ class EngineModel(Forecaster, BaseEstimator):
         return state
 
     def _to_state(self, training: bool) -> dict[str, Any] | None:
-        state, opening = super()._to_state(training), vars(self).get("_opening")
+        state, opening = super()._to_state(training), self._opening
         return {"opening": opening} if state is None and opening else state
 
     def _from_state(self, state: dict[str, Any]) -> Self:

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from .._blas import serial_blas
 from .._checks import Array, check_size
 from ..core import Core, Future, State
 from ..direct.inputs import WARM_UP
@@ -45,6 +46,7 @@ class Readouts(Core):
     kind = "long-readouts"
 
     @classmethod
+    @serial_blas()
     def fit(cls, data: Sequences, seasons: list[Seasons], threads: int) -> Self:
         """On one sequence, with the seasons of each channel."""
         (stretch,) = stretches_of(data, MOST_ROWS)
@@ -60,6 +62,7 @@ class Readouts(Core):
     def keep_tail(self, data: Sequences) -> Self:
         return self  # the spread is fitted already
 
+    @serial_blas()
     def restart(self, history: Sequences, threads: int) -> Self:
         blank = self.changed(
             past=np.empty((history.channels, 0)), floors=np.zeros(history.channels)
