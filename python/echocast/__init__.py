@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.1"
+__version__ = "0.2.0"
 
 # Names load on first use, because importing scikit-learn takes longer than most fits.
 _SUBMODULES = ["chaotic_measures", "datasets", "enhanced_esn_fan", "measures", "metrics", "plot"]
