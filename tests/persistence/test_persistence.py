@@ -53,7 +53,9 @@ print(json.dumps({path.name: outputs(ec.load(path), path.name).tolist() for path
 )
 def test_files_of_format_1_open_whole(models, name, expected):
     model = ec.load(FORMAT_1 / f"{name}.echocast")
-    np.testing.assert_allclose(samples.outputs(model, name), expected, atol=1e-7)
+    # That one is fitted again on opening, and its series has no noise, which magnifies rounding.
+    tolerance = 1e-6 if name == "auto-exog" else 1e-7
+    np.testing.assert_allclose(samples.outputs(model, name), expected, atol=tolerance)
     assert vars(copy.copy(models[name])).keys() <= vars(model).keys()
     assert repr(model) == repr(models[name])
 
