@@ -113,6 +113,7 @@ def systems_table() -> None:
 def main() -> None:
     tables = {"lorenz": lorenz_table, "systems": systems_table}
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", help="not used: every series is synthetic")
     parser.add_argument("--only", choices=tables)
     only = parser.parse_args().only
     warnings.simplefilter("ignore")

@@ -94,7 +94,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("systems", nargs="*", default=[""])
     parser.add_argument("--seed", type=int, default=100)
-    arguments, _ = parser.parse_known_args()
+    parser.add_argument("--data", help="not used: every field is synthetic")
+    arguments = parser.parse_args()
     print("| System | Valid time | Persistence | Long run | True run | Blocks; patch, halo, lags |")
     print("|---" * 6 + "|")
     for name, system in SYSTEMS.items():
