@@ -12,7 +12,7 @@ DATA_OPTION := $(if $(DATA),--data $(DATA))
 CMAKE := PATH="$(BIN):$$PATH" cmake
 CONFIGURE := $(CMAKE) -S . -G Ninja -DPython_EXECUTABLE=$(BIN)/python
 
-.PHONY: install wheel demo test test-oldest lint bench accuracy bench-cpp sanitize fuzz portability clean
+.PHONY: install wheel demo test test-oldest docs lint bench accuracy bench-cpp sanitize fuzz portability clean
 
 # Two pips must not install at once. The one safe overlap is asked for below.
 ifndef OVERLAP
@@ -30,6 +30,13 @@ test: install $(VENV)/extras $(VENV)/group-test
 # Builds and tests in an environment of its own, with every lower bound of pyproject.toml as a pin.
 test-oldest: $(VENV)/oldest.txt
 	$(MAKE) VENV=$(VENV)/oldest PINS=$< $(VENV)/oldest/pinned test
+
+# Sphinx writes the pages of the tutorials and docstrings to docs/generated. They are removed first,
+# as it would not run a tutorial again when only the library has changed.
+docs: install $(VENV)/extras $(VENV)/group-docs
+	rm -rf build/docs docs/generated
+	$(BIN)/sphinx-build --quiet --fail-on-warning --doctree-dir build/docs/doctrees docs build/docs/html
+	@echo "Open build/docs/html/index.html"
 
 lint: install $(VENV)/extras $(VENV)/group-lint
 	$(BIN)/ruff check .
@@ -60,7 +67,7 @@ portability: $(VENV)/echocast-all
 	PATH="$(BIN):$$PATH" tools/portability.sh
 
 clean:
-	rm -rf build dist $(VENV)
+	rm -rf build dist docs/generated $(VENV)
 
 $(VENV)/ready:
 	$(PYTHON) -m venv $(VENV)

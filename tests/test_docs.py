@@ -42,6 +42,13 @@ def test_links_lead_somewhere():
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
 
 
+def test_the_api_reference_lists_every_public_name():
+    listed = re.findall(r"^   (\w+)$", (ROOT / "docs/reference.rst").read_text(), re.MULTILINE)
+    # chaotic_library's functions are on their module's page, and its other module is an alias.
+    elsewhere = {*ec.chaotic_measures.__all__, "enhanced_esn_fan"}
+    assert set(ec.__all__) - elsewhere <= set(listed)
+
+
 @pytest.mark.parametrize("name", MODULES_WITH_EXAMPLES)
 def test_docstring_examples_give_their_results(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
