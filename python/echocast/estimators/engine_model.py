@@ -103,7 +103,10 @@ class EngineModel(Forecaster, BaseEstimator):
         (1000, 3)
         """
         position: Any = self.__dict__.get("_position")
-        if type(position) is Learning and (out := position.learn_few(X, y, forgetting)) is not None:
+        # The kernel would read past the mask of a masked array.
+        is_plain = type(X) is np.ndarray and (y is None or type(y) is np.ndarray)
+        is_quick = is_plain and type(position) is Learning
+        if is_quick and (out := position.learn_few(X, y, forgetting)) is not None:
             self._appended += len(out)
             is_flat = X.ndim == 1 if self._schema.targets is None else self._schema.flat
             return out[:, 0] if is_flat else out

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .. import frames
-from .._checks import Array, check_channels, check_real, is_auto, is_several
+from .._checks import Array, as_numbers, check_channels, check_real, is_auto, is_several
 from .._kinds import is_frame, is_scalar
 from .._runtime import thread_count
 from ..engine import online
@@ -26,12 +26,26 @@ def learn(model: Any, X: Any, y: Any, forgetting: float) -> Any:
         channels = model.n_features_in_
     else:
         channels = model._opening[0].shape[1] if model._opening else 1
-    if is_scalar(X) or (channels > 1 and not is_frame(X) and np.ndim(X) == 1):
-        (out,) = model.learn_online(np.array([X]), None if y is None else np.array([y]), forgetting)
-        return out
     if is_several(X):
         raise ValueError("learn_online takes one sequence; use partial_fit for several")
+    if (row := _lone_row(X, channels)) is not None:
+        (out,) = model.learn_online(row, None if y is None else _as_table("y", y), forgetting)
+        return out
     return (_go_on if is_fitted else _start)(model, X, y, forgetting)
+
+
+def _lone_row(X: Any, channels: int) -> Any:
+    """X as a table, if it is one row that stands alone. Otherwise None."""
+    if is_frame(X):
+        is_row = channels > 1 and hasattr(X, "iloc") and X.ndim == 1
+    else:
+        is_row = is_scalar(X) or (channels > 1 and np.ndim(X) == 1 and len(X) > 0)
+    return _as_table("X", X) if is_row else None
+
+
+def _as_table(name: str, row: Any) -> Any:
+    # A row of a pandas frame holds the column names in its index.
+    return row.to_frame().T if hasattr(row, "iloc") else as_numbers(name, row)[None]
 
 
 def _go_on(model: Any, X: Any, y: Any, forgetting: float) -> Array:
