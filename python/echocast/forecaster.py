@@ -81,12 +81,38 @@ class Forecaster:
         """Refuses a panel that is too large, before any of it is fitted."""
 
     def fit(self, X: Any, y: Any = None, *, exog: Any = None) -> Self:
-        """Learns y from X or, without y, each next row of X.
+        """Learns to predict each next row of X or, if it is given, y.
 
-        X is an array or a frame of (rows,) or (rows, channels), or a panel with `unique_id`, `ds`
-        and `y`. A list of 2-D arrays or a 3-D array is several sequences. `exog` holds regressors
-        that are known in advance, row for row with X. Here and in all other calls, a scalar is a
-        regressor that stays constant; several sequences may have one each.
+        Any earlier fit is forgotten. Bad input raises a ValueError, and leaves the model as it was.
+
+        Parameters
+        ----------
+        X : array or frame of shape (rows,) or (rows, channels)
+            The series, oldest row first. A list of 2-D arrays or a 3-D array is several sequences
+            of one system. A long frame with the columns `unique_id`, `ds` and `y` is a panel,
+            whose series each get a forecast.
+        y : array of shape (rows,) or (rows, outputs), optional
+            Targets: `y[t]` is learned from the rows of X up to t. `AutoForecaster`,
+            `DirectForecaster` and `SpatialModel` learn only the series itself.
+        exog : array or frame of shape (rows,) or (rows, regressors), optional
+            Regressors that are known in advance, row for row with X. Here and in all other calls,
+            a scalar is a regressor that stays constant; several sequences may have one each.
+            `LRNN` and `SpatialModel` take none.
+
+        Returns
+        -------
+        self
+            The fitted model.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import echocast as ec
+        >>> price = np.random.default_rng(0).uniform(1, 3, 200)
+        >>> sales = 100 - 10 * price
+        >>> model = ec.NGRC(k=1, p=1).fit(sales, exog=price)
+        >>> model.forecast(2, exog=[1.5, 2.5]).round().tolist()
+        [85.0, 75.0]
         """
         if y is None and is_panel(X) and hasattr(X, "map_partitions"):
             models, report = partitions.fit(self, X, exog)
@@ -101,8 +127,35 @@ class Forecaster:
     ) -> Self:
         """Goes on training with the rows that follow those seen, or with several new sequences.
 
-        The first chunk fixes the scaling and any setting left at "auto". Each row weighs
-        `forgetting` times as much as the next. The readout is solved when it is next needed.
+        On a model that is not fitted, the first chunk fixes the scaling and any setting left at
+        "auto", so it should be typical. The readout is solved when it is next needed.
+
+        Parameters
+        ----------
+        X : array or frame of shape (rows,) or (rows, channels)
+            The next chunk of the series. It cannot be a panel.
+        y : array of shape (rows,) or (rows, outputs), optional
+            Its targets, if the model has them.
+        exog : array or frame, optional
+            Its regressors, row for row, if the model has them.
+        forgetting : float in (0, 1], default=1.0
+            Each row weighs this many times as much as the next. Below 1, the model follows drift.
+
+        Returns
+        -------
+        self
+            The fitted model.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import echocast as ec
+        >>> series = ec.datasets.henon(601)
+        >>> model = ec.NGRC(k=1, ridge_alpha=1e-8)
+        >>> for chunk in np.split(series[:600], 3):
+        ...     model = model.partial_fit(chunk)
+        >>> np.allclose(model.forecast(1), series[600:])
+        True
         """
         forgetting = check_real("forgetting", forgetting, 0, 1, above=True)
         if "_position" not in vars(self) and not self._partitions:
@@ -123,21 +176,52 @@ class Forecaster:
     ) -> Any:
         """The next `horizon` rows, as the kind of data that the model was given.
 
+        They follow the last row given to `fit`, `partial_fit` or `update`. The model is unchanged.
+
         Parameters
         ----------
-        history
+        horizon : int
+            The number of rows to forecast.
+        history : array or frame, optional
             Rows to follow in place of the training data. A (batch, rows, channels) array or a
-            list of 2-D arrays gives (batch, horizon, channels). `ESN` and the other models on
-            its engine step over NaN in it.
-        exog
-            The regressors for the horizon's rows. With `history`, those for its rows come first,
-            unless it is a long frame that holds its own.
-        level
-            A percentage or several, such as `[80, 95]`. A frame gains columns such as
-            `forecast-lo-80` and `forecast-hi-80`; in place of an array comes a dict with those
-            keys and `forecast`.
-        quantiles
+            list of 2-D arrays gives (batch, horizon, channels). `ESN`, `EnhancedESN_FAN`, `NGRC`
+            and `FeatureModel` step over NaN in it.
+        exog : array or frame, optional
+            The regressors for the horizon's rows, if the model has them. With `history`, those
+            for its rows come first, unless it is a long frame that holds its own.
+        level : float or list of float, optional
+            The coverage of prediction intervals in percent, such as `[80, 95]`. Each adds two
+            columns, such as `forecast-lo-80` and `forecast-hi-80`.
+        quantiles : float or list of float, optional
             Probabilities, such as `[0.1, 0.5, 0.9]`. They add `forecast-q-10` and so on.
+
+        Returns
+        -------
+        ndarray, frame or dict
+            For arrays, an array of (horizon,) or (horizon, channels); with `level` or
+            `quantiles`, a dict of such arrays under `forecast` and the names above. For frames,
+            a frame of the same library, with the future dates. After `fit(X, y)`, an array of y
+            for the rows that follow X.
+
+        Warns
+        -----
+        DivergenceWarning
+            If the forecast strays far from the data.
+
+        Raises
+        ------
+        DivergenceError
+            If it overflows.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import echocast as ec
+        >>> model = ec.AutoForecaster().fit(np.tile([10.0, 20.0, 30.0, 20.0], 12))
+        >>> model.forecast(4).round().tolist()
+        [10.0, 20.0, 30.0, 20.0]
+        >>> list(model.forecast(4, level=80))
+        ['forecast', 'forecast-lo-80', 'forecast-hi-80']
         """
         horizon, bounds = check_int("horizon", horizon), bound_probabilities(level, quantiles)
         check_size("the forecast", horizon * (1 + len(bounds)))
@@ -185,11 +269,40 @@ class Forecaster:
         """One output for each row of X or, with `generative_steps`, a closed-loop run from X[-1].
 
         X is taken to follow the rows given to `fit` and `update`, or those of `history`. If it
-        opens with the first training rows, it replays them from the start. A seed that is the end
-        of the training data continues from there. Several sequences each start afresh.
+        opens with the first training rows, it replays them from the start. With
+        `generative_steps`, an X that is the end of the training data continues from there.
+        Several sequences each start afresh. The model stays as it is.
 
-        `exog` covers the rows of `history` and X, and then the rows to predict after X: one row,
-        or `generative_steps`.
+        Parameters
+        ----------
+        X : array or frame of shape (rows,) or (rows, channels)
+            The input rows, or several sequences of them.
+        generative_steps : int, optional
+            Read X, and then make this many outputs, each fed back as the next input. The first
+            is the prediction made from the last row of X.
+        history : array or frame, optional
+            The rows before X, in place of the training data.
+        exog : array or frame, optional
+            The regressors for the rows of `history` and X, and then for the rows to predict after
+            X: one row, or `generative_steps`.
+
+        Returns
+        -------
+        ndarray
+            Row t is the prediction of `X[t + 1]`, or of `y[t]` if the model was fitted with y.
+            With `generative_steps`, it has that many rows instead. Several sequences give a
+            result for each.
+
+        Examples
+        --------
+        The logistic map takes x to 4 x (1 - x):
+
+        >>> import echocast as ec
+        >>> model = ec.NGRC(k=1, ridge_alpha=0).fit(ec.datasets.logistic(200))
+        >>> model.predict([0.1, 0.25]).round(3).tolist()
+        [0.36, 0.75]
+        >>> model.predict([0.1], generative_steps=3).round(3).tolist()
+        [0.36, 0.922, 0.289]
         """
         position, threads = self._single(), thread_count(self.n_jobs)
         schema = self._schema
@@ -220,7 +333,33 @@ class Forecaster:
         return schema.shaped(forecast_with_bounds(core, steps, data.future, {}, threads)[""], data)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None, *, exog: Any = None) -> float:
-        """R² of `predict(X)` against y or, without y, against the next rows of X."""
+        """R² of `predict(X)` against y or, without y, against the next rows of X.
+
+        It measures one step ahead. For the error of longer forecasts, see `backtest`.
+
+        Parameters
+        ----------
+        X : array or frame of shape (rows,) or (rows, channels)
+            The input rows, as for `predict`.
+        y : array of shape (rows,) or (rows, outputs), optional
+            The true outputs.
+        sample_weight : array, optional
+            A weight for each prediction. Without y, a sequence has one fewer than its rows.
+        exog : array or frame, optional
+            The regressors for the rows of X and, with y, for one row more.
+
+        Returns
+        -------
+        float
+            1 - squared error / variance, as a mean over the outputs. The best is 1.
+
+        Examples
+        --------
+        >>> import echocast as ec
+        >>> series = ec.datasets.henon(600)
+        >>> round(ec.NGRC().fit(series[:500]).score(series[500:]), 3)
+        1.0
+        """
         from sklearn.metrics import r2_score
 
         position, schema, threads = self._single(), self._schema, thread_count(self.n_jobs)
@@ -240,8 +379,28 @@ class Forecaster:
     def update(self, rows: Any, exog: Any = None) -> Self:
         """Moves the model past new rows, without learning from them.
 
-        For a panel they are the new rows of any of its series. Where `fit` fills holes, so does
-        this, along the model's own forecast.
+        Later forecasts start after these rows. Where `fit` fills holes, so does this, along the
+        model's own forecast.
+
+        Parameters
+        ----------
+        rows : array or frame of shape (rows,) or (rows, channels)
+            The rows that follow those seen. For a panel, the new rows of any of its series.
+        exog : array or frame, optional
+            Their regressors, row for row, if the model has them.
+
+        Returns
+        -------
+        self
+            The model, moved on.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import echocast as ec
+        >>> model = ec.LRNN().fit(np.arange(50.0))
+        >>> model.update([50.0, 51.0]).forecast(2).round(3).tolist()
+        [52.0, 53.0]
         """
         if self._partitions:
             self._partitions = partitions.update(self._partitions, rows, exog)
@@ -261,10 +420,27 @@ class Forecaster:
         return self
 
     def step(self, row: Any, exog: Any = None) -> Any:
-        """`update` for one row; returns the prediction made from it.
+        """Moves the model past one row, like `update`, and predicts from it.
 
-        `exog` holds two rows: the regressors of `row` and of the row to predict. `ESN` and the
-        other models on its engine step over NaN in `row`.
+        Parameters
+        ----------
+        row : float or array of shape (channels,)
+            The row that follows those seen. `ESN`, `EnhancedESN_FAN`, `NGRC` and `FeatureModel`
+            step over NaN in it.
+        exog : array of shape (2,) or (2, regressors), optional
+            The regressors of `row` and of the row to predict, if the model has them.
+
+        Returns
+        -------
+        float or ndarray of shape (outputs,)
+            The prediction of the next row, or of this row's y. It is a float for 1-D data.
+
+        Examples
+        --------
+        >>> import echocast as ec
+        >>> model = ec.NGRC(k=1, ridge_alpha=0).fit(ec.datasets.logistic(200))
+        >>> round(float(model.step(0.25)), 3)  # 4 x (1 - x)
+        0.75
         """
         if exog is None and (step := self._stepper) and (output := step(row)) is not None:
             self._appended += 1
@@ -286,10 +462,24 @@ class Forecaster:
         return schema.shaped(outputs, None)[0]
 
     def save(self, path: str | os.PathLike[str], *, training: bool = True) -> None:
-        """Writes the model to exactly `path`. An old file stays whole until the new one is.
+        """Writes the model to one file, for `load`. An old file stays whole until the new one is.
 
-        Without `training`, the file lacks the statistics and the rows that only `partial_fit` and
-        intervals need.
+        Parameters
+        ----------
+        path : str or path-like
+            The file to write. No suffix is added.
+        training : bool, default=True
+            Keep the statistics and the training rows that only `partial_fit` and intervals need.
+            False gives a smaller file. `AutoForecaster` and `LRNN` forecast from their series, so
+            their files hold it either way.
+
+        Examples
+        --------
+        >>> import echocast as ec
+        >>> model = ec.NGRC().fit(ec.datasets.henon(300))
+        >>> model.save("henon.echocast")
+        >>> bool((ec.load("henon.echocast").forecast(5) == model.forecast(5)).all())
+        True
         """
         archive.write(self, path, training)
 

@@ -30,38 +30,58 @@ class AutoForecaster(AutoShell, BaseEstimator):
     its regressors. A chaotic series gets a closed-loop `ESN`.
     `explain` says what was chosen and why.
 
-    `fit` takes an array or frame with a column a channel, a list of series, or a long frame with
-    `unique_id`, `ds` and `y`, whose other columns of numbers or categories are regressors.
+    `fit` takes an array or frame with a column for each channel, a list of series, or a long frame
+    with `unique_id`, `ds` and `y`, whose other columns of numbers or categories are regressors. It
+    fills missing values. The model has no `predict`, `score`, `step` or `partial_fit`.
 
     Parameters
     ----------
-    season_length
-        Rows in a season, or up to four such lengths; 1 for none. None finds them from the dates
-        and the spectrum.
-    members
-        "all", or "reservoirs" or "no-reservoirs" to see what each part adds.
-    strategy
-        "recursive", or "hybrid" to correct it by a direct forecast.
-    point
-        "median", or "mean" for forecasts that are to be added up. Skewed data has the larger mean.
-    bounds
-        (low, high), each None, a number or one for each channel. They hold for quantiles too.
-    resample
-        An interval such as "15min", "1h", "1D", "1W" or "MS", a timedelta, or a number for times
-        that are numbers. The rows of each interval are averaged, in later data too.
-    random_state
+    season_length : int or list of int, optional
+        The rows in a season, such as 12 for monthly data, or up to four such lengths; 1 for no
+        season. None finds them from the dates and the spectrum.
+    members : {"all", "reservoirs", "no-reservoirs"}, default="all"
+        The methods that are combined. The last two show what each part adds.
+    strategy : {"recursive", "hybrid"}, default="recursive"
+        "recursive" feeds each step's forecast back. "hybrid" corrects that by a direct forecast.
+    point : {"median", "mean"}, default="median"
+        What the forecast estimates. Take "mean" for forecasts that are to be added up; for skewed
+        data it is the larger.
+    bounds : (low, high), optional
+        Limits on the forecasts and their quantiles. Each is None, a number or one number for each
+        channel.
+    resample : str, timedelta or number, optional
+        An interval such as "15min", "1h", "1D", "1W" or "MS", or a number for times that are
+        numbers. The rows of each interval are averaged, in later data too. None keeps the rows.
+    random_state : int or None, default=0
         The seed of the reservoirs' weights. None draws new ones at each fit.
-    n_jobs
-        Threads; None uses the cores that the process may use. The result does not depend on it.
+    n_jobs : int, optional
+        The number of threads. None uses the cores that the process may use, up to
+        `OMP_NUM_THREADS`. Results do not depend on it.
 
     Attributes
     ----------
     choices_ : list of Choice
-        One for each channel of each series.
+        What was chosen for each channel of each series, such as its class (`kind`), `seasons`,
+        `log` scale and the methods' `weights`. `str` puts one in words.
     season_lengths_ : list of int
         The seasons in use; in a panel, those of most series.
-    report_ : frames.DataReport
-        What was filled in or averaged, and which series and columns were left out.
+    report_ : DataReport
+        What was filled in (`gaps`, `missing`) or averaged (`repeats`), and which series
+        (`skipped`) and columns (`unused`) were left out. `str` puts it in words.
+    n_features_in_ : int
+        The number of channels seen in `fit`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import echocast as ec
+    >>> months = np.arange(72)
+    >>> sales = 100.0 + 20 * (months % 12 == 11)  # a peak each December
+    >>> model = ec.AutoForecaster().fit(sales)
+    >>> model.season_lengths_
+    [12]
+    >>> model.forecast(12)[-3:].round().tolist()
+    [100.0, 100.0, 120.0]
     """
 
     @property
@@ -77,7 +97,25 @@ class AutoForecaster(AutoShell, BaseEstimator):
         return [period for period in sets[counts.argmax()].tolist() if period]
 
     def explain(self, series: Any = None) -> str:
-        """What was chosen and why, for the `series` with this id or for the first ten."""
+        """What was chosen and why, in words.
+
+        Parameters
+        ----------
+        series : optional
+            The `unique_id` of one series, or its position in a list. None gives the first ten.
+
+        Returns
+        -------
+        str
+            The class, seasons, scale and methods of each series, and what was done to the data.
+
+        Examples
+        --------
+        >>> import echocast as ec
+        >>> print(ec.AutoForecaster().fit([5.0] * 30).explain())
+        y: 30 rows, class constant (every value is the same)
+          forecast: smoothed level 100%
+        """
         if series is not None:
             found = [each for part in self._parts() for each in part._choices(str(series))]
             if not found and str(series) not in self.report_.skipped:

@@ -19,26 +19,34 @@ class Chain(Transformer):
 
     Parameters
     ----------
-    blocks
-        The layers, such as `[Reservoir(100), Reservoir(100, leaking_rate=0.3)]`.
-    dtype
-        The precision and the result type of `transform`: "float64" or "float32".
-    n_jobs
-        The threads of `transform`. None is all that the process may use.
+    blocks : list of transformers
+        The layers, at least one, such as `[Reservoir(100), Reservoir(100, leaking_rate=0.3)]`.
+    dtype : {"float64", "float32"}, default="float64"
+        The precision and the type of the features. Inside a model or a `Chain`, the outer `dtype`
+        holds.
+    n_jobs : int, optional
+        The number of threads of `transform`. None uses the cores that the process may use.
 
     Attributes
     ----------
-    blocks_
+    blocks_ : list of transformers
         The layers, fitted.
+    n_features_in_ : int
+        The number of channels seen in `fit`.
+    feature_names_in_ : ndarray of str
+        The column names of X, if it had any.
 
     Examples
     --------
     >>> import echocast as ec
-    >>> chain = ec.Chain([ec.Reservoir(20), ec.Reservoir(10), ec.Fourier(1)])
-    >>> chain.fit_transform(ec.datasets.lorenz63(100) / 20).shape
-    (100, 50)
-    >>> chain.blocks_[1].W_in_.shape
+    >>> chain = ec.Chain([ec.Reservoir(20), ec.Reservoir(10)]).fit(ec.datasets.henon(100))
+    >>> chain.blocks_[1].W_in_.shape  # 10 units read the 20 before them
     (10, 20)
+
+    The first layer gives x and x^2, and the second those two and their products:
+
+    >>> ec.Chain([ec.Polynomial(2), ec.Polynomial(2)]).fit_transform([2.0]).tolist()
+    [[2.0, 4.0, 2.0, 4.0, 4.0, 8.0, 16.0]]
     """
 
     blocks: Sequence[Transformer] = ()

@@ -46,49 +46,55 @@ class ESNClassifier(ClassifierMixin, BaseEstimator):
     backwards. Four statistics of each unit over time go to a ridge regression, whose leave-one-out
     scores choose the ridge and calibrate the probabilities.
 
-    X is a list of (rows,) or (rows, channels) arrays or frames, a 3-D array of (sequences, rows,
-    channels), or a 2-D array with a series in each row.
-
     Parameters
     ----------
-    reservoir_size
+    reservoir_size : int, default=512
         The units of all reservoirs together, at least 8.
-    spectral_radius
-        Of each reservoir.
-    leaking_rate
-        In (0, 1]. "auto" is the median training length to the powers 0, -1/4, -1/2 and -3/4.
-    input_scaling
+    spectral_radius : float, default=0.9
+        The largest absolute eigenvalue of each reservoir's recurrent weights.
+    leaking_rate : float in (0, 1] or "auto", default="auto"
+        The share of the state that each row replaces. "auto" gives four rates: the median
+        training length to the powers 0, -1/4, -1/2 and -3/4.
+    input_scaling : float, default=1.0
         Multiplies the input weights. Channels are standardised first.
-    ridge_alpha
-        The penalty on the weights of the standardised features, or "auto".
-    class_weight
-        A dict from label to weight, or "balanced" for the inverse of each class's count. Each
-        probability is multiplied by its weight, and they are scaled to sum to 1 again.
-    random_state
-        Seeds the reservoirs.
-    n_jobs
+    ridge_alpha : float or "auto", default="auto"
+        The penalty on the weights of the standardised features. "auto" chooses it by leave-one-out
+        error.
+    class_weight : dict or "balanced", optional
+        A weight for each label, or "balanced" for the inverse of each class's count. Each
+        probability is multiplied by its weight, and they are scaled to sum to 1 again. None weighs
+        all alike.
+    random_state : int, NumPy generator or None, default=0
+        The seed of the reservoirs. None draws new ones at each fit.
+    n_jobs : int, optional
         Threads for the reservoirs. None is every usable core. Results do not depend on it.
 
     Attributes
     ----------
-    classes_
+    classes_ : ndarray of shape (classes,)
         The labels, in the order of the columns of `predict_proba`.
-    ridge_alpha_
-        The ridge in use.
-    n_channels_
-        The channels of a sequence.
-    n_features_in_
-        The columns of X, if it was 2-D.
-    feature_names_in_
+    ridge_alpha_ : float
+        The ridge penalty in use.
+    n_channels_ : int
+        The number of channels of a sequence.
+    n_features_in_ : int
+        The number of columns of X, if it was 2-D.
+    feature_names_in_ : ndarray of str
         The column names of X or of its frames, if they had any.
 
     Examples
     --------
-    >>> import numpy as np, echocast as ec
+    >>> import numpy as np
+    >>> import echocast as ec
     >>> waves = [np.sin(step * np.arange(n)) for n in range(40, 60) for step in (0.2, 0.5)]
     >>> model = ec.ESNClassifier().fit(waves, ["slow", "fast"] * 20)
-    >>> model.predict([np.sin(0.48 * np.arange(70))]).tolist()
-    ['fast']
+    >>> new = [np.sin(0.48 * np.arange(70)), np.sin(0.21 * np.arange(45))]
+    >>> model.predict(new).tolist()
+    ['fast', 'slow']
+    >>> model.classes_.tolist(), model.predict_proba(new).round().tolist()
+    (['fast', 'slow'], [[1.0, 0.0], [0.0, 1.0]])
+    >>> model.score(new, ["fast", "fast"])
+    0.5
     """
 
     reservoir_size: int = 512
@@ -109,7 +115,21 @@ class ESNClassifier(ClassifierMixin, BaseEstimator):
         super().__init_subclass__(**options)
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Learns from the sequences X, with a label for each in y, and returns the model."""
+        """Learns the classes of labelled sequences.
+
+        Parameters
+        ----------
+        X : list of arrays, or array
+            A list of (rows,) or (rows, channels) arrays or frames, a 3-D array of (sequences,
+            rows, channels), or a 2-D array with a series in each row.
+        y : array of shape (sequences,)
+            The label of each sequence, with at least two classes.
+
+        Returns
+        -------
+        self
+            The fitted model.
+        """
         threads, auto = thread_count(self.n_jobs), is_auto(self.ridge_alpha)
         ridge = None if auto else check_real("ridge_alpha", self.ridge_alpha)
         names = names_of(X := unpacked(X))
@@ -130,29 +150,80 @@ class ESNClassifier(ClassifierMixin, BaseEstimator):
         return self._holding(core, [classes, columns, np.array(names, object) if names else None])
 
     def predict(self, X: Any) -> Any:
-        """The likeliest label of each sequence of X."""
+        """The likeliest label of each sequence of X.
+
+        Parameters
+        ----------
+        X : list of arrays, or array
+            The sequences, in any form that `fit` takes.
+
+        Returns
+        -------
+        ndarray of shape (sequences,)
+            Labels from `classes_`.
+        """
         places = self._logits(X).argmax(axis=1)
         return self.classes_[places]
 
     def predict_proba(self, X: Any) -> Array:
-        """The probability of each class, as (sequences, classes)."""
+        """The probability of each class, for each sequence of X.
+
+        Parameters
+        ----------
+        X : list of arrays, or array
+            The sequences, in any form that `fit` takes.
+
+        Returns
+        -------
+        ndarray of shape (sequences, classes)
+            Each row sums to 1. The columns follow `classes_`.
+        """
         return softmax(self._logits(X), axis=1)
 
     def decision_function(self, X: Any) -> Array:
-        """(sequences, classes) scores, whose softmax is `predict_proba`.
+        """The scores of the classes, whose softmax is `predict_proba`.
 
-        For two classes, it is the log odds of the second, as (sequences,).
+        Parameters
+        ----------
+        X : list of arrays, or array
+            The sequences, in any form that `fit` takes.
+
+        Returns
+        -------
+        ndarray of shape (sequences, classes) or (sequences,)
+            For two classes, it is the log odds of the second alone.
         """
         logits = self._logits(X)
         return logits[:, 1] - logits[:, 0] if logits.shape[1] == 2 else logits
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of the sequences X whose label in y is predicted, by weight if one is given."""
+        """The accuracy: the share of the sequences whose label is predicted.
+
+        Parameters
+        ----------
+        X : list of arrays, or array
+            The sequences, in any form that `fit` takes.
+        y : array of shape (sequences,)
+            Their true labels.
+        sample_weight : array of shape (sequences,), optional
+            The weight of each sequence. None weighs all alike.
+
+        Returns
+        -------
+        float
+            From 0 to 1.
+        """
         predicted = self.predict(X)  # scikit-learn's own score refuses labels such as dates
         return float(np.average(predicted == _labels(y, len(predicted)), weights=sample_weight))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the model to exactly `path`, for `echocast.load`. It holds no training rows."""
+        """Writes the model to one file, for `load`. It holds no training rows.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file to write. No suffix is added.
+        """
         archive.write(self, path, training=True)
 
     def _blocks(self, data: Sequences) -> list[Block]:

@@ -29,34 +29,42 @@ class DirectForecaster(Forecaster, BaseEstimator):
 
     Parameters
     ----------
-    horizon
-        The steps to learn. A shorter forecast is their start, and a longer one goes on from its
-        own output. So does that of a series too short to learn so many.
-    lags
+    horizon : int
+        The number of steps to learn. A shorter forecast is the first of them, and a longer one
+        goes on from its own output. So does the forecast of a series too short to learn so many.
+    lags : int or "auto", default="auto"
         How many past rows a forecast reads. "auto" chooses on held-out rows, from up to 720; more
         if the horizon or a season of the dates is longer.
-    ridge_alpha
+    ridge_alpha : float or "auto", default="auto"
         The penalty on the lags' squared weights, for channels of unit variance. "auto" chooses it
         on held-out rows.
-    n_jobs
-        Threads; None uses the cores that the process may use. The result does not depend on it.
+    n_jobs : int, optional
+        The number of threads. None uses the cores that the process may use, up to
+        `OMP_NUM_THREADS`. Results do not depend on it.
 
     Attributes
     ----------
-    lags_, ridge_alpha_
-        The settings in use. With a regression, they are those for its residuals.
-    coef_ : array of (steps, lags_)
+    lags_ : int
+        The number of lags in use. After a regression on known inputs, they are of its residuals.
+    ridge_alpha_ : float
+        The penalty in use on those lags.
+    coef_ : ndarray of shape (steps, lags)
         The weights of the last `lags_` values, oldest first. Each row sums to one.
     effects_ : list of str
         The groups of known inputs in use, for any series: "week", "year", "regressors", "flags"
         and "reservoir".
+    n_features_in_ : int
+        The number of channels seen in `fit`.
+    report_ : DataReport
+        What was filled in, averaged or left out. Only after a panel, or a frame that needed it.
 
     Examples
     --------
     >>> import numpy as np
-    >>> hours = np.sin(np.arange(2000) * np.pi / 12)
-    >>> DirectForecaster(48).fit(hours).forecast(48).shape
-    (48,)
+    >>> import echocast as ec
+    >>> load = 50 + 10 * np.sin(2 * np.pi * np.arange(960) / 24)  # 40 days of hours
+    >>> ec.DirectForecaster(24).fit(load).forecast(24)[::6].round().tolist()
+    [50.0, 60.0, 50.0, 40.0]
     """
 
     horizon: int

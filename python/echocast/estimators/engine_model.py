@@ -32,7 +32,10 @@ _MAX_PANEL_FEATURES = 1 << 25  # of all series together; their weights and state
 
 
 class EngineModel(Forecaster, BaseEstimator):
-    """A subclass names its blocks in `_designs`. `FeatureModel` documents the arguments."""
+    """The base of `ESN`, `EnhancedESN_FAN`, `NGRC` and `FeatureModel`.
+
+    A subclass lists its candidate feature blocks in `_designs`. This class tunes and fits them.
+    """
 
     _core_type = Engine
 
@@ -58,8 +61,11 @@ class EngineModel(Forecaster, BaseEstimator):
 
     @property
     def filter_(self) -> dict[str, Array] | None:
-        """None or, if tuning chose a Kalman filter, the standard deviations that it assumes for
-        each channel: `observation_noise`, and `process_noise` for each row."""
+        """The noise that the Kalman filter assumes, if tuning chose one; otherwise None.
+
+        `observation_noise` and `process_noise` (added at each row) each hold a standard deviation
+        for each channel.
+        """
         return self._engine.filter_noise()
 
     @property
@@ -70,6 +76,7 @@ class EngineModel(Forecaster, BaseEstimator):
 
     @property
     def intercept_(self) -> Array:
+        """The readout's constant for each scaled output."""
         engine = self._engine
         return engine.weights("predict", thread_count(self.n_jobs))[1][engine.network.shown]
 
@@ -82,25 +89,27 @@ class EngineModel(Forecaster, BaseEstimator):
 
         Parameters
         ----------
-        X
-            The rows that follow those seen, as (rows,) or (rows, channels). One row may also be a
-            number or, once the model has seen a row, a (channels,) array.
-        y
+        X : array or frame of shape (rows,) or (rows, channels)
+            The rows that follow those seen. One row may also be a number or, once the model has
+            seen a row, a (channels,) array.
+        y : array of shape (rows,) or (rows, outputs), optional
             Targets, row for row, if the model has them.
-        forgetting
+        forgetting : float in (0, 1], default=1.0
             Each row weighs this many times as much as the next. The ridge is not forgotten.
 
         Returns
         -------
-        For each row, the prediction of its y or, without y, of the row itself, made before
-        learning from it.
+        ndarray
+            For each row, the prediction of its y or, without y, of the row itself, made before
+            learning from it.
 
         Examples
         --------
         >>> import echocast as ec
         >>> series = ec.datasets.lorenz63(1000)
-        >>> ec.ESN(50).learn_online(series, forgetting=0.999).shape
-        (1000, 3)
+        >>> predictions = ec.ESN(50).learn_online(series, forgetting=0.999)
+        >>> ec.metrics.nrmse(series[500:], predictions[500:]) < 0.01
+        True
         """
         position: Any = self.__dict__.get("_position")
         # The kernel would read past the mask of a masked array.
@@ -129,7 +138,27 @@ class EngineModel(Forecaster, BaseEstimator):
         return self
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
-        """The names of the columns of `coef_`."""
+        """The names of the columns of `coef_`.
+
+        Parameters
+        ----------
+        input_features : list of str, optional
+            A name for each channel. By default they are the column names seen in `fit`, or else
+            "x0", "x1" and so on.
+
+        Returns
+        -------
+        ndarray of str
+            A name for each feature. Regressors are "exog0" and so on. With a `baseline_`, the
+            inputs are its errors, such as "error(x0)".
+
+        Examples
+        --------
+        >>> import echocast as ec
+        >>> model = ec.NGRC(k=1, ridge_alpha=0).fit(ec.datasets.henon(100))
+        >>> model.get_feature_names_out(["x", "y"]).tolist()
+        ['x', 'y', 'x^2', 'x y', 'y^2']
+        """
         blocks, inputs = self._engine.network.blocks, self._input_names(input_features)
         return np.array([name for block in blocks for name in block.names(inputs)], object)
 

@@ -19,11 +19,92 @@ _GAIN = 0.03
 
 @dataclass(eq=False, repr=False)
 class EnhancedESN_FAN(EngineModel):
-    """ESN-F (Kovantsev and Vysotskiy 2025): a ridge readout of [state, monomials, harmonics].
+    """ESN-F: an echo state network with Fourier features (Kovantsev and Vysotskiy 2025).
 
-    The input u is standardised and clipped to plus or minus `clip_value`. The monomials of u go up
-    to degree `poly_order`; the harmonics are sin and cos of 2 pi k u for k up to `fan_terms`.
-    `sparsity` is the fraction of links kept, which may be 0. The other arguments are as in `ESN`.
+    It has the interface of chaotic_library. The input u is standardised and clipped, and a ridge
+    readout sees::
+
+        [reservoir state, monomials of u, sin(2 pi k u), cos(2 pi k u)]
+
+    Parameters
+    ----------
+    input_dim : int, optional
+        The number of channels, which the data must then have. None takes it from the data.
+    reservoir_size : int, default=100
+        The number of units.
+    spectral_radius : float, default=0.9
+        The largest absolute eigenvalue that the recurrent weights are scaled to.
+    sparsity : float in [0, 1], default=0.1
+        The share of recurrent links that are kept: none at 0, and else at least one a unit.
+    ridge_alpha : float or "auto", default=1.0
+        The penalty on the squared readout weights of standardised features. "auto" chooses it
+        on held-out rows.
+    leaking_rate : float in (0, 1], default=1.0
+        The share of the state that each row replaces.
+    poly_order : int, default=2
+        The highest degree of the monomials. 0 leaves them out.
+    fan_terms : int, default=5
+        The harmonics are those of k = 1 to this. 0 leaves them out.
+    random_state : int, NumPy generator or None, default=42
+        The seed of the weights. None draws new ones at each fit.
+    clip_value : float or None, default=3.0
+        Inputs are clipped to this many standard deviations from their mean. None clips nothing.
+    input_stats : (mean, std), optional
+        What to standardise the inputs with. None takes them from the data, or its first chunk.
+    dtype : {"float64", "float32"}, default="float64"
+        The precision of the features. "float32" is quicker and keeps about six digits. Results
+        are float64 either way.
+    progress : bool, default=True
+        Show a bar on a terminal or in a notebook when work takes over two seconds.
+    n_jobs : int, optional
+        The number of threads. None uses the cores that the process may use, up to
+        `OMP_NUM_THREADS`. Results do not depend on it.
+
+    Attributes
+    ----------
+    last_state_ : ndarray of shape (units,)
+        The reservoir's state after the last row seen.
+    output_dim_ : int
+        The number of outputs.
+    coef_ : ndarray of shape (outputs, features)
+        The readout's weights, in scaled units. `get_feature_names_out` names the columns.
+    intercept_ : ndarray of shape (outputs,)
+        The readout's constant, in scaled units.
+    blocks_ : list of transformers
+        The fitted feature blocks, with the settings that were chosen.
+    ridge_alpha_ : float
+        The ridge penalty in use.
+    noise_ : float
+        The training noise in use.
+    washout_ : int
+        The washout in use.
+    tuning_ : list of dict
+        The settings and held-out `error` of the last round of trials, best first. Errors are in
+        standard deviations. It is empty if the ridge is fixed.
+    baseline_ : dict or None
+        The rates of the exponential smoothing that the readout corrects, if tuning chose one.
+    fenced_ : bool
+        Whether a trial forecast strayed far from the data's range; see `DivergenceWarning`.
+    solver_ : {"cholesky", "qr"}
+        How the readout is solved. A tiny ridge needs "qr".
+    filter_ : None
+        Only `ESN` may choose a Kalman filter.
+    n_features_in_ : int
+        The number of channels seen in `fit`.
+    feature_names_in_ : ndarray of str
+        The column names of X, only after `fit(X, y)` on a frame.
+    report_ : DataReport
+        What was filled in, averaged or left out. Only after a panel, or a frame that needed it.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import echocast as ec
+    >>> wave = np.sin(2 * np.pi * np.arange(550) / 50)
+    >>> model = ec.EnhancedESN_FAN().fit(wave[:499], wave[1:500])
+    >>> ahead = model.predict(wave[499:500], generative_steps=50)
+    >>> ec.metrics.nrmse(wave[500:], ahead) < 0.1
+    True
     """
 
     input_dim: int | None = None
@@ -44,6 +125,7 @@ class EnhancedESN_FAN(EngineModel):
 
     @property
     def is_fitted(self) -> bool:
+        """Whether the model has been fitted."""
         return "_position" in vars(self)
 
     @property
@@ -68,6 +150,7 @@ class EnhancedESN_FAN(EngineModel):
 
     @property
     def output_dim_(self) -> int:
+        """The number of outputs."""
         return len(self.intercept_)
 
     def _designs(self, data: Sequences) -> list[list[Transformer]]:

@@ -22,42 +22,79 @@ from ..sequences import Sequences
 class LRNN(Forecaster, BaseEstimator):
     """A linear recurrent network, s(t) = A J^t y, reduced to as few states as the data need.
 
+    It suits sums of sines, exponentials and polynomials. J is a real Jordan matrix, whose blocks
+    are the series' components. Row h of the forecast, from 0, is::
+
+        readout_ @ matrix_power(transition_, h) @ state_ + intercept_
+
     After Stolzenburg, Litz, Michael and Obst, "Efficient time-series approximation with linear
     recurrent neural networks", Neural Computing and Applications 37 (2025).
 
-    Row h of the forecast is `readout_ @ transition_**h @ state_ + intercept_`.
-
     Parameters
     ----------
-    reservoir_size
+    reservoir_size : int, optional
         With `init="reservoir"`, the units drawn: by default enough to interpolate, up to 200.
         With `init="hankel"`, the most states to use, besides the level.
-    tolerance
+    tolerance : float, optional
         The training RMSE to stay within, in the signal's units, with channels summed. None finds
         the order from the data, and gives an autoregression if no sum of modes explains them.
-    init
-        Where the first eigenvalues come from: "hankel" (no seed needed) or "reservoir" (the paper).
-    refine
-        Whether to move the eigenvalues to fit the training data.
-    prune
-        Whether to drop further blocks, one at a time, after the paper's single ranking.
-    cluster_distance
+    init : {"hankel", "reservoir"}, default="hankel"
+        Where the first eigenvalues come from: the Hankel matrix of the series, which needs no
+        seed, or the paper's random reservoir.
+    refine : bool, default=True
+        Move the eigenvalues to fit the training data.
+    prune : bool, default=True
+        Drop further blocks, one at a time, after the paper's single ranking.
+    cluster_distance : float, default=0.0
         Starting eigenvalues closer than this form one Jordan chain.
-    channels
-        The columns whose error decides the reduction. All columns are still forecast.
-    fit_intercept
-        Whether to fit a constant. The paper does not, so its results depend on the offset.
-    random_state
-        The reservoir's seed.
+    channels : int or list of int, optional
+        The columns whose error decides the reduction; None is all. All are forecast either way.
+    fit_intercept : bool, default=True
+        Fit a constant. The paper does not, so its results depend on the offset.
+    random_state : int, NumPy generator or None, default=0
+        The seed of the reservoir of `init="reservoir"`.
 
     Attributes
     ----------
-    rmse_
+    kind_ : {"modes", "autoregression", "delay line"}
+        The model that was fitted. A delay line is the linear filter that a separate y gives.
+    rmse_ : float
         The training error, measured as `tolerance` is; one step ahead for an autoregression.
-    kind_
-        "modes", "autoregression", or "delay line" after `fit(X, y)`.
-    window_
+    window_ : int
         How many past rows set the state.
+    n_states_ : int
+        The size of J.
+    eigenvalues_ : complex ndarray of shape (states,)
+        The eigenvalues of J.
+    components_ : structured ndarray
+        The `period`, `growth`, `amplitude`, `phase` and `importance` of each block and channel.
+    transition_ : sparse array of shape (states, states)
+        The matrix J.
+    readout_ : ndarray of shape (channels, states)
+        The matrix A, in the signal's units.
+    state_ : ndarray of shape (states,)
+        The state at the first step of the forecast.
+    intercept_ : ndarray of shape (channels,)
+        The part of the level that no state carries.
+    unreduced_weights_ : ndarray
+        The paper's dense matrix W. Only with `init="reservoir"`.
+    n_features_in_ : int
+        The number of channels seen in `fit`.
+    feature_names_in_ : ndarray of str
+        The column names of X, only after `fit(X, y)` on a frame.
+    report_ : DataReport
+        What was filled in, averaged or left out. Only after a panel, or a frame that needed it.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import echocast as ec
+    >>> t = np.arange(100)
+    >>> model = ec.LRNN().fit(3 * np.sin(2 * np.pi * t / 20) + np.sin(2 * np.pi * t / 7))
+    >>> model.n_states_  # two for each sine
+    4
+    >>> model.components_["period"].round(3).tolist()
+    [20.0, 7.0]
     """
 
     reservoir_size: int | None = None
@@ -79,7 +116,27 @@ class LRNN(Forecaster, BaseEstimator):
     window_ = property(lambda self: self._core.window)
 
     def keep(self, blocks: Any) -> Self:
-        """A copy with only these blocks of `components_`, and the level, refitted on the window."""
+        """A copy with only some components, and the level, refitted on the last `window_` rows.
+
+        Parameters
+        ----------
+        blocks : int or list of int
+            The components to keep, by their numbers in `components_["block"]`.
+
+        Returns
+        -------
+        LRNN
+            The smaller model. This one stays as it is.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import echocast as ec
+        >>> t = np.arange(100)
+        >>> model = ec.LRNN().fit(3 * np.sin(2 * np.pi * t / 20) + np.sin(2 * np.pi * t / 7))
+        >>> model.keep([0]).components_["period"].round(3).tolist()
+        [20.0]
+        """
         modes, position = self._core.modes, self._position
         last = len(modes.values) - modes.hidden - 1
         numbers = np.ravel(blocks).tolist()
@@ -91,7 +148,27 @@ class LRNN(Forecaster, BaseEstimator):
         return twin
 
     def reconstruct(self, X: Any) -> Any:
-        """The trajectory of the network, run with no input, that is closest to the series X."""
+        """The trajectory of the network, run with no input, that is closest to the series X.
+
+        Parameters
+        ----------
+        X : array or frame of shape (rows,) or (rows, channels)
+            A series, or several sequences. It need not follow the training data.
+
+        Returns
+        -------
+        ndarray
+            The least-squares fit of the model's components to X, in the shape of X.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import echocast as ec
+        >>> wave = np.sin(0.3 * np.arange(200))
+        >>> noisy = wave + np.random.default_rng(0).normal(0, 0.2, 200)
+        >>> ec.metrics.nrmse(wave, ec.LRNN().fit(wave).reconstruct(noisy)) < 0.1
+        True
+        """
         core = self._single().core
         data = self._schema.read("X", X, None, 0, 1)
         paths = [project(core.modes.blocks, core.scaled(rows)) for rows in data.rows]
@@ -100,11 +177,12 @@ class LRNN(Forecaster, BaseEstimator):
 
     @property
     def n_states_(self) -> int:
+        """The size of J: two states for each wave, and one for each real eigenvalue."""
         return count_states(self._blocks)
 
     @property
     def eigenvalues_(self) -> Spectrum:
-        """One for each state, the most important block first after any level or trend."""
+        """The eigenvalues of J, the most important block first after any level or trend."""
         return spectrum(self._blocks)
 
     @property
@@ -120,7 +198,7 @@ class LRNN(Forecaster, BaseEstimator):
 
     @property
     def readout_(self) -> Array:
-        """Shape (channels, states), in the signal's units."""
+        """The matrix A, of shape (channels, states), in the signal's units."""
         return self._weights()[:, self._core.modes.hidden :]
 
     @property
@@ -135,9 +213,13 @@ class LRNN(Forecaster, BaseEstimator):
     def components_(self) -> NDArray[np.void]:
         """A record for each block and channel, which `pandas.DataFrame` accepts.
 
-        The block adds amplitude * growth**t * cos(2 pi t / period + phase) to the channel, where
-        t = 0 is the first row of the window; a chain adds such terms times powers of t as well.
-        `importance` is the channel's RMSE on the window if the block is left out.
+        The fields are `block`, `channel`, `states`, `period`, `growth`, `amplitude`, `phase` and
+        `importance`, which is the channel's RMSE on the window if the block is left out. With t = 0
+        at the first row of the window, the block adds this to the channel::
+
+            amplitude * growth**t * cos(2 pi t / period + phase)
+
+        A Jordan chain adds such terms times powers of t as well.
         """
         return self._core.modes.components(self._core.windows[0], self._core.mean, self._core.scale)
 
@@ -147,7 +229,27 @@ class LRNN(Forecaster, BaseEstimator):
         return self._dense().weights
 
     def forecast_unreduced(self, horizon: int) -> Array:
-        """The rows after the training data, from the dense network of `init="reservoir"`."""
+        """The rows after the training data, from the dense network of `init="reservoir"`.
+
+        Parameters
+        ----------
+        horizon : int
+            The number of rows to forecast.
+
+        Returns
+        -------
+        ndarray of shape (horizon,) or (horizon, channels)
+            The forecast of the network as it was before the reduction.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import echocast as ec
+        >>> wave = np.sin(0.3 * np.arange(105))
+        >>> model = ec.LRNN(30, init="reservoir").fit(wave[:100])
+        >>> np.allclose(model.forecast_unreduced(5), wave[100:], atol=0.01)
+        True
+        """
         network = self._dense()
         check_size("the forecast", check_int("horizon", horizon) * self.n_features_in_)
         path = self._core.unscaled(network.forecast(horizon))[None]
@@ -155,7 +257,25 @@ class LRNN(Forecaster, BaseEstimator):
         return self._schema.shaped(path, None)
 
     def plot_spectrum(self, ax: Any = None) -> Any:
-        """Draws the eigenvalues, and the unreduced network's, and returns the figure."""
+        """Draws the eigenvalues and the unit circle, with those of any unreduced network.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. None makes a new figure.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure that was drawn on.
+
+        Examples
+        --------
+        >>> import echocast as ec
+        >>> figure = ec.LRNN().fit(ec.datasets.mso(100, 2)).plot_spectrum()
+        >>> figure.axes[0].get_legend_handles_labels()[1]
+        ['kept: 4']
+        """
         from ..plot import pyplot
 
         kept = self.eigenvalues_

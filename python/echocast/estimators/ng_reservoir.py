@@ -19,21 +19,58 @@ _MANY_FEATURES = 10_000  # where resdag warns
 
 @dataclass(eq=False, repr=False)
 class NGReservoir(Transformer):
-    """[1, k taps spaced s rows apart (newest first), their monomials of degree p].
+    """Delay taps and their monomials, as a transformer, a block of a model, or resdag's layer.
 
-    Calling it on (batch, time, input_dim) carries a delay buffer from call to call. `transform`
-    always starts from an empty one. Empty taps are zero.
+    The features of row t are, with the newest tap first::
+
+        z[t] = [u[t], u[t-s], ..., u[t-(k-1)s]]
+        features[t] = [1, z[t], monomials of z[t]]
+
+    Taps from before the first row are zero. Calling the object on (batch, time, input_dim) carries
+    the last rows from call to call in a delay buffer, its state. `transform` always starts from an
+    empty one.
 
     Parameters
     ----------
-    input_dim
-        The number of channels. None takes it from the data.
-    cumulative
-        Include every degree up to p, not p alone.
-    include_constant, include_linear
-        Include the 1 and the taps. Monomials of degree 1 are never there twice.
-    dtype
-        The precision and the result type of calls and `transform`: "float64" or "float32".
+    input_dim : int, optional
+        The number of channels; with it, no `fit` is needed. None takes it from the data.
+    k : int, default=2
+        The number of delay taps: the current row and `k - 1` earlier ones.
+    s : int, default=1
+        The rows between taps.
+    p : int, default=2
+        The degree of the monomials of the taps.
+    cumulative : bool, default=False
+        Include the monomials of every degree up to `p`, not those of `p` alone.
+    include_constant : bool, default=True
+        Include the 1.
+    include_linear : bool, default=True
+        Include the taps. Monomials of degree 1 are never there twice.
+    dtype : {"float64", "float32"}, default="float64"
+        The precision and the type of the features. Inside a model or a `Chain`, the outer `dtype`
+        holds.
+    n_jobs : int, optional
+        The number of threads of `transform`. None uses the cores that the process may use.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of channels seen in `fit`.
+    feature_names_in_ : ndarray of str
+        The column names of X, if it had any.
+
+    Examples
+    --------
+    >>> import echocast as ec
+    >>> layer = ec.NGReservoir(input_dim=1)
+    >>> layer.get_feature_names_out(["u"]).tolist()
+    ['1', 'u', 'u[t-1]', 'u^2', 'u u[t-1]', 'u[t-1]^2']
+    >>> layer([[[2.0]]]).tolist()
+    [[[1.0, 2.0, 0.0, 4.0, 0.0, 0.0]]]
+    >>> layer([[[3.0]]]).tolist()  # the 2 is in the buffer
+    [[[1.0, 3.0, 2.0, 9.0, 6.0, 4.0]]]
+    >>> layer.get_state().tolist()
+    [[[3.0]]]
     """
 
     input_dim: int | None = None
@@ -56,14 +93,28 @@ class NGReservoir(Transformer):
 
     @property
     def feature_dim(self) -> int:
+        """The number of features of a row."""
         return self._size(self._channels())
 
     @property
     def warmup_length(self) -> int:
+        """`(k - 1) * s`: the length of the delay buffer, and the first rows with empty taps."""
         return (check_int("k", self.k, 1, 1 << 20) - 1) * check_int("s", self.s, 1, 1 << 22)
 
     def __call__(self, x: Any) -> Array:
-        """(batch, time, input_dim) to (batch, time, feature_dim), continuing the last call."""
+        """The features of x, continuing from the rows of the last call.
+
+        Parameters
+        ----------
+        x : array of shape (batch, time, input_dim)
+            The next rows of each sequence. Another batch size starts from an empty buffer, or is
+            an error after `set_state`.
+
+        Returns
+        -------
+        ndarray of shape (batch, time, feature_dim)
+            The features of each row.
+        """
         x = as_numbers("x", x)
         self._check_rows(x.shape)
         block, threads = self._build(x.shape[2]), thread_count(self.n_jobs)
@@ -85,10 +136,23 @@ class NGReservoir(Transformer):
             self.set_state(state)
 
     def get_state(self) -> Array | None:
-        """A copy of the delay buffer, (batch, warmup_length, input_dim), oldest row first."""
+        """A copy of the delay buffer.
+
+        Returns
+        -------
+        ndarray of shape (batch, warmup_length, input_dim) or None
+            The last rows, oldest first. None while the buffer is empty.
+        """
         return None if self._buffer is None else self._buffer.copy()
 
     def set_state(self, state: Any) -> None:
+        """Makes the next call continue from a copy of `state`.
+
+        Parameters
+        ----------
+        state : array of shape (batch, warmup_length, input_dim)
+            The last rows, oldest first. The next call must have this batch size.
+        """
         buffer = as_numbers("state", state).astype(np.float64)
         self._check_state(buffer.shape)
         if not np.isfinite(buffer).all():
@@ -96,14 +160,28 @@ class NGReservoir(Transformer):
         self._buffer, self._buffer_was_set = buffer, True
 
     def reset_state(self, batch_size: int | None = None) -> None:
-        """Empties the delay buffer. With `batch_size`, `get_state` then gives its zeros."""
+        """Empties the delay buffer.
+
+        Parameters
+        ----------
+        batch_size : int, optional
+            Fill it with zeros for this many sequences. Without it, the state becomes None.
+        """
         self._buffer, self._buffer_was_set = None, False
         if batch_size is not None:
             block = self._build(self._channels())
             self._buffer = self._buffer_for(check_int("batch_size", batch_size), block)
 
     def set_random_state(self, batch_size: int | None = None, *, random_state: Any = None) -> None:
-        """Fills the delay buffer with normal draws. `batch_size` applies if there is none yet."""
+        """Fills the delay buffer with standard normal draws.
+
+        Parameters
+        ----------
+        batch_size : int, optional
+            The number of sequences. It is needed, and used, only if there is no buffer yet.
+        random_state : int or NumPy generator, optional
+            The seed. None gives new draws at each call.
+        """
         random = np.random.default_rng(seed_of(random_state))
         if self._buffer is None:
             if batch_size is None:

@@ -30,51 +30,81 @@ USUAL_RADIUS, USUAL_SCALING = 0.9, 0.5
 
 @dataclass(eq=False, repr=False)
 class Reservoir(Transformer):
-    """x[t] = (1 - a) x[t-1] + a f(W x[t-1] + W_in u[t] + bias), after Jaeger (2001).
+    """A random recurrent network (Jaeger 2001), as a transformer or a block of a model.
+
+    Its features are the state x, which each input row u moves on::
+
+        x[t] = (1 - a) x[t-1] + a f(W x[t-1] + W_in u[t] + bias)
+
+    As a transformer it takes u as it is, so scale your data to about unit size first.
 
     Parameters
     ----------
-    reservoir_size
+    reservoir_size : int, default=500
         The number of units. Given weights override it.
-    spectral_radius
-        What W is scaled to. "auto" is 0.9 for random weights, and leaves given ones as they are.
-    density
-        The share of links that exist, with at least one a unit. None gives ten a unit.
-    leaking_rate
-        a, in (0, 1].
-    input_scaling
+    spectral_radius : float or "auto", default="auto"
+        The largest absolute eigenvalue that W is scaled to. A larger one remembers longer.
+        "auto" is 0.9 for random weights, and leaves given ones as they are.
+    density : float, optional
+        The share of the entries of W that are not zero, with at least one for each unit. None
+        gives each unit ten.
+    leaking_rate : float in (0, 1], default=1.0
+        The rate a. A smaller one makes the state slower.
+    input_scaling : float, list of float or "auto", default="auto"
         Random input weights are uniform within plus or minus this: a number, or one for each
         channel. "auto" is 0.5, or 1 / sqrt(channels) if that is less.
-    bias_scaling
-        The same for random biases.
-    activation
-        f: "tanh", "sigmoid", "relu" or "identity".
-    weights
-        How W is drawn: "random"; "ring", in which each unit reads the one before, whatever the
-        density; or "orthogonal". The last two remember longer.
-    normalization
-        "infinity" scales W's largest absolute row sum to `spectral_radius` instead. Below 1, that
-        proves the echo state property.
-    W, W_in, bias
-        Weights of your own: (units, units), dense or sparse; (units, channels); (units,).
-    random_state
-        The seed of the weights.
-    dtype
-        The precision and the result type of `transform`: "float64" or "float32".
-    n_jobs
-        The threads of `transform`. None is all that the process may use.
+    bias_scaling : float, default=1.0
+        Random biases are uniform within plus or minus this.
+    activation : {"tanh", "sigmoid", "relu", "identity"}, default="tanh"
+        The function f. The last two are unbounded, and may overflow past a radius of 1.
+    weights : {"random", "ring", "orthogonal"}, default="random"
+        How W is drawn. In a ring each unit reads the one before it, whatever the density. Rings
+        and orthogonal matrices remember longer.
+    normalization : {"spectral", "infinity"}, default="spectral"
+        "infinity" scales the largest absolute row sum of W to `spectral_radius` instead. Below
+        1, that proves that the reservoir forgets its start (the echo state property).
+    W : array or sparse matrix of shape (units, units), optional
+        Your own recurrent weights. They are scaled only if `spectral_radius` is a number.
+    W_in : array of shape (units, inputs), optional
+        Your own input weights, used as they are.
+    bias : array of shape (units,), optional
+        Your own biases, used as they are.
+    random_state : int, NumPy generator or None, default=0
+        The seed of the weights. None draws new ones at each fit.
+    dtype : {"float64", "float32"}, default="float64"
+        The precision and the type of the features. Inside a model or a `Chain`, the outer `dtype`
+        holds.
+    n_jobs : int, optional
+        The number of threads of `transform`. None uses the cores that the process may use.
 
     Attributes
     ----------
-    W_, W_in_, bias_
-        The weights in use. `W_` is sparse.
+    W_ : sparse array of shape (units, units)
+        The recurrent weights.
+    W_in_ : ndarray of shape (units, inputs)
+        The input weights.
+    bias_ : ndarray of shape (units,)
+        The biases.
+    n_features_in_ : int
+        The number of channels seen in `fit`.
+    feature_names_in_ : ndarray of str
+        The column names of X, if it had any.
 
     Examples
     --------
+    >>> import numpy as np
     >>> import echocast as ec
-    >>> reservoir = ec.Reservoir(50, weights="ring", activation="relu")
+    >>> reservoir = ec.Reservoir(50, spectral_radius=0.8)
     >>> reservoir.fit_transform(ec.datasets.mackey_glass(200)).shape
     (200, 50)
+    >>> round(float(abs(np.linalg.eigvals(reservoir.W_.toarray())).max()), 3)
+    0.8
+
+    One linear unit that keeps half of its state:
+
+    >>> unit = ec.Reservoir(W=[[0.5]], W_in=[[1.0]], bias=[0.0], activation="identity")
+    >>> unit.fit_transform([1.0, 0.0, 0.0]).tolist()
+    [[1.0], [0.5], [0.25]]
     """
 
     reservoir_size: int = 500

@@ -28,59 +28,80 @@ class SpatialModel(Forecaster, BaseEstimator):
 
     The grid is cut into patches. Each reads its own sites and a halo around them, and predicts the
     change of its own. All share one scaling, one set of blocks and one readout. X is (rows, sites).
-    Whatever is "auto" is chosen by the error of the closed loop on held-out rows.
+    Whatever is "auto" is chosen by the error of forecasts on held-out rows.
 
     Parameters
     ----------
-    patch
+    patch : int, tuple of int or "auto", default="auto"
         The sites of a patch along each axis: one number, or one for each axis. It need not divide
         the grid.
-    halo
-        The sites that a patch reads on each side of its own, likewise.
-    blocks
+    halo : int, tuple of int or "auto", default="auto"
+        The sites that a patch reads on each side of its own: one number, or one for each axis.
+    blocks : list of transformers or "auto", default="auto"
         Such as `[Reservoir(500), Polynomial(1)]`; they read a patch's standardised inputs. "auto"
         is up to 1,000 tanh units beside the inputs, or else the inputs' quadratic monomials.
-    periodic
+    periodic : bool or tuple of bool, default=True
         Whether the grid wraps round: one value, or one for each axis.
-    shape
-        That of the grid, such as `(64, 64)`, whose sites a row holds in C order. None is a line.
+    shape : tuple of int, optional
+        The grid's shape, such as `(64, 64)`; a row holds its sites in C order. None is a line.
         A row with a multiple of that many columns holds several fields, one after another.
-    boundary
+    boundary : str, default="auto"
         The mirror image of the field that a halo reads beyond an edge. For a wall without flux it
         is "even" (the wall lies half a site beyond the last) or "even about the last site". For a
         wall at 0 it is "odd", "odd about the last site" or "odd about the next site".
-    lags
-        The rows that a patch reads: the latest and those before it.
-    ridge_alpha
+    lags : int or "auto", default="auto"
+        The number of rows that a patch reads: the latest and those before it.
+    ridge_alpha : float or "auto", default="auto"
         The penalty on the weights of standardised features, against the squared errors of all
         patches at all rows.
-    noise
-        The standard deviation of noise on the standardised training inputs, which steadies the
-        closed loop.
-    max_samples
-        About how many rows of patches a fit or a chunk learns from, with at least one patch at
-        each row. None takes them all.
-    random_state
+    noise : float or "auto", default="auto"
+        The standard deviation of noise added to the standardised training inputs, which steadies
+        long forecasts.
+    max_samples : int or None, default=100000
+        About how many samples a fit or a chunk learns from, where a sample is one patch at one
+        row. Every row gives at least one. None takes them all.
+    random_state : int, NumPy generator or None, default=0
         The seed of the automatic blocks, the noise and the choice of samples.
-    n_jobs
-        The most threads to use; None is all cores. The result does not depend on it.
+    n_jobs : int, optional
+        The number of threads. None uses the cores that the process may use, up to
+        `OMP_NUM_THREADS`. Results do not depend on it.
 
     Attributes
     ----------
-    patch_, halo_, boundary_, lags_, blocks_, ridge_alpha_, noise_
-        What is in use.
-    coef_, intercept_
-        The readout, from a patch's features to the scaled change of its sites.
-    tuning_
-        The trials, best first, with held-out errors in standard deviations.
+    patch_ : tuple of int
+        The patch in use, for each axis.
+    halo_ : tuple of int
+        The halo in use, for each axis.
+    boundary_ : str
+        The boundary in use.
+    lags_ : int
+        The number of lags in use.
+    blocks_ : list of transformers
+        The fitted feature blocks.
+    ridge_alpha_ : float
+        The ridge penalty in use.
+    noise_ : float
+        The training noise in use.
+    coef_ : ndarray of shape (outputs, features)
+        The readout's weights, from a patch's features to the scaled change of its sites.
+    intercept_ : ndarray of shape (outputs,)
+        The readout's constant.
+    tuning_ : list of dict
+        The settings and held-out `error` of the trials, best first, in standard deviations.
+    n_features_in_ : int
+        The number of channels seen in `fit`.
+    feature_names_in_ : ndarray of str
+        The column names of X, only after `fit(X, y)` on a frame.
+    report_ : DataReport
+        What was done to a frame that needed it, such as averaging rows of one time.
 
     Examples
     --------
     >>> import echocast as ec
-    >>> field = ec.datasets.lorenz96(500, dt=0.01)
-    >>> model = ec.SpatialModel(patch=1, halo=2, blocks=[ec.Polynomial(2)]).fit(field)
-    >>> model.forecast(100).shape
-    (100, 40)
+    >>> field = ec.datasets.lorenz96(320, dt=0.01)  # 40 sites on a ring
+    >>> model = ec.SpatialModel(patch=1, halo=2, blocks=[ec.Polynomial(2)], lags=2)
+    >>> ec.metrics.nrmse(field[300:], model.fit(field[:300]).forecast(20)) < 0.01
+    True
     """
 
     patch: Any = "auto"

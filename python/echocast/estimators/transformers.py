@@ -22,7 +22,7 @@ MAX_HARMONICS = 1 << 16
 
 
 class Transformer(TransformerMixin, BaseEstimator):
-    """A subclass stores its arguments and writes `_build`."""
+    """The base of the feature blocks. A subclass stores its arguments and writes `_build`."""
 
     __dataclass_fields__: ClassVar[dict[str, Any]]
     n_jobs: int | None
@@ -41,7 +41,26 @@ class Transformer(TransformerMixin, BaseEstimator):
         return self._build(channels).size
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Sets the block up for the channels of X. Its values do not matter."""
+        """Sets the block up for the channels of X, and draws any weights.
+
+        Parameters
+        ----------
+        X : array or frame of shape (rows,) or (rows, channels)
+            A series, or several sequences. Only its number of channels and their names are kept.
+        y : None
+            Ignored. It is there for scikit-learn's pipelines.
+
+        Returns
+        -------
+        self
+            The fitted block.
+
+        Examples
+        --------
+        >>> import echocast as ec
+        >>> ec.Reservoir(10).fit(ec.datasets.lorenz63(50)).W_in_.shape
+        (10, 3)
+        """
         is_single(self.dtype)
         self._holding(self._build(Sequences.read("X", X, thread_count(self.n_jobs)).channels))
         self.__dict__.pop("feature_names_in_", None)
@@ -50,7 +69,24 @@ class Transformer(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Any) -> Any:
-        """The features of each row of X as given, from a zero state."""
+        """The features of each row of X. Each call starts from a zero state.
+
+        Parameters
+        ----------
+        X : array or frame of shape (rows,) or (rows, channels)
+            A series, which is not scaled. A list of 2-D arrays or a 3-D array is several.
+
+        Returns
+        -------
+        ndarray of shape (rows, features)
+            Several sequences give such an array for each.
+
+        Examples
+        --------
+        >>> import echocast as ec
+        >>> ec.Polynomial(3).fit([0.0]).transform([2.0, 3.0]).tolist()
+        [[2.0, 4.0, 8.0], [3.0, 9.0, 27.0]]
+        """
         if "_block" not in vars(self):
             raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
         X = by_name("X", X, list(vars(self).get("feature_names_in_", ())))
@@ -70,11 +106,43 @@ class Transformer(TransformerMixin, BaseEstimator):
         return tags
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
+        """The names of the columns of `transform`.
+
+        Parameters
+        ----------
+        input_features : list of str, optional
+            A name for each channel. By default they are the column names seen in `fit`, or else
+            "x0", "x1" and so on.
+
+        Returns
+        -------
+        ndarray of str
+            A name for each feature.
+
+        Examples
+        --------
+        >>> import echocast as ec
+        >>> ec.Polynomial(2).fit([[1.0, 2.0]]).get_feature_names_out(["a", "b"]).tolist()
+        ['a', 'b', 'a^2', 'a b', 'b^2']
+        """
         inputs = list(_check_feature_names_in(self, input_features))
         return np.array(self._block.names(inputs), object)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the transformer to exactly `path`."""
+        """Writes the block to one file, for `load`.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file to write. No suffix is added.
+
+        Examples
+        --------
+        >>> import echocast as ec
+        >>> ec.Polynomial(2).fit([0.0]).save("squares.echocast")
+        >>> ec.load("squares.echocast").transform([3.0]).tolist()
+        [[3.0, 9.0]]
+        """
         archive.write(self, path, training=True)
 
     def _arguments(self) -> dict[str, Any]:
@@ -104,9 +172,30 @@ def check_blocks(blocks: Any) -> list[Transformer]:
 
 @dataclass(eq=False, repr=False)
 class Polynomial(Transformer):
-    """Every monomial of the current row from degree 1 to `degree`. Degree 1 is the row itself.
+    """Every monomial of the current row, as a transformer or a block of a model.
 
-    `dtype` and `n_jobs` are as for `Reservoir`.
+    Parameters
+    ----------
+    degree : int, default=2
+        The highest degree. The lowest is 1, so `Polynomial(1)` is the row itself.
+    dtype : {"float64", "float32"}, default="float64"
+        The precision and the type of the features. Inside a model or a `Chain`, the outer `dtype`
+        holds.
+    n_jobs : int, optional
+        The number of threads of `transform`. None uses the cores that the process may use.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of channels seen in `fit`.
+    feature_names_in_ : ndarray of str
+        The column names of X, if it had any.
+
+    Examples
+    --------
+    >>> import echocast as ec
+    >>> ec.Polynomial(2).fit_transform([[2.0, 3.0]]).tolist()  # a, b, a^2, a b, b^2
+    [[2.0, 3.0, 4.0, 6.0, 9.0]]
     """
 
     degree: int = 2
@@ -119,9 +208,32 @@ class Polynomial(Transformer):
 
 @dataclass(eq=False, repr=False)
 class Fourier(Transformer):
-    """sin(2 pi k u) and cos(2 pi k u) for k = 1..`terms`, for each channel u.
+    """sin(2 pi k u) and cos(2 pi k u) of each channel u, as a transformer or a block of a model.
 
-    `dtype` and `n_jobs` are as for `Reservoir`.
+    They are harmonics of the value u, not of time.
+
+    Parameters
+    ----------
+    terms : int, default=5
+        k runs from 1 to this.
+    dtype : {"float64", "float32"}, default="float64"
+        The precision and the type of the features. Inside a model or a `Chain`, the outer `dtype`
+        holds.
+    n_jobs : int, optional
+        The number of threads of `transform`. None uses the cores that the process may use.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of channels seen in `fit`.
+    feature_names_in_ : ndarray of str
+        The column names of X, if it had any.
+
+    Examples
+    --------
+    >>> import echocast as ec
+    >>> ec.Fourier(1).fit_transform([1 / 12]).round(3).tolist()  # sin and cos of 30 degrees
+    [[0.5, 0.866]]
     """
 
     terms: int = 5
