@@ -9,7 +9,22 @@ from . import __version__, _kernels
 
 
 def build_info() -> dict[str, Any]:
-    """The version, the instruction set in use (`isa`), the others available, and the threads."""
+    """The version of echocast, and the build that runs in this process.
+
+    Returns
+    -------
+    dict
+        `version`; `isa`, the instruction set in use; `available`, all those that are built and
+        that this CPU runs; `threads`, the number for `n_jobs=None`; and the versions of the
+        `compiler` and of `eigen`.
+
+    Examples
+    --------
+    >>> import echocast as ec
+    >>> info = ec.build_info()
+    >>> info["version"] == ec.__version__, info["isa"] in info["available"]
+    (True, True)
+    """
     return {
         "version": __version__,
         "isa": _kernels.isa,

@@ -1,4 +1,4 @@
-"""The shell of every forecaster: users' data on the outside, and a core on the inside."""
+"""The base of every forecaster. It reads users' data into arrays for a core, the model proper."""
 
 import copy
 import os
@@ -28,7 +28,7 @@ _NEEDS = {
     "step": "predict",
     "partial_fit": "learn",
 }
-"""The calls that an estimator has only if its core has that method."""
+"""Each public method, with the method of the core that it needs. Without that, it is hidden."""
 
 
 class Forecaster:
@@ -54,7 +54,7 @@ class Forecaster:
     _appended: int
     """Rows given since `fit`: the future dates start this much later."""
     _partitions: list[Self] | None = None
-    """After a Dask panel, in place of all that: a fitted model for each partition."""
+    """After a fit on a Dask panel, a model for each partition; the fields above are then unused."""
     _opening: list[Array] | None = None
     """The first rows of `learn_online`, and their y, while they are too few to fit on."""
     _stepper: Callable[[Any], Any] | None = None
@@ -252,7 +252,7 @@ class Forecaster:
             )
             core, future = core.restart(given, threads), given.future
 
-        # A separate y belongs to the row that is fed, and the first row fed is an old one.
+        # With a separate y, the first output is the y of the last known row, so it is dropped.
         parts = forecast_with_bounds(core, horizon + bool(schema.targets), future, bounds, threads)
         if schema.targets:
             parts[""] = parts[""][:, 1:]
@@ -484,7 +484,7 @@ class Forecaster:
         archive.write(self, path, training)
 
     def _start(self, X: Any, y: Any, exog: Any, forgetting: float | None = None) -> Self:
-        """A fit that gives no warning. With `forgetting`, X is the first of several chunks."""
+        """Fits without warning of mended data. With `forgetting`, X is the first of many chunks."""
         threads, table = thread_count(self.n_jobs), None
         has_names = is_frame(X) or (is_frame(exog) and not is_several(X) and not is_dask(X))
         if y is None and (self._fills_gaps or has_names or isinstance(X, frames.Table)):
@@ -544,7 +544,7 @@ class Forecaster:
         return self._position
 
     def _single(self) -> Position:
-        """The position of a model of one series."""
+        """The fitted core and its place in the series. It refuses a model of a panel."""
         if self._partitions or ("_position" in vars(self) and self._schema.is_panel):
             raise _not_fitted("a model that was fitted on a panel can only forecast and update")
         return self._fitted()
@@ -598,7 +598,7 @@ def _not_fitted(message: str) -> Exception:
 
 
 def _absent(call: str) -> property:
-    """Hides an inherited method, also from `hasattr`."""
+    """A property that hides an inherited method, so that `hasattr` is False for it."""
 
     def refuse(estimator: Any) -> None:
         raise AttributeError(f"{type(estimator).__name__} has no {call}; see its forecast method")

@@ -12,14 +12,37 @@ from ._checks import Array, as_series, check_int, check_real
 from ._kinds import column_names, is_frame
 
 SEGMENT = 128
-"""The rows of each piece of a spectrum. Longer ones would tell apart runs of the same system."""
+"""The rows of each piece of a spectrum. Longer ones would tell apart runs of the same system.
+
+:meta private:
+"""
 _QUANTILES = 64
 
 
 def nrmse(y_true: Any, y_pred: Any, *, reference: Any = None) -> float:
-    """sqrt(mean squared error / variance), both summed over channels.
+    """The normalised root mean squared error: sqrt(mean squared error / variance).
 
-    The variance is that of `reference`, such as the training data, or else of `y_true`.
+    Both are summed over the channels before they are divided.
+
+    Parameters
+    ----------
+    y_true : array or frame of shape (rows,) or (rows, channels)
+        The true values.
+    y_pred : array or frame of the same shape
+        The forecast.
+    reference : array or frame, optional
+        The rows whose variance to use, such as the training data. None takes `y_true`.
+
+    Returns
+    -------
+    float
+        0 for an exact forecast. Without `reference`, the mean of `y_true` scores 1.
+
+    Examples
+    --------
+    >>> import echocast as ec
+    >>> ec.metrics.nrmse([0, 4], [1, 3])  # errors of 1, and a standard deviation of 2
+    0.5
     """
     truth, forecast = _pair(y_true, y_pred)
     rows = _reference(reference, y_true, truth)
@@ -29,12 +52,59 @@ def nrmse(y_true: Any, y_pred: Any, *, reference: Any = None) -> float:
 
 
 def smape(y_true: Any, y_pred: Any) -> float:
-    """The mean of 200 |error| / (|truth| + |forecast|), in percent. 0 / 0 counts as 0."""
+    """The symmetric mean absolute percentage error.
+
+    It is the mean of `200 |y_true - y_pred| / (|y_true| + |y_pred|)`, where 0 / 0 counts as 0.
+
+    Parameters
+    ----------
+    y_true : array or frame of shape (rows,) or (rows, channels)
+        The true values.
+    y_pred : array or frame of the same shape
+        The forecast.
+
+    Returns
+    -------
+    float
+        A percentage from 0 to 200.
+
+    Examples
+    --------
+    >>> import echocast as ec
+    >>> ec.metrics.smape([90, 50], [110, 50])  # the mean of 20 and 0
+    10.0
+    """
     return float(percentage_errors(*_pair(y_true, y_pred)).mean())
 
 
 def mase(y_true: Any, y_pred: Any, y_train: Any, season_length: int = 1) -> float:
-    """Mean absolute error over that of the seasonal naive forecast on the training data."""
+    """The mean absolute scaled error.
+
+    Each channel's mean absolute error is divided by that of the seasonal naive forecast on the
+    training data, the mean of `|y_train[t] - y_train[t - season_length]|`.
+
+    Parameters
+    ----------
+    y_true : array or frame of shape (rows,) or (rows, channels)
+        The true values.
+    y_pred : array or frame of the same shape
+        The forecast.
+    y_train : array or frame
+        The training data, longer than one season.
+    season_length : int, default=1
+        The rows in a season. With 1, the naive forecast is the last value.
+
+    Returns
+    -------
+    float
+        The mean over channels. Below 1, the errors are smaller than those naive ones.
+
+    Examples
+    --------
+    >>> import echocast as ec
+    >>> ec.metrics.mase([8, 10], [7, 11], y_train=[0, 2, 4, 6])  # errors of 1, and steps of 2
+    0.5
+    """
     truth, forecast = _pair(y_true, y_pred)
     lag = check_int("season_length", season_length)
     naive = naive_error(_reference(y_train, y_true, truth, "y_train", lag + 1), lag)
@@ -52,10 +122,37 @@ def valid_prediction_time(
     threshold: float = 0.4,
     reference: Any = None,
 ) -> float:
-    """How long the forecast stays close: steps times `dt` times `lyapunov_exponent`.
+    """How long the forecast stays close to the truth.
 
-    It ends at the first step where the RMS over channels of error / standard deviation passes
-    `threshold`. The standard deviations are those of `reference`, or else of `y_true`.
+    It ends at the first row where the root mean square over channels of error / standard deviation
+    passes `threshold`.
+
+    Parameters
+    ----------
+    y_true : array or frame of shape (rows,) or (rows, channels)
+        The true values.
+    y_pred : array or frame of the same shape
+        The forecast.
+    dt : float, default=1.0
+        The time between rows.
+    lyapunov_exponent : float, default=1.0
+        The system's largest exponent, for a result in Lyapunov times.
+    threshold : float, default=0.4
+        The largest error that counts as close, in standard deviations.
+    reference : array or frame, optional
+        The rows whose standard deviations to use, such as the training data. None takes `y_true`.
+
+    Returns
+    -------
+    float
+        The number of rows before that one, or of all rows if there is none, times `dt` times
+        `lyapunov_exponent`.
+
+    Examples
+    --------
+    >>> import echocast as ec
+    >>> ec.metrics.valid_prediction_time([1, -1, 1, -1], [1, -0.9, 0.7, 0], dt=0.5)  # 3 rows
+    1.5
     """
     truth, forecast = _pair(y_true, y_pred)
     rows = _reference(reference, y_true, truth)
@@ -72,8 +169,29 @@ def statistics_distance(y_true: Any, y_pred: Any) -> float:
 
     It is the larger of two distances, each a mean over channels: Wasserstein's between the
     distributions of the values, in standard deviations of the truth, and the Euclidean one between
-    the amplitude spectra, over the larger of their norms. Runs of one system give about 0.1, and a
-    fixed point at least 1. The two may differ in length, and need 128 rows each.
+    the amplitude spectra, over the larger of their norms.
+
+    Parameters
+    ----------
+    y_true : array or frame of shape (rows,) or (rows, channels)
+        A run of the true system, of at least 128 rows.
+    y_pred : array or frame
+        A forecast of the same channels, also of at least 128 rows. The lengths may differ.
+
+    Returns
+    -------
+    float
+        About 0.1 for two runs of one system, and at least 1 for a forecast that is constant.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import echocast as ec
+    >>> run, other = (ec.datasets.logistic(5000, random_state=seed) for seed in (0, 1))
+    >>> ec.metrics.statistics_distance(run, other) < 0.2
+    True
+    >>> round(ec.metrics.statistics_distance(run, np.full(500, 0.5)), 1)
+    1.0
     """
     truth = _values("y_true", y_true, y_true, SEGMENT)
     forecast = _reference(y_pred, y_true, truth, "y_pred", SEGMENT)
@@ -83,7 +201,10 @@ def statistics_distance(y_true: Any, y_pred: Any) -> float:
 
 
 def statistics_of(runs: Array) -> tuple[Array, Array]:
-    """Each channel's quantiles and amplitude spectrum (Welch's), for (..., rows, channels)."""
+    """Each channel's quantiles and amplitude spectrum (Welch's), for (..., rows, channels).
+
+    :meta private:
+    """
     values, rows = np.swapaxes(runs, -1, -2).astype(float, order="C"), runs.shape[-2]
     quantiles = np.sort(values)[
         ..., ((np.arange(_QUANTILES) + 0.5) * rows / _QUANTILES).astype(int)
@@ -97,7 +218,10 @@ def statistics_of(runs: Array) -> tuple[Array, Array]:
 
 
 def statistics_gap(truth: tuple[Array, Array], other: tuple[Array, Array]) -> Array:
-    """`statistics_distance` from two results of `statistics_of`."""
+    """`statistics_distance` from two results of `statistics_of`.
+
+    :meta private:
+    """
     unit = truth[1].max(axis=-1, keepdims=True)
     unit = np.where(unit > 0, unit, 1)
     spread = (truth[0] / unit).std(axis=-1)
@@ -110,19 +234,28 @@ def statistics_gap(truth: tuple[Array, Array], other: tuple[Array, Array]) -> Ar
 
 
 def percentage_errors(truth: Array, forecast: Array) -> Array:
-    """The terms of `smape`."""
+    """The terms of `smape`.
+
+    :meta private:
+    """
     size = np.abs(truth) + np.abs(forecast)
     return 200 * np.abs(truth - forecast) / np.where(size > 0, size, 1)
 
 
 def seasonal_changes(rows: Array, lag: int) -> Array:
-    """The errors of the seasonal naive forecast; of persistence if there is no whole season."""
+    """The errors of the seasonal naive forecast; of persistence if there is no whole season.
+
+    :meta private:
+    """
     lag = lag if len(rows) > lag else 1
     return rows[lag:] - rows[:-lag]
 
 
 def naive_error(rows: Array, lag: int) -> Array:
-    """What `mase` divides by, for each channel."""
+    """What `mase` divides by, for each channel.
+
+    :meta private:
+    """
     return np.abs(seasonal_changes(rows, lag)).mean(axis=0)
 
 

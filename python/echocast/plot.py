@@ -42,11 +42,41 @@ def forecast(
     title: str | None = None,
     ax: Any = None,
 ) -> Any:
-    """The last `rows` of `history`, then `result`, which `forecast` returned, with its intervals.
+    """Draws the end of a series, and then its forecast with any intervals.
 
-    There is a pane for each of the first eight channels or series, or for each of `ids`. `actual`
-    is what came true. Dated data is matched by date, so either may be the whole series. By default
-    the history is five horizons long, and at least 100 rows.
+    There is a pane for each channel, or for each series of a panel. Dated data is matched by date,
+    so `history` and `actual` may both be the whole series.
+
+    Parameters
+    ----------
+    history : array or frame
+        The series or panel that the forecast follows.
+    result : array, frame or dict
+        What the model's `forecast` returned.
+    actual : array or frame, optional
+        What came true, to draw over the forecast.
+    rows : int, optional
+        How many rows of the history to draw. None is five horizons, and at least 100 rows.
+    ids : list, optional
+        The series or channels to draw, by id or name. None is the first eight.
+    title : str, optional
+        The title of the pane or, with several, of the figure.
+    ax : matplotlib.axes.Axes or a list of them, optional
+        Where to draw, one for each pane. None makes a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure that was drawn on.
+
+    Examples
+    --------
+    >>> import echocast as ec
+    >>> series = ec.datasets.mackey_glass(200)
+    >>> result = ec.AutoForecaster().fit(series[:180]).forecast(20, level=80)
+    >>> figure = ec.plot.forecast(series[:180], result, actual=series[180:])
+    >>> figure.axes[0].get_legend_handles_labels()[1]
+    ['history', 'forecast', 'actual', '80%']
     """
     past = frames.read(history, name="history")
     curves = _curves(result, past.layout)
@@ -89,7 +119,27 @@ def forecast(
 
 
 def error_by_horizon(backtest: Any, *, ax: Any = None) -> Any:
-    """The mean absolute error of the models and the baselines at each step ahead."""
+    """Draws the mean absolute error of the models and the baselines at each step ahead.
+
+    Parameters
+    ----------
+    backtest : Backtest
+        What `echocast.backtest` returned.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. None makes a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure that was drawn on.
+
+    Examples
+    --------
+    >>> import echocast as ec
+    >>> result = ec.backtest(ec.NGRC(), ec.datasets.henon(300), horizon=10)
+    >>> ec.plot.error_by_horizon(result).axes[0].get_legend_handles_labels()[1]
+    ['NGRC', 'persistence', 'seasonal naive']
+    """
     figure, (pane,) = _panes(ax, 1)
     for name, errors in backtest.error_by_horizon().items():
         is_baseline = name == "persistence" or name.startswith("seasonal_naive")
@@ -106,10 +156,32 @@ def error_by_horizon(backtest: Any, *, ax: Any = None) -> Any:
 
 
 def attractor(series: Any, forecast: Any = None, *, lag: int | None = None, ax: Any = None) -> Any:
-    """The path through the first three channels, with that of `forecast` over it.
+    """Draws the path of a series through its first three channels.
 
-    A single channel is drawn against itself `lag` and 2 `lag` rows earlier. The default lag is half
-    that of `measures.embedding_delay`. The last 20,000 rows are drawn.
+    A single channel is drawn against itself `lag` and 2 `lag` rows earlier.
+
+    Parameters
+    ----------
+    series : array or frame of shape (rows,) or (rows, channels)
+        One series. Its last 20,000 rows are drawn.
+    forecast : array or frame, optional
+        A forecast of the same channels, to draw over it.
+    lag : int, optional
+        The delay for a single channel, in rows. None is half of `measures.embedding_delay`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; flat axes show two coordinates. None makes a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure that was drawn on.
+
+    Examples
+    --------
+    >>> import echocast as ec
+    >>> (ax,) = ec.plot.attractor(ec.datasets.mackey_glass(1000), lag=8).axes
+    >>> ax.get_xlabel(), ax.get_ylabel(), ax.get_zlabel()
+    ('x(t)', 'x(t - 8)', 'x(t - 16)')
     """
     panel = frames.read(series)
     if len(panel) > 1:
@@ -147,25 +219,32 @@ def attractor(series: Any, forecast: Any = None, *, lag: int | None = None, ax: 
 def space_time(
     field: Any, forecast: Any = None, *, dt: float = 1, sites: Any = None, ax: Any = None
 ) -> Any:
-    """A field as a picture, with time across and the sites upwards.
+    """Draws a field as a picture, with time across and the sites upwards.
 
     Parameters
     ----------
-    field
-        (rows, sites), as an array or a wide frame.
-    forecast
+    field : array or frame of shape (rows, sites)
+        The values to draw.
+    forecast : array or frame of shape (rows, sites), optional
         A forecast of the same rows. It and its error get a pane each, on the field's colour scale.
-    dt
-        The time between rows. Times the largest Lyapunov exponent, it gives Lyapunov times.
-    sites
+    dt : float, default=1
+        The time between rows. Multiply it by the largest Lyapunov exponent for Lyapunov times.
+    sites : slice or list of int, optional
         The columns to draw, such as `slice(64)` for the first line of a grid. None is all.
-    ax
-        An axes for each pane.
+    ax : matplotlib.axes.Axes or a list of them, optional
+        Where to draw, one for each pane. None makes a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure that was drawn on.
 
     Examples
     --------
     >>> import echocast as ec
-    >>> figure = space_time(ec.datasets.lorenz96(200), dt=0.05)
+    >>> figure = ec.plot.space_time(ec.datasets.lorenz96(200), dt=0.05)
+    >>> float(figure.axes[0].get_xlim()[1])  # 200 rows of 0.05
+    10.0
     """
     dt, true = check_real("dt", dt, above=True), frames.read(field, name="field").values
     images = {"field": true}

@@ -28,7 +28,48 @@ _ACTIVATIONS = [(np.tanh, "tanh"), *((getattr(activationsfunc, own), own) for ow
 
 
 class Reservoir(nodes.Reservoir):
-    __doc__ = nodes.Reservoir.__doc__
+    """reservoirpy's `Reservoir` node, with `run` on echocast's kernels.
+
+    The arguments, weights and states are those of `reservoirpy.nodes.Reservoir`, whose help has the
+    details. The kernels cover float64, one leaking rate, and tanh, sigmoid, relu or identity.
+
+    Parameters
+    ----------
+    units : int, optional
+        The size of the state. It can be left out if `W` is a matrix.
+    lr : float or array of shape (units,), default=1.0
+        The leaking rate.
+    sr : float, default=1.0
+        The spectral radius that W is drawn with.
+    input_scaling : float or list of float, default=1.0
+        The gain of the input weights, or one for each channel.
+    input_connectivity, rc_connectivity : float, default=0.1
+        The share of the input weights, and of the recurrent ones, that are not zero.
+    Win, W : matrix or callable
+        The input and recurrent weights, or functions that draw them. By default they are
+        reservoirpy's `bernoulli` and `normal`.
+    bias : float, array or callable, default=0.0
+        The biases, or a function that draws them.
+    activation : str or callable
+        The function of the units; tanh by default.
+    input_dim : int, optional
+        The number of channels. None takes it from the first data.
+    dtype : type
+        The type of the weights; float64 by default.
+    seed : int or NumPy generator, optional
+        The seed of the weights.
+    name : str, optional
+        The node's name in a model.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from reservoirpy import nodes
+    >>> from echocast.reservoirpy import Reservoir
+    >>> x = np.sin(np.arange(100))[:, None]
+    >>> np.allclose(Reservoir(50, seed=0).run(x), nodes.Reservoir(50, seed=0).run(x))
+    True
+    """
 
     def _run(self, state: State, x: Any) -> tuple[State, Array]:
         activation = next((name for own, name in _ACTIVATIONS if own is self.activation), None)
@@ -53,7 +94,30 @@ class Reservoir(nodes.Reservoir):
 
 
 class NVAR(nodes.NVAR):
-    __doc__ = nodes.NVAR.__doc__
+    """reservoirpy's `NVAR` node, with `run` on echocast's kernels.
+
+    It gives delay taps and their monomials, as `reservoirpy.nodes.NVAR` does.
+
+    Parameters
+    ----------
+    delay : int
+        The number of taps, with the current row.
+    order : int
+        The degree of the monomials. The kernels cover 2 and more.
+    strides : int, default=1
+        The rows between taps.
+    input_dim : int, optional
+        The number of channels. None takes it from the first data.
+    name : str, optional
+        The node's name in a model.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from echocast.reservoirpy import NVAR
+    >>> NVAR(delay=2, order=2).run(np.array([[2.0], [3.0]]))[-1].tolist()
+    [3.0, 2.0, 9.0, 6.0, 4.0]
+    """
 
     def _run(self, state: State, x: Any) -> tuple[State, Array]:
         # At order 1 the parent gives the taps twice.
@@ -68,10 +132,62 @@ class NVAR(nodes.NVAR):
 
 
 class Ridge(nodes.Ridge):
-    __doc__ = nodes.Ridge.__doc__
+    """reservoirpy's `Ridge` readout, trained on echocast's kernels.
+
+    It learns `y = x @ Wout + bias`, as `reservoirpy.nodes.Ridge` does, whose help has the details.
+
+    Parameters
+    ----------
+    ridge : float, default=0.0
+        The penalty on the squared weights.
+    fit_bias : bool, default=True
+        Learn a constant too.
+    Wout, bias : array or callable, optional
+        Weights to use until the node is fitted, or functions that draw them.
+    input_dim, output_dim : int, optional
+        The number of columns of x and of y. None takes them from the first data.
+    solver : {"normal", "cholesky", "qr", "svd"}, default="normal"
+        The kernels cover "normal". The others run reservoirpy's own code.
+    name : str, optional
+        The node's name in a model.
+
+    Attributes
+    ----------
+    Wout : ndarray of shape (input_dim, output_dim)
+        The fitted weights.
+    bias : ndarray of shape (output_dim,)
+        The fitted constant.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from echocast.reservoirpy import Ridge
+    >>> x = np.arange(10.0)[:, None]
+    >>> readout = Ridge().fit(x, 2 * x + 1)
+    >>> readout.Wout.round(6).tolist(), readout.bias.round(6).tolist()
+    ([[2.0]], [1.0])
+    """
 
     def fit(self, x: Any, y: Any = None, warmup: int = 0, workers: int = 1) -> "Ridge":
         # The parent copies x, and its solver makes no use of the matrix being positive definite.
+        """Learns `Wout` and `bias`.
+
+        Parameters
+        ----------
+        x : array of shape (rows, input_dim)
+            The inputs. A list of such arrays, or a 3-D array, is several sequences.
+        y : array of shape (rows, output_dim)
+            The targets, in the same form.
+        warmup : int, default=0
+            The first rows of each sequence to leave out.
+        workers : int, default=1
+            The number of jobs that reservoirpy shares several sequences among.
+
+        Returns
+        -------
+        self
+            The fitted node.
+        """
         if not (
             _is_own(self.worker, Ridge.worker)
             and _is_own(self.master, nodes.Ridge.master)
@@ -96,11 +212,26 @@ class Ridge(nodes.Ridge):
         return self
 
     def worker(self, x: Any, y: Any) -> Any:
+        """The sums of one sequence, which reservoirpy adds up when it fits on several.
+
+        Parameters
+        ----------
+        x : array of shape (rows, input_dim)
+            The inputs.
+        y : array of shape (rows, output_dim)
+            The targets.
+
+        Returns
+        -------
+        tuple
+            For the "normal" solver: `x.T @ x`, `x.T @ y`, the column sums of x and of y, and the
+            number of rows.
+        """
         moments = self._moments_of(x, y)
         return _sums_of(moments, x.shape[1]) if moments else super().worker(x, y)
 
     def _moments_of(self, x: Any, y: Any) -> Moments | None:
-        """Of [x, y] as they are, if the kernels cover them."""
+        """The means and centred products of [x, y], or None if the kernels cannot take them."""
         # The parent multiplies in the type of x, where booleans saturate and integers may wrap.
         if self.solver != "normal" or not (_is_table(x) and x.dtype.kind == "f" and _is_table(y)):
             return None
@@ -122,7 +253,7 @@ def _sums_of(moments: Moments, size: int) -> tuple[Array, Array, Array, Array, i
 
 
 def _is_own(method: Any, function: Any) -> bool:
-    """Whether neither a subclass nor the user has replaced it."""
+    """Whether `method` is still `function`: neither a subclass nor the user has replaced it."""
     return getattr(method, "__func__", None) is function
 
 

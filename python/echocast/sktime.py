@@ -100,5 +100,16 @@ class EchocastForecaster(BaseForecaster):
 
     @classmethod
     def get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:
-        """The arguments that sktime's `check_estimator` tries."""
+        """The arguments that sktime's `check_estimator` tries.
+
+        Parameters
+        ----------
+        parameter_set : str, default="default"
+            Ignored: there is only one set.
+
+        Returns
+        -------
+        list of dict
+            The arguments of each instance to check.
+        """
         return [{}, {"model": AutoForecaster(season_length=2)}]

@@ -48,16 +48,50 @@ class EchocastModel:
         return self.alias
 
     def new(self) -> Self:
-        """A copy to fit on another series."""
+        """A copy to fit on another series.
+
+        Returns
+        -------
+        EchocastModel
+            A shallow copy.
+        """
         return copy.copy(self)
 
     def fit(self, y: Array, X: Array | None = None) -> Self:
-        """Fits on the series `y`, with the regressors `X`."""
+        """Fits a clone of the model on one series.
+
+        Parameters
+        ----------
+        y : ndarray of shape (rows,)
+            The series.
+        X : ndarray of shape (rows, regressors), optional
+            Its regressors. A model that takes none ignores them.
+
+        Returns
+        -------
+        self
+            The fitted adapter.
+        """
         self.model_ = clone(self.model).fit(y, exog=X if self.uses_exog else None)
         return self
 
     def predict(self, h: int, X: Array | None = None, level: Any = None) -> dict[str, Array]:
-        """The next `h` values under "mean", and their bounds under keys such as "lo-80"."""
+        """Forecasts the series given to `fit`.
+
+        Parameters
+        ----------
+        h : int
+            The number of steps to forecast.
+        X : ndarray of shape (h, regressors), optional
+            The regressors for those steps.
+        level : list of float, optional
+            The coverage of prediction intervals, in percent.
+
+        Returns
+        -------
+        dict of str to ndarray of shape (h,)
+            The forecast under "mean", and its bounds under keys such as "lo-80".
+        """
         return self._columns(h, None, X, level)
 
     def forecast(
@@ -69,7 +103,28 @@ class EchocastModel:
         level: Any = None,
         fitted: bool = False,
     ) -> dict[str, Array]:
-        """`fit` and `predict`, keeping nothing."""
+        """Fits on `y` and forecasts it, without keeping the fit.
+
+        Parameters
+        ----------
+        y : ndarray of shape (rows,)
+            The series.
+        h : int
+            The number of steps to forecast.
+        X : ndarray of shape (rows, regressors), optional
+            The regressors for the rows of `y`.
+        X_future : ndarray of shape (h, regressors), optional
+            The regressors for the steps to forecast.
+        level : list of float, optional
+            The coverage of prediction intervals, in percent.
+        fitted : bool, default=False
+            True is an error, as the models give no in-sample values.
+
+        Returns
+        -------
+        dict of str to ndarray of shape (h,)
+            The forecast under "mean", and its bounds under keys such as "lo-80".
+        """
         _refuse_fitted(fitted)
         return self.new().fit(y, X).predict(h, X_future, level)
 
@@ -82,7 +137,28 @@ class EchocastModel:
         level: Any = None,
         fitted: bool = False,
     ) -> dict[str, Array]:
-        """`predict` after the rows `y`, with no new fit."""
+        """Forecasts the rows after `y` with the fitted model, which is not fitted again.
+
+        Parameters
+        ----------
+        y : ndarray of shape (rows,)
+            The history to follow.
+        h : int
+            The number of steps to forecast.
+        X : ndarray of shape (rows, regressors), optional
+            The regressors for the rows of `y`.
+        X_future : ndarray of shape (h, regressors), optional
+            The regressors for the steps to forecast.
+        level : list of float, optional
+            The coverage of prediction intervals, in percent.
+        fitted : bool, default=False
+            True is an error, as the models give no in-sample values.
+
+        Returns
+        -------
+        dict of str to ndarray of shape (h,)
+            The forecast under "mean", and its bounds under keys such as "lo-80".
+        """
         _refuse_fitted(fitted)
         known = [rows for rows in (X, X_future) if rows is not None]
         return self._columns(h, y, np.vstack(known) if known else None, level)

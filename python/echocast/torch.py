@@ -23,20 +23,43 @@ class NGReservoir(torch.nn.Module):
 
     Parameters
     ----------
-    input_dim, k, s, p, cumulative, include_constant, include_linear
-        As in `echocast.NGReservoir`.
+    input_dim : int
+        The number of channels.
+    k : int, default=2
+        The number of delay taps: the current row and `k - 1` earlier ones.
+    s : int, default=1
+        The rows between taps.
+    p : int, default=2
+        The degree of the monomials of the taps.
+    cumulative : bool, default=False
+        Include the monomials of every degree up to `p`, not those of `p` alone.
+    include_constant : bool, default=True
+        Include the constant feature 1.
+    include_linear : bool, default=True
+        Include the taps themselves.
 
     Attributes
     ----------
-    state
-        The delay buffer, (batch, warmup_length, input_dim), oldest row first; None while empty.
-    detach_state_between_calls
+    feature_dim, output_size : int
+        The number of features of a row.
+    warmup_length, state_size : int
+        `(k - 1) * s`, the length of the delay buffer.
+    state : Tensor of shape (batch, warmup_length, input_dim) or None
+        The delay buffer: the last rows, oldest first. None while it is empty.
+    detach_state_between_calls : bool
         True at first. Set it to False for gradients to reach the inputs of earlier calls.
 
     Examples
     --------
-    >>> NGReservoir(1, k=1)(torch.tensor([[[2.0], [3.0]]])).tolist()
-    [[[1.0, 2.0, 4.0], [1.0, 3.0, 9.0]]]
+    >>> import torch
+    >>> from echocast.torch import NGReservoir
+    >>> x = torch.tensor([[[3.0]]], requires_grad=True)
+    >>> features = NGReservoir(1, k=1)(x)  # 1, x, x^2
+    >>> features.tolist()
+    [[[1.0, 3.0, 9.0]]]
+    >>> features.sum().backward()
+    >>> x.grad.item()  # 1 + 2 x
+    7.0
     """
 
     state: Tensor | None
@@ -71,7 +94,19 @@ class NGReservoir(torch.nn.Module):
         self.register_buffer("state", None, persistent=False)
 
     def forward(self, x: Tensor) -> Tensor:
-        """(batch, time, input_dim) to (batch, time, feature_dim), continuing the last call."""
+        """The features of x, continuing from the rows of the last call.
+
+        Parameters
+        ----------
+        x : Tensor of shape (batch, time, input_dim)
+            The next rows of each sequence. Another batch size starts from an empty buffer, or is
+            an error after `set_state`.
+
+        Returns
+        -------
+        Tensor of shape (batch, time, feature_dim)
+            The features of each row.
+        """
         state, batch = self.state, x.shape[0]
         if state is None or (state.shape[0] != batch and not self._state_was_set):
             state = self._zeros(batch, x)
@@ -80,26 +115,74 @@ class NGReservoir(torch.nn.Module):
         return features
 
     def forward_stateless(self, inputs: Sequence[Tensor], state: Tensor) -> tuple[Tensor, Tensor]:
-        """The features of `[x]` from the buffer `state`, and the next buffer. It keeps neither."""
+        """As `forward`, from a given delay buffer. The module's own state is not used or changed.
+
+        Parameters
+        ----------
+        inputs : list of one Tensor of shape (batch, time, input_dim)
+            The rows, as `[x]`.
+        state : Tensor of shape (batch, warmup_length, input_dim)
+            The rows before them.
+
+        Returns
+        -------
+        features : Tensor of shape (batch, time, feature_dim)
+            The features of each row.
+        state : Tensor
+            The buffer for the next call.
+        """
         (x,) = inputs
         return self._advance(x, state, detach=False)
 
     def step_stateless(self, inputs: Sequence[Tensor], state: Tensor) -> tuple[Tensor, Tensor]:
-        """As `forward_stateless`, for one row: (batch, input_dim) to (batch, feature_dim)."""
+        """As `forward_stateless`, for one row.
+
+        Parameters
+        ----------
+        inputs : list of one Tensor of shape (batch, input_dim)
+            The row of each sequence, as `[x]`.
+        state : Tensor of shape (batch, warmup_length, input_dim)
+            The rows before it.
+
+        Returns
+        -------
+        features : Tensor of shape (batch, feature_dim)
+            The features of the row.
+        state : Tensor
+            The buffer for the next call.
+        """
         features, state = self.forward_stateless([row[:, None] for row in inputs], state)
         return features[:, 0], state
 
     def get_state(self) -> Tensor | None:
-        """A copy of the delay buffer."""
+        """A copy of the delay buffer.
+
+        Returns
+        -------
+        Tensor of shape (batch, warmup_length, input_dim) or None
+            The last rows, oldest first. None while the buffer is empty.
+        """
         return None if self.state is None else self.state.clone()
 
     def set_state(self, state: Tensor) -> None:
-        """Continues from a copy of `state`. The next call must have its batch size."""
+        """Makes the next call continue from a copy of `state`.
+
+        Parameters
+        ----------
+        state : Tensor of shape (batch, warmup_length, input_dim)
+            The last rows, oldest first. The next call must have this batch size.
+        """
         self._arrays._check_state(state.shape)
         self._keep(state.clone(), was_set=True)
 
     def reset_state(self, batch_size: int | None = None) -> None:
-        """Empties the delay buffer. With `batch_size`, `state` then holds its zeros."""
+        """Empties the delay buffer.
+
+        Parameters
+        ----------
+        batch_size : int, optional
+            Fill it with zeros for this many sequences. Without it, the state becomes None.
+        """
         like = self._like if self.state is None else self.state
         self.state = None if batch_size is None else self._zeros(batch_size, like)
         self._state_was_set = False
@@ -110,7 +193,19 @@ class NGReservoir(torch.nn.Module):
         device: torch.device | None = None,
         dtype: torch.dtype | None = None,
     ) -> None:
-        """Fills the delay buffer with normal draws. The arguments apply if there is none yet."""
+        """Fills the delay buffer with standard normal draws.
+
+        The arguments are used only if there is no buffer yet.
+
+        Parameters
+        ----------
+        batch_size : int, optional
+            The number of sequences. It is needed if there is no buffer.
+        device : torch.device, optional
+            Where to keep the buffer. None is the module's device.
+        dtype : torch.dtype, optional
+            Its type. None is the module's.
+        """
         if self.state is not None:
             self.state = torch.randn_like(self.state)
         elif batch_size is None:
@@ -120,6 +215,13 @@ class NGReservoir(torch.nn.Module):
             self._keep(torch.randn_like(zeros, device=device, dtype=dtype), was_set=False)
 
     def extra_repr(self) -> str:
+        """The settings that PyTorch prints with the module.
+
+        Returns
+        -------
+        str
+            `input_dim`, `k`, `s` and `p`.
+        """
         return f"input_dim={self.input_dim}, k={self.k}, s={self.s}, p={self.p}"
 
     def _advance(self, x: Tensor, state: Tensor, detach: bool) -> tuple[Tensor, Tensor]:
@@ -161,7 +263,7 @@ class NGReservoir(torch.nn.Module):
 
 
 NGReservoirLayer = NGReservoir
-"""resdag has both names."""
+"""Another name for `NGReservoir`, as in resdag."""
 
 
 class _Features(torch.autograd.Function):

@@ -32,46 +32,80 @@ _REASONS = {
 
 @dataclass(frozen=True)
 class Choice:
-    """The model of one channel of one series. `str` puts it in words."""
+    """The model of one channel of one series, in `AutoForecaster.choices_`. `str` puts it in words.
+
+    Attributes
+    ----------
+    series : str
+        The `unique_id` as text, the position in a list, or "y" for a single series.
+    channel : str, int or None
+        The column's name or number; None if there is only one.
+    kind : str
+        The class: "constant", "short", "intermittent", "noisy", "regular", "long" or "chaotic".
+    rows : int
+        The length of the series.
+    seasons : dict of int to float
+        Each season length, with the share of the variance about the local level that it explains.
+    season_source : str
+        Where the seasons came from: "given", "dates" or "spectrum".
+    dropped_seasons : list of int
+        Lengths that were given or suggested by the dates, but not used.
+    log : bool
+        Whether the logarithm of the values is forecast.
+    log_evidence : float
+        The log-likelihood by which a log scale beats a linear one; 0 if it was not measured.
+    noise : float
+        The least one-step squared error of any method, as a share of the series' variance.
+    nonlinearity : float
+        The one-step error of a linear autoregression over that of reservoirs; 1 if not measured.
+    weights : dict of str to float
+        The weight of each method. For a long series, they are means over the ranges of steps.
+    root : bool
+        Whether the square root of the values is forecast.
+    known_inputs : tuple of str
+        For a long series, the groups of known inputs whose effects are taken out first.
+    calendar : str
+        The effects of the calendar that are taken out first, in words.
+    open_rows : int
+        The last rows that break with the level, if they are too few to tell a blip from a shift.
+    followed : float
+        The share of that break which the forecast follows.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import echocast as ec
+    >>> (choice,) = ec.AutoForecaster().fit(np.tile([10.0, 20.0, 30.0, 20.0], 12)).choices_
+    >>> choice.rows, list(choice.seasons)
+    (48, [4])
+    """
 
     series: str
-    """The `unique_id` as text, the position in a list, or "y" for a single series."""
     channel: Any
-    """The column's name or number; None if there is only one."""
     kind: str
-    """The class: constant, short, intermittent, noisy, regular, long or chaotic."""
     rows: int
     seasons: dict[int, float]
-    """Each season length, with the share of the variance about the local level that it explains."""
     season_source: str
-    """given, dates or spectrum."""
     dropped_seasons: list[int]
-    """Lengths that were given or suggested by the dates, but not used."""
     log: bool
     log_evidence: float
-    """The log-likelihood by which a log scale beats a linear one; 0 if it was not measured."""
     noise: float
-    """The least one-step squared error of any member, as a share of the series' variance."""
     nonlinearity: float
-    """The one-step error of a linear autoregression over that of reservoirs; 1 if not measured."""
     weights: dict[str, float]
-    """Of the members. Those of the readouts for long series are means over the ranges of steps."""
     root: bool = False
-    """Whether the square root of the values is forecast."""
     known_inputs: tuple[str, ...] = ()
-    """The groups of features that explain what they can before the readouts see a long series."""
     calendar: str = ""
-    """The effects of the calendar that are taken out first, in words."""
     open_rows: int = 0
-    """The last rows that break with the level, if they are too few to tell a blip from a shift."""
     followed: float = 1.0
-    """The share of that break which the forecast follows."""
 
     @classmethod
     def of(
         cls, summary: Any, names: tuple[str, Any], rows: int, settings: Settings, chaotic: bool
     ) -> "Choice":
-        """From a `Summary` record of the kernel."""
+        """From a `Summary` record of the kernel.
+
+        :meta private:
+        """
         pairs = zip(summary["periods"].tolist(), summary["strengths"].tolist(), strict=True)
         seasons = {period: strength for period, strength in pairs if period and not chaotic}
         weights = zip(_MEMBERS, summary["weights"].tolist(), strict=True)
@@ -93,6 +127,10 @@ class Choice:
     def of_readouts(
         cls, core: "Readouts", channel: int, names: tuple[str, Any], settings: Settings
     ) -> "Choice":
+        """From the readouts of a long series.
+
+        :meta private:
+        """
         own, known = core.channels[channel], core.known
         share = float(own.shares.mean())
         weights = {"profile readout": 1 - share, "lag readout": share}

@@ -26,13 +26,10 @@ from .reservoir import Reservoir
 _TIME_SCALES = np.repeat([0, 0.25, 0.5, 0.75], 2)  # as powers of the length; two directions each
 _LINKS_A_UNIT = 2
 _BIAS = 0.5
-_MIN_GAIN, _MAX_GAIN = (
-    0.4,
-    4.3,
-)  # the norms of the units' input weights are log-uniform between these
+_MIN_GAIN, _MAX_GAIN = 0.4, 4.3  # the norms of the units' input weights are log-uniform in between
 _CHANGE_WEIGHT = 0.5  # of a channel's change, beside its value
 
-_FEW_SEQUENCES = 512  # the products and eigenvectors of more gain from the threads of BLAS
+_FEW_SEQUENCES = 512  # up to this many, the ridge regression is quicker with BLAS on one thread
 _MAX_UNITS = 1 << 16
 _MAX_CLASSES = 4096  # each is a column of the regression; more are likely ids, given by mistake
 _FITTED = "classes_", "n_features_in_", "feature_names_in_"
@@ -323,7 +320,7 @@ def _labels(y: Any, count: int) -> Any:
 
 
 def _input_weights(units: int, channels: int, random: np.random.Generator) -> Array:
-    """For [row, change]. Each unit heeds a few channels most, so that noisy ones spoil few."""
+    """Weights on [row, change]. Each unit favours a few channels, so a noisy one spoils few."""
     heed = random.exponential(size=(units, channels)) ** 2
     weights = np.hstack([heed, _CHANGE_WEIGHT * heed]) * random.uniform(
         -1, 1, (units, 2 * channels)

@@ -167,19 +167,19 @@ class EngineModel(Forecaster, BaseEstimator):
         return self._single().core
 
     def _designs(self, data: Sequences) -> list[list[Transformer]]:
-        """Lists of blocks to choose from; just one if the ridge is fixed."""
+        """The candidate designs, each a list of feature blocks; just one if the ridge is fixed."""
         raise NotImplementedError
 
     def _smaller_designs(self, data: Sequences, factor: int) -> list[list[Transformer]]:
-        """The same with their units divided by `factor`, if they can be."""
+        """The candidates with `factor` times fewer units, for a cheap first trial; or none."""
         return []
 
     def _spare_designs(self, data: Sequences) -> list[list[Transformer]]:
-        """More of them, which are worth their time only on noisy chaos."""
+        """Further candidates, which tuning tries only on chaotic data with noise."""
         return []
 
     def _memoryless_designs(self, data: Sequences, input_scaling: float) -> list[list[Transformer]]:
-        """Those to try with a Kalman filter, unless the user's settings give them memory."""
+        """Candidates that read the current row alone, to try with a Kalman filter."""
         return []
 
     def _options(self) -> dict[str, Any]:
@@ -187,7 +187,7 @@ class EngineModel(Forecaster, BaseEstimator):
         return {}
 
     def _fit_core(self, data: Sequences, threads: int, forgetting: float | None = None) -> Engine:
-        """With `forgetting`, `data` is the first of several chunks."""
+        """Tunes and fits one model. With `forgetting`, `data` is the first of several chunks."""
         tuned, whole = is_auto(self.ridge_alpha), forgetting is None
         data = without_rounding(data)
         networks = self._networks(self._designs(data), data, whole or tuned, tuned)
@@ -243,7 +243,7 @@ class EngineModel(Forecaster, BaseEstimator):
     def _networks(
         self, designs: list[list[Transformer]], data: Sequences, complete: bool, tuned: bool
     ) -> list[Network]:
-        """One for each design. Unless the rows are `complete`, more may come in later chunks."""
+        """An untrained network for each design. Unless `complete`, more rows may come later."""
         options, lengths = self._options(), data.lengths
         if data.targets:
             options["increments"] = False

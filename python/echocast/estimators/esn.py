@@ -211,7 +211,7 @@ class ESN(EngineModel):
         return [[self._deep(Reservoir(**own | choice)), Polynomial(1)] for choice in choices]
 
     def _deep(self, first: Reservoir) -> Transformer:
-        """`first` and the layers after it, which are like it but for their inputs and seeds."""
+        """`first` alone, or a `Chain` of it and copies with their own seeds and input scaling."""
         if check_int("layers", self.layers, 1, _MAX_LAYERS) == 1:
             return first
         if any(own is not None for own in (self.W, self.W_in, self.bias)):

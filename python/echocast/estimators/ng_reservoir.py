@@ -202,7 +202,7 @@ class NGReservoir(Transformer):
         return Transformer.get_feature_names_out(self._ready(), input_features)
 
     def _ready(self) -> "NGReservoir":
-        """With `input_dim` given there is nothing to fit."""
+        """A transformer that can run: with `input_dim` given, a copy that needs no `fit`."""
         if self.input_dim is None:
             return self
         return copy.copy(self)._holding(self._build(self.input_dim))

@@ -146,7 +146,7 @@ class Transformer(TransformerMixin, BaseEstimator):
         archive.write(self, path, training=True)
 
     def _arguments(self) -> dict[str, Any]:
-        """As `get_params`, which is slow."""
+        """The constructor's arguments, without the slow inspection that `get_params` does."""
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
     def _holding(self, block: Block) -> Self:

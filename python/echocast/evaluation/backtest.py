@@ -35,21 +35,50 @@ def backtest(
     quantiles: Any = None,
     refit: bool = True,
 ) -> Backtest:
-    """Scores forecasts from `windows` past origins, beside persistence and seasonal naive.
+    """Scores forecasts from past origins, each made from the rows before it alone.
+
+    Two baselines are scored too: persistence, which repeats the last row, and seasonal naive, which
+    repeats the last season.
 
     Parameters
     ----------
-    model
-        A forecaster, or a dict of them by name. Clones are fitted, so it stays as it is.
-    step
-        The rows between origins, `horizon` by default. The last window ends with the series.
-    season_length
-        One length or several, each with its baseline; the shortest scales MASE. By default the
-        models', or else those of the dates, or else those before the first origin.
-    level, quantiles
-        As in `forecast`. They add the pinball loss and the coverage.
-    refit
-        False fits once, before the first origin, and then gives the model the rows so far.
+    model : forecaster, or dict of str to forecaster
+        The model, or several by name. Clones are fitted, so it stays as it is.
+    series : array or frame
+        One series or a panel. Missing values are filled for the fits, and are not scored.
+    horizon : int
+        The number of rows in each forecast.
+    windows : int, default=3
+        The number of origins. The last window ends with the series.
+    step : int, optional
+        The rows between origins. None is `horizon`, so that the windows do not overlap.
+    season_length : int or list of int, optional
+        One length or several, each with its baseline; the shortest scales MASE. None takes the
+        models' own, or else those of the dates, or else those found before the first origin.
+    exog : array or frame, optional
+        Regressors, row for row with the whole series.
+    level : float or list of float, optional
+        Prediction intervals in percent, as in `forecast`. They add the coverage and pinball loss.
+    quantiles : float or list of float, optional
+        Probabilities, as in `forecast`. They add the pinball loss.
+    refit : bool, default=True
+        Fit again at each origin. False fits once, before the first origin, and then gives the
+        model the rows so far as its history.
+
+    Returns
+    -------
+    Backtest
+        The scores and every forecast. Printing it gives a table.
+
+    Examples
+    --------
+    On a line that rises by 1, persistence is off by 1, 2 and 3:
+
+    >>> import numpy as np
+    >>> import echocast as ec
+    >>> result = ec.backtest(ec.LRNN(), np.arange(50.0), horizon=3)
+    >>> round(result.scores["LRNN"]["mae"], 3), result.scores["persistence"]["mae"]
+    (0.0, 2.0)
     """
     models = _named(model)
     horizon, windows = check_int("horizon", horizon), check_int("windows", windows)
@@ -125,7 +154,7 @@ def _named(model: Any) -> dict[str, Forecaster]:
 
 
 def _before(table: Table, cut: int) -> Table:
-    """Each series without its last `cut` rows, and filled from what is left alone."""
+    """Each series without its last `cut` rows. Holes are filled again, so no later value leaks."""
     lengths, layout = np.diff(table.offsets), table.layout
     is_past = np.arange(len(table.values)) < np.repeat(table.offsets[1:] - cut, lengths)
     layout = replace(layout, timeline=layout.timeline and layout.timeline.moved(-cut))

@@ -19,38 +19,72 @@ class Backtest:
 
     Arrays have shape (windows, horizon), with a first axis of series for a panel and a last axis
     of channels for 2-D data.
+
+    Attributes
+    ----------
+    scores : dict of str to dict of str to float
+        `mae`, `rmse`, `smape` (percent) and `mase` for each model and baseline. Intervals or
+        quantiles add `pinball`, their mean loss, and the percentage of values inside each
+        interval, such as `in-80`.
+    forecasts : dict of str to ndarray
+        The forecasts of each model and baseline.
+    bounds : dict of str to ndarray
+        The models' bounds and quantiles, by names such as `ESN-lo-80`.
+    actual : ndarray
+        The true values. They are NaN where the data had none; such rows are not scored.
+    season_length : int
+        The season that scales MASE, and that the baseline `seasonal_naive` repeats.
+    coverage : dict of float to float
+        For each level, the percentage of values inside the first model's interval.
+    report : DataReport
+        What was filled in or averaged, and which series were left out.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import echocast as ec
+    >>> result = ec.backtest(ec.LRNN(), np.arange(50.0), horizon=3, windows=2)
+    >>> result.actual.tolist()
+    [[44.0, 45.0, 46.0], [47.0, 48.0, 49.0]]
+    >>> result.error_by_horizon()["persistence"].tolist()
+    [1.0, 2.0, 3.0]
+    >>> list(result.to_frame())
+    ['ds', 'cutoff', 'y', 'LRNN', 'persistence', 'seasonal_naive']
     """
 
     scores: dict[str, dict[str, float]]
-    """`mae`, `rmse`, `smape` (percent) and `mase` for each model and baseline.
-
-    With intervals or quantiles: `pinball`, their mean loss, and the percentage inside each
-    interval, such as `in-80`.
-    """
     forecasts: dict[str, Array]
     bounds: dict[str, Array]
-    """The models' bounds and quantiles, by names such as `ESN-lo-80`."""
     actual: Array
-    """NaN where the data had no value. Such rows are not scored."""
     season_length: int
     coverage: dict[float, float]
-    """For each level, the percentage of values inside the first model's interval."""
     report: DataReport
     _layout: Layout
     _cuts: Ints
 
     def error_by_horizon(self) -> dict[str, Array]:
-        """The mean absolute error at each step ahead."""
+        """The mean absolute error at each step ahead.
+
+        Returns
+        -------
+        dict of str to ndarray of shape (horizon,)
+            For each model and baseline, the mean over windows, series and channels.
+        """
         return {
             name: known_mean(np.abs(self._full(forecast - self.actual)), axis=(0, 1, 3))
             for name, forecast in self.forecasts.items()
         }
 
     def to_frame(self) -> Any:
-        """Every forecast as `unique_id`, `ds`, `cutoff`, `y` and a column for each model and bound.
+        """Every forecast as a long table, with a row for each series, window, step and channel.
 
-        Channels are named in a column `channel`. Arrays give a dict of columns, and count their
-        times back from the last row, which is 0.
+        Returns
+        -------
+        frame, or dict of str to ndarray
+            The columns are `ds`, `cutoff` (the time of the last row before the forecast), `y`,
+            and one for each model, baseline and bound. A panel adds `unique_id`, and several
+            channels add `channel`. Arrays give a dict, whose times count back from 0 at the last
+            row.
         """
         layout = self._layout
         shape = self._full(self.actual).shape
@@ -91,7 +125,7 @@ class Backtest:
 def scores_of(
     actual: Array, lines: Array, bounds: dict[str, float], scale: Array
 ) -> dict[str, float]:
-    """Of the forecasts `lines[0]`, and of the quantiles after them."""
+    """The scores of the forecasts `lines[0]`, and of their quantiles `lines[1:]`."""
     error = np.abs(lines[0] - actual)
     largest = float(np.fmax.reduce(error, axis=None)) or 1.0  # squares of raw errors may overflow
     scores = {

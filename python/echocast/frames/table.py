@@ -16,23 +16,55 @@ from .timeline import Flags, Ints
 
 
 class DataWarning(UserWarning):
-    """Values were filled in or averaged, series or columns left out, or dates not read."""
+    """Values were filled in or averaged, series or columns left out, or dates not read.
+
+    After `fit`, the model's `report_` has the counts and the reasons.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> import echocast as ec
+    >>> with warnings.catch_warnings(record=True, action="always") as caught:
+    ...     model = ec.AutoForecaster().fit([1.0, 2.0, float("nan"), 4.0])
+    >>> caught[0].category.__name__, str(caught[0].message)
+    ('DataWarning', 'filled 1 missing value by interpolation')
+    """
 
 
 @dataclass
 class DataReport:
-    """What was done to the data. Keys are `unique_id` values as text, or "y" for one series."""
+    """What was done to the data: a model's `report_`. `str` puts it in words.
+
+    Keys are `unique_id` values as text, or "y" for one series.
+
+    Attributes
+    ----------
+    gaps : dict of str to int
+        The rows added for absent dates.
+    missing : dict of str to int
+        The missing values in the rows given.
+    skipped : dict of str to str
+        The series left out, each with the reason.
+    repeats : dict of str to int
+        The rows whose time an earlier row has too. They are averaged.
+    unused : dict of str to str
+        The columns left out, by their names, each with the reason.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> import echocast as ec
+    >>> with warnings.catch_warnings(action="ignore"):
+    ...     model = ec.AutoForecaster().fit([1.0, 2.0, float("nan"), 4.0])
+    >>> model.report_.missing
+    {'y': 1}
+    """
 
     gaps: dict[str, int] = field(default_factory=dict)
-    """Rows added for absent dates."""
     missing: dict[str, int] = field(default_factory=dict)
-    """Missing values in the rows given."""
     skipped: dict[str, str] = field(default_factory=dict)
-    """Series left out, each with the reason."""
     repeats: dict[str, int] = field(default_factory=dict)
-    """Rows whose time an earlier row has too. They are averaged."""
     unused: dict[str, str] = field(default_factory=dict)
-    """Columns left out, by their names, each with the reason."""
 
     def __str__(self) -> str:
         holes = [_counted("absent date", self.gaps), _counted("missing value", self.missing)]

@@ -10,7 +10,7 @@ from .results import STRETCHES, Curve, Estimate, standard_error
 
 
 def noise_factor(x: Any) -> Estimate:
-    """1 - std(|x[t] - x[t-1]|) / std(x): near 1 for a smooth series, and 0.15 for white noise.
+    """`1 - std(|x[t] - x[t-1]|) / std(x)`: near 1 for a smooth series, and 0.15 for white noise.
 
     It is the mean over channels. The curve shows it in up to eight stretches of the series.
 

@@ -44,6 +44,18 @@ class PeakCount(Estimate):
     share: float
 
     def plot(self, ax: Any = None) -> Any:
+        """Draws the spectrum, and marks its peaks.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. None makes a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+        """
         ax = super().plot(ax)
         ax.plot(self.frequencies, np.interp(self.frequencies, self.curve.x, self.curve.y), "v")
         return ax

@@ -23,26 +23,39 @@ HEADINGS = ("Lyapunov", "D2", "K2", "block", "Hurst", "noise", "peaks", "lag", "
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """The estimates of one series, each under the name of its function.
+    """The result of `predictability` for one series. Printing it gives a table.
 
     Attributes
     ----------
     rows : int
         The length of the series.
-    verdict : str
-        That of the Lyapunov exponent.
+    verdict : {"chaotic", "regular", "noise", "undetermined"}
+        What the series is, according to its Lyapunov exponent.
     lyapunov_time : float
         The time in which errors grow e-fold; NaN unless chaotic.
+    lyapunov_exponent : LyapunovEstimate
+        The rate at which nearby states part. Like those below, it is what the function of this
+        name returns.
+    correlation_dimension : Estimate
+        D2, the dimension of the attractor.
+    correlation_entropy, block_entropy : Estimate
+        Two estimates of the rate at which the series makes information.
+    hurst_exponent : Estimate
+        How persistent the values are.
+    noise_factor : Estimate
+        How smooth the series is.
+    spectral_peaks : PeakCount
+        Its cycles.
+    embedding_delay, embedding_dimension : Estimate
+        The lag and the number of delays that unfold it.
     estimates : dict of str to Estimate
-        Each is an attribute too: `lyapunov_exponent`, `correlation_dimension`,
-        `correlation_entropy`, `block_entropy`, `hurst_exponent`, `noise_factor`, `spectral_peaks`,
-        `embedding_delay` and `embedding_dimension`.
+        Those nine, by name.
 
     Examples
     --------
     >>> import echocast as ec
     >>> report = ec.measures.predictability(ec.datasets.logistic(2000))
-    >>> round(report.lyapunov_time, 1), report.embedding_delay.value
+    >>> round(report.lyapunov_time, 1), report.to_dict()["embedding_delay"]
     (1.4, 1)
     """
 
@@ -71,11 +84,24 @@ class Report:
         return {field.name: getattr(self, field.name) for field in fields(self)[1:]}
 
     def to_dict(self) -> dict[str, Any]:
+        """The report as plain values.
+
+        Returns
+        -------
+        dict
+            `rows`, `verdict`, and the value of each estimate under its name.
+        """
         values = {name: estimate.value for name, estimate in self.estimates.items()}
         return {"rows": self.rows, "verdict": self.verdict, **values}
 
     def plot(self) -> Any:
-        """Draws every estimate's curve, and returns the Matplotlib figure."""
+        """Draws the curve of every estimate.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            A new figure with nine panes.
+        """
         from matplotlib import pyplot
 
         figure, axes = pyplot.subplots(3, 3, figsize=(15, 11), layout="constrained")
@@ -117,7 +143,13 @@ class ReportTable(dict[Any, Report]):
         self.refused: dict[Any, str] = {}
 
     def to_records(self) -> list[dict[str, Any]]:
-        """One dict a series, as `pandas.DataFrame` and `polars.DataFrame` take them."""
+        """The table as rows, which `pandas.DataFrame` and `polars.DataFrame` accept.
+
+        Returns
+        -------
+        list of dict
+            For each series, its name under `series`, and the items of `Report.to_dict`.
+        """
         return [{"series": name, **report.to_dict()} for name, report in self.items()]
 
     def __repr__(self) -> str:

@@ -89,14 +89,31 @@ class Estimate:
         return f"{self.name}: {self.summary()}"
 
     def summary(self) -> str:
-        """The value, its uncertainty and the note, as one line."""
+        """The value, its uncertainty and the note, as one line.
+
+        Returns
+        -------
+        str
+            Such as "0.42 +/- 0.01".
+        """
         text = "undefined" if math.isnan(self.value) else f"{self.value:.4g}"
         if self.uncertainty > 0:
             text += f" +/- {self.uncertainty:.2g}"
         return f"{text} ({self.note})" if self.note else text
 
     def plot(self, ax: Any = None) -> Any:
-        """Draws the curve with its fitted stretch marked, and returns the Matplotlib axes."""
+        """Draws the curve, and marks the points from which the value was read.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. None makes a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+        """
         if ax is None:
             from matplotlib import pyplot
 

@@ -47,11 +47,28 @@ class SurrogateTest(Estimate):
     surrogate_values: Array
 
     def summary(self) -> str:
-        """The p-value and the statistic, as one line."""
+        """The p-value and the statistic, as one line.
+
+        Returns
+        -------
+        str
+            Such as "p = 0.01 for a statistic of 2.5".
+        """
         return f"p = {self.p_value:.3g} for a statistic of {super().summary()}"
 
     def plot(self, ax: Any = None) -> Any:
-        """Draws the surrogates' statistics, and the series' as a line. Returns the axes."""
+        """Draws the surrogates' statistics, and that of the series as a line.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. None makes a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+        """
         ax = super().plot(ax)
         ax.axhline(self.value, color="C1", label="series")
         ax.legend()

@@ -20,14 +20,26 @@ _LEAST_WIDTH = 0.05  # of the last rows' range: a run that ends in less has left
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Spectrum(Estimate):
-    """An `Estimate` whose `value` is the largest Lyapunov exponent.
+    """The result of `lyapunov_spectrum`: an `Estimate` whose value is the largest exponent.
 
     Attributes
     ----------
-    exponents, uncertainties : arrays
-        The exponents, largest first, and their standard errors.
+    exponents : ndarray of shape (count,)
+        The Lyapunov exponents, largest first.
+    uncertainties : ndarray of shape (count,)
+        Their standard errors.
     kaplan_yorke_dimension : float
-        The dimension that they imply.
+        The dimension of the attractor that they imply.
+
+    Examples
+    --------
+    The exponents of the Hénon map sum to ln 0.3:
+
+    >>> import echocast as ec
+    >>> model = ec.NGRC(k=1, ridge_alpha=0).fit(ec.datasets.henon(500))
+    >>> spectrum = ec.measures.lyapunov_spectrum(model, count=2)
+    >>> round(float(spectrum.exponents.sum()), 2), round(spectrum.kaplan_yorke_dimension, 2)
+    (-1.2, 1.26)
     """
 
     uncertainties: Array
@@ -41,6 +53,13 @@ class Spectrum(Estimate):
         return kaplan_yorke_dimension(self.exponents)
 
     def summary(self) -> str:
+        """The exponents and their Kaplan-Yorke dimension, as one line.
+
+        Returns
+        -------
+        str
+            Such as "0.42, -1.62 (Kaplan-Yorke dimension 1.259)".
+        """
         exponents = ", ".join(f"{exponent:.4g}" for exponent in self.exponents)
         return f"{exponents} (Kaplan-Yorke dimension {self.kaplan_yorke_dimension:.4g})"
 
@@ -56,25 +75,28 @@ def lyapunov_spectrum(
 
     Parameters
     ----------
-    model : fitted ESN, NGRC or FeatureModel
-    dt : float
+    model : ESN, EnhancedESN_FAN, NGRC or FeatureModel
+        A model that was fitted on one system.
+    dt : float, default=1.0
         The time between rows.
     count : int, optional
-        By default the number of channels, and at least 3.
-    steps : int
+        The number of exponents. By default it is the number of channels, and at least 3 if the
+        model has that many.
+    steps : int, default=100000
         The length of the run.
-    exog : number or one for each regressor
-        The values at which a model's regressors are held. Such a loop may rightly come to rest,
-        and go further out the more unusual they are.
+    exog : float or list of float, optional
+        The value at which each of the model's regressors is held, if it has any. Such a run may
+        come to rest, and may go further from the data the more unusual the values are.
 
     Returns
     -------
     Spectrum
+        The `exponents`, their `uncertainties` and the `kaplan_yorke_dimension`.
 
     Raises
     ------
     DivergenceError
-        If the loop leaves the data's range, sits at its bounds or collapses.
+        If the run leaves the data's range, sits at its bounds or collapses.
 
     Examples
     --------
@@ -140,7 +162,10 @@ def _check_run(run: Array, engine: Any, regressors: Array) -> None:
 
 
 def kaplan_yorke_dimension(exponents: Array | list[float]) -> float:
-    """j + (sum of the j largest) / |the next|, for the last j at which that sum is not negative.
+    """The dimension of an attractor that its Lyapunov exponents imply.
+
+    It is j + (sum of the j largest) / abs(the next), for the last j at which that sum is not
+    negative.
 
     Parameters
     ----------
@@ -150,11 +175,12 @@ def kaplan_yorke_dimension(exponents: Array | list[float]) -> float:
     Returns
     -------
     float
-        NaN if the sum never turns negative: more exponents are needed.
+        The dimension. It is NaN if the sum never turns negative: more exponents are needed.
 
     Examples
     --------
-    >>> kaplan_yorke_dimension([1.0, 0.0, -4.0])
+    >>> import echocast as ec
+    >>> ec.measures.kaplan_yorke_dimension([1.0, 0.0, -4.0])
     2.25
     """
     falling = np.sort(np.asarray(exponents, dtype=float).ravel())[::-1]

@@ -7,7 +7,32 @@ from . import archive
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """The model that `save` wrote to `path`. A damaged or newer file raises ValueError."""
+    """Opens a model that `save` wrote, in this release or an earlier one.
+
+    It runs no code from the file.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file.
+
+    Returns
+    -------
+    estimator
+        The forecaster, classifier or feature block, with its arguments and its fit.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, or in a newer format.
+
+    Examples
+    --------
+    >>> import echocast as ec
+    >>> ec.ESN(20).fit(ec.datasets.henon(200)).save("henon.echocast")
+    >>> ec.load("henon.echocast")
+    ESN(reservoir_size=20)
+    """
     with open(path, "rb") as file:
         try:
             version, model = archive.read(file)
