@@ -153,9 +153,9 @@ class Ridge(nodes.Ridge):
 
     Attributes
     ----------
-    Wout : ndarray of shape (input_dim, output_dim)
+    Wout : ndarray of shape (inputs, outputs)
         The fitted weights.
-    bias : ndarray of shape (output_dim,)
+    bias : ndarray of shape (outputs,)
         The fitted constant.
 
     Examples
@@ -174,9 +174,9 @@ class Ridge(nodes.Ridge):
 
         Parameters
         ----------
-        x : array of shape (rows, input_dim)
+        x : array of shape (rows, inputs)
             The inputs. A list of such arrays, or a 3-D array, is several sequences.
-        y : array of shape (rows, output_dim)
+        y : array of shape (rows, outputs)
             The targets, in the same form.
         warmup : int, default=0
             The first rows of each sequence to leave out.
@@ -216,9 +216,9 @@ class Ridge(nodes.Ridge):
 
         Parameters
         ----------
-        x : array of shape (rows, input_dim)
+        x : array of shape (rows, inputs)
             The inputs.
-        y : array of shape (rows, output_dim)
+        y : array of shape (rows, outputs)
             The targets.
 
         Returns

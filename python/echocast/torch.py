@@ -44,7 +44,7 @@ class NGReservoir(torch.nn.Module):
         The number of features of a row.
     warmup_length, state_size : int
         `(k - 1) * s`, the length of the delay buffer.
-    state : Tensor of shape (batch, warmup_length, input_dim) or None
+    state : Tensor of shape (batch, warmup_length, channels) or None
         The delay buffer: the last rows, oldest first. None while it is empty.
     detach_state_between_calls : bool
         True at first. Set it to False for gradients to reach the inputs of earlier calls.
@@ -98,7 +98,7 @@ class NGReservoir(torch.nn.Module):
 
         Parameters
         ----------
-        x : Tensor of shape (batch, time, input_dim)
+        x : Tensor of shape (batch, time, channels)
             The next rows of each sequence. Another batch size starts from an empty buffer, or is
             an error after `set_state`.
 
@@ -119,9 +119,9 @@ class NGReservoir(torch.nn.Module):
 
         Parameters
         ----------
-        inputs : list of one Tensor of shape (batch, time, input_dim)
+        inputs : list of one Tensor of shape (batch, time, channels)
             The rows, as `[x]`.
-        state : Tensor of shape (batch, warmup_length, input_dim)
+        state : Tensor of shape (batch, warmup_length, channels)
             The rows before them.
 
         Returns
@@ -139,9 +139,9 @@ class NGReservoir(torch.nn.Module):
 
         Parameters
         ----------
-        inputs : list of one Tensor of shape (batch, input_dim)
+        inputs : list of one Tensor of shape (batch, channels)
             The row of each sequence, as `[x]`.
-        state : Tensor of shape (batch, warmup_length, input_dim)
+        state : Tensor of shape (batch, warmup_length, channels)
             The rows before it.
 
         Returns
@@ -159,7 +159,7 @@ class NGReservoir(torch.nn.Module):
 
         Returns
         -------
-        Tensor of shape (batch, warmup_length, input_dim) or None
+        Tensor of shape (batch, warmup_length, channels) or None
             The last rows, oldest first. None while the buffer is empty.
         """
         return None if self.state is None else self.state.clone()
@@ -169,7 +169,7 @@ class NGReservoir(torch.nn.Module):
 
         Parameters
         ----------
-        state : Tensor of shape (batch, warmup_length, input_dim)
+        state : Tensor of shape (batch, warmup_length, channels)
             The last rows, oldest first. The next call must have this batch size.
         """
         self._arrays._check_state(state.shape)

@@ -106,7 +106,7 @@ class NGReservoir(Transformer):
 
         Parameters
         ----------
-        x : array of shape (batch, time, input_dim)
+        x : array of shape (batch, time, channels)
             The next rows of each sequence. Another batch size starts from an empty buffer, or is
             an error after `set_state`.
 
@@ -140,7 +140,7 @@ class NGReservoir(Transformer):
 
         Returns
         -------
-        ndarray of shape (batch, warmup_length, input_dim) or None
+        ndarray of shape (batch, warmup_length, channels) or None
             The last rows, oldest first. None while the buffer is empty.
         """
         return None if self._buffer is None else self._buffer.copy()
@@ -150,7 +150,7 @@ class NGReservoir(Transformer):
 
         Parameters
         ----------
-        state : array of shape (batch, warmup_length, input_dim)
+        state : array of shape (batch, warmup_length, channels)
             The last rows, oldest first. The next call must have this batch size.
         """
         buffer = as_numbers("state", state).astype(np.float64)
