@@ -11,6 +11,7 @@ from echocast.frames import DataWarning
 
 TUTORIALS = Path(__file__).parents[1] / "docs" / "tutorials"
 LORENZ_EXPONENT, LORENZ_DIMENSION = 0.9056, 2.05
+pytestmark = pytest.mark.filterwarnings("ignore:.*non-interactive")  # from plt.show()
 
 
 def run(name):

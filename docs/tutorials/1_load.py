@@ -98,5 +98,7 @@ model.update(future[:DAY])
 tomorrow = model.forecast(DAY, exog=future.drop(columns="y"))
 print(tomorrow.head(3))
 
+plt.show()
+
 # %%
 # Read on in :doc:`/long-forecasts` and :doc:`/everyday`.

@@ -77,5 +77,7 @@ ratio.plot.bar(ax=ax, width=0.8, fontsize=9)
 ax.axhline(1, color="black", linewidth=1)
 ax.set(title="Error over that of repeating last year: below 1 is better", xlabel="")
 
+plt.show()
+
 # %%
 # Read on in :doc:`/auto-forecaster` and :doc:`/everyday`.

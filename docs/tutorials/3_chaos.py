@@ -94,5 +94,7 @@ for name, times in valid.items():
 spectrum = ec.measures.lyapunov_spectrum(model, dt=dt, count=2)
 print("The model's exponents:", spectrum.exponents.round(3))
 
+plt.show()
+
 # %%
 # Read on in :doc:`/measures`, :doc:`/esn` and :doc:`/noisy`.

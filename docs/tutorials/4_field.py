@@ -82,5 +82,7 @@ ax.semilogy(range(1, 41), power(run), label="long run")
 ax.set(xlabel="waves around the ring", ylabel="power")
 ax.legend(frameon=False)
 
+plt.show()
+
 # %%
 # Read on in :doc:`/spatial`, which covers grids, walls and several fields.

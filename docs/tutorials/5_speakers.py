@@ -95,5 +95,7 @@ ax.axhline(100 * baseline, color="black", linewidth=1, linestyle=":", label="com
 ax.set(xlabel="recordings so far", ylabel="% right of the last 40", ylim=(0, 103))
 figure.legend(loc="outside lower center", ncols=3, frameon=False)
 
+plt.show()
+
 # %%
 # Read on in :doc:`/classifier` and :doc:`/streaming`.
