@@ -8,11 +8,11 @@ from sphinx.ext.autodoc.mock import mock
 
 import echocast
 
-# The build does without PyTorch. Annotations such as `Tensor | None` need real classes.
+# The build does without PyTorch. Signatures, and annotations such as `Tensor | None`, need a class.
 with mock(["torch"]):
-    import torch
+    import torch.nn
 
-    torch.Tensor = torch.device = torch.dtype = type("Stand-in", (), {})
+    torch.nn.Module = torch.Tensor = torch.device = torch.dtype = type("Stand-in", (), {})
     import echocast.torch
 
 # The tutorials show their warnings, but not the paths of the machine that ran them.
@@ -30,12 +30,13 @@ extensions = [
 exclude_patterns = ["theme", "tutorials"]
 templates_path = ["theme"]
 default_role = "code"
+smartquotes_action = "D"  # dashes only, as values such as "auto" are copied into code
 myst_heading_anchors = 4
 
-autodoc_default_options = {"members": True, "inherited-members": True}
 autodoc_member_order = "groupwise"
 autodoc_typehints = "none"
 napoleon_use_param = False  # arguments that share a description stay together
+napoleon_use_rtype = False
 napoleon_custom_sections = [("Attributes", "params_style")]
 toc_object_entries_show_parents = "hide"
 
@@ -66,14 +67,17 @@ def link_to_pages(app: Any, *arguments: Any) -> None:
     source[0] = re.sub(r"\]\((?:docs/)?(tutorials/\w+)\.py\)", r"](generated/\1.rst)", text)
 
 
-def skip_foreign(app: Any, what: str, name: str, member: Any, *others: Any) -> bool | None:
-    """Leaves out the methods that a class inherits from other libraries."""
-    member = getattr(member, "fget", member)
+def skip_member(app: Any, what: str, name: str, member: Any, *others: Any) -> bool | None:
+    """Leaves out other libraries' methods, and properties with no docstring of their own."""
+    if isinstance(member, property):
+        member = member.fget
+        if not member.__doc__:
+            return True
     home = getattr(member, "__module__", None) or ""
     return True if callable(member) and not home.startswith("echocast") else None
 
 
 def setup(app: Any) -> None:
-    app.connect("autodoc-skip-member", skip_foreign)
+    app.connect("autodoc-skip-member", skip_member)
     app.connect("source-read", link_to_pages)
     app.connect("include-read", link_to_pages)
