@@ -68,13 +68,17 @@ struct RecordingLearner {
     return out;
   }
 
+  // All is copied before any array is made, since NumPy may let another thread in to learn.
   py::tuple results() const {
-    const Index channels = learner.network().channels;
+    const Index channels = learner.network().channels, learned = learner.ridge().learned();
     Team team;
-    return py::make_tuple(parts_of(learner.ridge().moments(team)), learner.ridge().learned(),
-                          array_of(learner.state_before_last_row()), array_of(extent),
-                          Array<>({std::ssize(kept) / channels, channels}, kept.data()),
-                          Array<>(std::ssize(last_y), last_y.data()));
+    Moments moments = learner.ridge().moments(team);
+    const Vector state = learner.state_before_last_row();
+    const Vector y = Vector::Map(last_y.data(), std::ssize(last_y));
+    const Matrix seen = extent;
+    const Matrix rows = Matrix::Map(kept.data(), std::ssize(kept) / channels, channels);
+    return py::make_tuple(parts_of(std::move(moments)), learned, array_of(state), array_of(seen),
+                          array_of(rows), array_of(y));
   }
 
  private:
@@ -89,8 +93,12 @@ struct RecordingLearner {
     return Rows::of(ConstView(array.data(), rows, columns, Eigen::OuterStride<>(columns)));
   }
 
+  // It records the rows and learns from `inputs`: the same, or a filter's estimates of them. A
+  // filter's map has too small a ridge to bear noisy rows, even as targets.
   bool take(const Rows& rows, const Rows* y, const Rows& inputs, double* out, Team& team) {
-    if (!learner.learn(rows, y, inputs, out, team)) return false;
+    require(inputs.rows == rows.rows && inputs.columns == rows.columns,
+            "the estimates do not match the rows");
+    if (!learner.learn(inputs, y, out, team)) return false;
     const Index channels = rows.columns, end = kept_rows * channels;
     last_y.resize(y ? y->columns : 0);
     for (Index i = 0; i < rows.rows; ++i) {

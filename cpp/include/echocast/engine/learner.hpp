@@ -47,19 +47,18 @@ class Learner {
   Index shown() const { return targets() ? targets() : network_.channels; }
   Index targets() const { return network_.outputs.size() - network_.channels; }
 
-  // Writes a prediction for each row: of its y or, if `y` is null, of the row itself. The features
-  // read `inputs`: the rows, or a filter's estimates of them. Returns false at a value that is NaN
-  // or so large that the sums could overflow.
-  bool learn(const Rows& rows, const Rows* y, const Rows& inputs, double* out, Team& team) {
+  // Writes a prediction for each row: of its y or, if `y` is null, of the row itself. Returns false
+  // at a value that is NaN or so large that the sums could overflow.
+  bool learn(const Rows& rows, const Rows* y, double* out, Team& team) {
     const Index channels = network_.channels, features = network_.features.size;
-    require(rows.columns == channels && inputs.columns == channels && inputs.rows == rows.rows &&
+    require(rows.columns == channels &&
                 (y ? y->rows == rows.rows && y->columns == shown() : targets() == 0),
             "the rows do not match the model");
     // A chunk ends one row past a block, whose samples are then all complete.
     for (Index first = 0, count; first < rows.rows; first += count, team.checkpoint()) {
       count = std::min(rows.rows - first, std::max(few_rows, ridge_.room() + 1));
       if (!is_near(rows, first, count, 0) || (y && !is_near(*y, first, count, offset())) ||
-          !featurise(inputs, first, count))
+          !featurise(rows, first, count))
         return false;
       for (Index i = 0; i < count; ++i) {
         double* outputs = i > 0 ? &samples_(i - 1, features) : taught_.data();
