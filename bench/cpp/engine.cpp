@@ -3,6 +3,7 @@
 
 #include "echocast/engine/fit.hpp"
 #include "echocast/engine/forecast.hpp"
+#include "echocast/features/chain.hpp"
 #include "echocast/features/fourier.hpp"
 #include "echocast/features/monomials.hpp"
 #include "echocast/features/reservoir.hpp"
@@ -19,8 +20,10 @@ struct Weights {
   Matrix input;
   Vector bias;
 
-  Weights(Index units, Index per_unit, bool striped)
-      : links(units, units), input(0.5 * Matrix::Random(units, 3)), bias(Vector::Random(units)) {
+  Weights(Index units, Index per_unit, bool striped, Index inputs = 3)
+      : links(units, units),
+        input(0.5 * Matrix::Random(units, inputs)),
+        bias(Vector::Random(units)) {
     std::vector<Eigen::Triplet<double, std::int64_t>> entries;
     std::minstd_rand random;
     const Index stretch = units / per_unit;
@@ -36,11 +39,15 @@ struct Weights {
     links.setFromTriplets(entries.begin(), entries.end());
   }
 
-  Features features() const {
+  std::shared_ptr<Block> block(Activation activation = Activation::tanh) const {
     const std::size_t count = links.nonZeros();
     Links kernel({links.outerIndexPtr(), std::size_t(links.rows() + 1)},
                  {links.innerIndexPtr(), count}, {links.valuePtr(), count});
-    return Features({std::make_shared<Reservoir>(std::move(kernel), input, bias, 0.5)});
+    return std::make_shared<Reservoir>(std::move(kernel), input, bias, 0.5, activation);
+  }
+
+  Eigen::ArrayXd sums(const Vector& state, const Vector& row) const {
+    return links * state + input * row + bias;
   }
 };
 
@@ -59,7 +66,7 @@ constexpr double allowed(double in_double) {
 template <class T>
 void reservoir(Index units, Index per_unit, bool striped) {
   const Weights weights(units, per_unit, striped);
-  const Features features = weights.features();
+  const Features features({weights.block()});
   const Matrix rows = Matrix::Random(bench::size(40'000, 12'000), 3);
   const std::string shape = to_string(units) + " x " + to_string(per_unit) +
                             (striped ? " links" : " links, any pattern") + suffix<T>;
@@ -74,10 +81,7 @@ void reservoir(Index units, Index per_unit, bool striped) {
   });
   Vector expected = Vector::Zero(units);
   for (Index t = rows.rows() - 1000; t < rows.rows(); ++t)
-    expected = 0.5 * (expected.array() + (weights.links * expected +
-                                          weights.input * rows.row(t).transpose() + weights.bias)
-                                             .array()
-                                             .tanh());
+    expected = 0.5 * (expected.array() + weights.sums(expected, rows.row(t)).tanh());
   bench::expect("reservoir, " + shape, (state - expected).norm(), allowed<T>(1e-12));
 
   const Vector unbounded = Vector::Constant(3, INFINITY);
@@ -88,12 +92,43 @@ void reservoir(Index units, Index per_unit, bool striped) {
     forecast<T>(features, {&readout, 1}, Scaling::none(3), {state.transpose(), rows.row(0), {}},
                 future.rows(), future.data(), team);
   });
-  expected = 0.5 * (state.array() +
-                    (weights.links * state + weights.input * rows.row(0).transpose() + weights.bias)
-                        .array()
-                        .tanh());
+  expected = 0.5 * (state.array() + weights.sums(state, rows.row(0)).tanh());
   bench::expect("closed loop, " + shape,
                 (future.row(0).transpose() - readout.weights * expected).norm(), allowed<T>(1e-12));
+}
+
+// The open loop through layers of the other activations, which read the errors of a baseline or
+// else the rows. Only without a baseline can it run in lanes.
+template <class T>
+void chain(bool has_baseline) {
+  const Index units = 50;
+  Weights first(units, 5, true), second(units, 5, false, units);
+  first.links *= 0.5;  // a rectifier does not saturate
+  const Baseline last_row{Smoother({1}, {1}, -1), Vector::Ones(3)};
+  const Features features({std::make_shared<Chain>(std::vector{first.block(Activation::relu),
+                                                               second.block(Activation::sigmoid)})},
+                          has_baseline ? std::make_shared<Baseline>(last_row) : nullptr);
+  const Vector unbounded = Vector::Constant(3, INFINITY);
+  const Readout readout(Matrix::Random(3, 2 * units) / units, Vector::Zero(3), Scaling::none(3),
+                        -unbounded, unbounded, 0);
+  const Matrix rows = Matrix::Random(bench::size(40'000, has_baseline ? 1500 : 12'000), 3);
+  const std::string name = (has_baseline ? "two layers on a baseline" : "two layers") + suffix<T>;
+  Matrix out(rows.rows(), 3);
+  Team team(bench::check_only ? 3 : 1);
+  bench::time(name, 2.0 * rows.rows() * units * (units + 19 + 22), [&] {
+    Input input = input_of(rows, features);
+    predict<T>(features, readout, input, std::array{out.data()}, team);
+  });
+
+  Vector states = Vector::Zero(2 * units);
+  auto lower = states.head(units), upper = states.tail(units);
+  for (Index t = rows.rows() - 1000; t < rows.rows(); ++t) {
+    const Vector row = rows.row(t) - double(has_baseline) * rows.row(t - 1);
+    lower = 0.5 * (lower.array() + first.sums(lower, row).max(0));
+    upper = 0.5 * (upper.array() + 1 / (1 + (-second.sums(upper, lower)).exp()));
+  }
+  bench::expect(name, (out.bottomRows(1).transpose() - readout.weights * states).norm(),
+                allowed<T>(1e-12));
 }
 
 template <class T>
@@ -146,6 +181,7 @@ void kernels() {
     reservoir<T>(100, 10, striped);
     if (!bench::check_only) reservoir<T>(500, 50, striped), reservoir<T>(1000, 10, striped);
   }
+  chain<T>(false), chain<T>(true);
   for (const bool factored : {false, true})
     for (const Index size : {28, 101, 500, 1000})
       if ((size < 200 || !bench::check_only) && !(factored && is_single<T>))
