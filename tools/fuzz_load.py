@@ -134,14 +134,41 @@ def fresh_models() -> Iterator[tuple[Any, dict[str, Any]]]:
     chaos += 0.2 * np.random.default_rng(0).normal(size=chaos.shape)
     field = ec.datasets.lorenz96(400, dt=0.01, channels=9)
     for model, rows in (
-        (ec.ESN(100), chaos),  # with a Kalman filter
+        (filtered := ec.ESN(100), chaos),
+        (ec.ESN(16, dtype="float32"), chaos),
         (ec.ESN(16, ridge_alpha=1e-3, layers=2, activation="relu"), chaos),
         (ec.SpatialModel(patch=2, halo=2, blocks=[ec.Reservoir(16)]), field),
     ):
         yield model.fit(rows), {"history": rows[:200], "rows": rows[200:]}
+    assert filtered.filter_
+
+    # The first two are still collecting their opening rows.
+    targets = chaos[:, 0] ** 2
+    for model, count, y in (
+        (ec.ESN(16), 40, None),
+        (ec.ESN(16), 40, targets),
+        (ec.ESN(16, washout=20), 300, None),
+        (ec.ESN(16, washout=20), 300, targets),
+        (ec.NGRC(ridge_alpha=1e-9), 300, None),
+        (filtered, 300, None),
+    ):
+        model.learn_online(chaos[:count], None if y is None else y[:count], 0.99)
+        yield model, {"history": chaos[:200], "rows": chaos[count:], "y": y}
+
+    sequences = chaos.reshape(100, 20, 3)
+    yield ec.ESNClassifier(16).fit(sequences, np.arange(100) % 3), {"rows": sequences}
+    table = np.sin(np.arange(80.0) ** 2).reshape(40, 2)
+    yield ec.ESNClassifier(16).fit(table, np.arange(40) % 2), {"rows": table}
 
 
-def use(model: Any, history: Any = None, rows: Any = None, exog: Any = None) -> None:
+def learn_online(model: Any, rows: Any, y: Any) -> None:
+    """A long call, which ends an opening and a block, and then the quick call."""
+    for part in slice(100), slice(100, 101):
+        model.learn_online(rows[part], None if y is None else y[part], 0.99)
+    model.forecast(2)
+
+
+def use(model: Any, history: Any = None, rows: Any = None, exog: Any = None, y: Any = None) -> None:
     """A hostile model may raise what it likes, as long as the interpreter lives."""
     calls = [
         lambda: model.forecast(4, exog=exog),
@@ -153,13 +180,15 @@ def use(model: Any, history: Any = None, rows: Any = None, exog: Any = None) -> 
         calls += [
             lambda: copy.copy(model).partial_fit(rows[:9]).forecast(2, exog=exog),
             lambda: copy.copy(model).update(rows[:9]).forecast(2, exog=exog),
+            lambda: learn_online(copy.copy(model), rows, y),
+            lambda: model.predict(rows[:9]),
         ]
     waves = np.sin(np.arange(120.0)).reshape(60, 2)
     for x in (waves, waves[:, 0]):
         calls += [lambda x=x: model.forecast(3, history=x), lambda x=x: model.step(x[0])]
         calls += [
             lambda x=x, name=name: getattr(model, name)(x)
-            for name in ("predict", "transform", "partial_fit", "update")
+            for name in ("predict", "transform", "partial_fit", "update", "learn_online")
         ]
     for call in calls:
         with suppress(Exception):
@@ -170,6 +199,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=600)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--fresh", action="store_true", help="leave out the stored samples")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     faulthandler.enable()
@@ -177,19 +207,17 @@ def main() -> None:
     path = ROOT / f"build/fuzz/seed-{options.seed}.echocast"
     path.parent.mkdir(parents=True, exist_ok=True)
     sources: dict[Path, dict[str, Any]] = {}
-    for sample in sorted(ROOT.glob("tests/persistence/format-*/*.echocast")):
+    stored = [] if options.fresh else sorted(ROOT.glob("tests/persistence/format-*/*.echocast"))
+    for sample in stored:
         resaved = path.with_stem(f"{path.stem}-{sample.parent.name}-{sample.stem}")
         ec.load(sample).save(resaved)  # in today's format
         sources |= {sample: {}, resaved: {}}
     for number, (model, arguments) in enumerate(fresh_models()):
-        for training in (True, False):
-            saved = path.with_stem(f"{path.stem}-fresh-{number}-{training}")
-            model.save(saved, training=training)
+        model.save(saved := path.with_stem(f"{path.stem}-fresh-{number}"))
+        sources[saved] = arguments
+        if not isinstance(model, ec.ESNClassifier):
+            model.save(saved := saved.with_stem(f"{saved.stem}-light"), training=False)
             sources[saved] = arguments
-    ec.ESNClassifier(16).fit(np.sin(np.arange(80.0) ** 2).reshape(40, 2), np.arange(40) % 3).save(
-        saved := path.with_stem(f"{path.stem}-classifier")
-    )
-    sources[saved] = {}
     end, tried, accepted = time.monotonic() + options.seconds, 0, 0
     while time.monotonic() < end:
         source = rng.choice(list(sources))

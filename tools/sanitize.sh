@@ -1,7 +1,10 @@
 #!/usr/bin/env bash
 # The tests under AddressSanitizer and UndefinedBehaviorSanitizer, then the threaded ones under
 # ThreadSanitizer. Run it through `make sanitize`. It needs GCC on Linux.
+# Usage: sanitize.sh [address|thread [pytest-arguments...]]
 set -euo pipefail
+only=${1:-both}
+[[ $only =~ ^(both|address|thread)$ ]] || { echo "expected address or thread, got $only" >&2 && exit 2; }
 isa=${ECHOCAST_ISA:-$(python -c 'import echocast; print(echocast.build_info()["isa"])')}
 
 # Usage: under NAME SANITIZERS RUNTIME pytest-arguments...
@@ -22,9 +25,13 @@ under() {
     python -m pytest -q --capture=sys "$@"
 }
 
-# A sanitizer reserves terabytes of address space, so it cannot run under a cap on that.
-under address address,undefined libasan.so -k "not cap_on_memory"
-# polars crashes at import under ThreadSanitizer. These tests do not use it, so they get a stand-in.
-mkdir -p build/thread/first && echo 'from_pandas = None' >build/thread/first/polars.py
-under thread thread libtsan.so -k "threads or thread_count or seam or is_cut or ctrl_c" \
-  tests/test_hard_inputs.py tests/features tests/measures tests/auto
+if [[ $only != thread ]]; then
+  # A sanitizer reserves terabytes of address space, so it cannot run under a cap on that.
+  under address address,undefined libasan.so -k "not cap_on_memory" "${@:2}"
+fi
+if [[ $only != address ]]; then
+  # polars crashes at import under ThreadSanitizer. These tests do not use it, so they get a stand-in.
+  mkdir -p build/thread/first && echo 'from_pandas = None' >build/thread/first/polars.py
+  under thread thread libtsan.so -k "threads or thread_count or seam or is_cut or ctrl_c" \
+    tests/test_{hard_inputs,threads}.py tests/{auto,calendar,classify,direct,engine,features,measures,spatial} "${@:2}"
+fi
