@@ -76,7 +76,9 @@ class Core:
                 "or saved with training=False"
             )
         job = self.refit, self.tail, forecasts.shape[1], probabilities, threads
-        return forecasts + (self.calibration or intervals.Calibration()).quantiles(*job)[:, None]
+        offsets = (self.calibration or intervals.Calibration()).quantiles(*job)[:, None]
+        recent = getattr(self, "recent", [])
+        return intervals.centres(forecasts, recent, self.tail.rows[0], probabilities) + offsets
 
     def check(self, forecasts: Array) -> None:
         """Raises or warns if a forecast has run away."""

@@ -14,6 +14,10 @@ MIN_ROWS = 20
 _ORIGINS = 128  # more would overlap so much that they add little
 _CONTEXT = 1000  # rows before each origin: the longest washout
 _TAIL_ROWS, _MIN_TAIL_ROWS, _TAIL_VALUES = 8192, 1024, 1 << 17  # bound a saved model's size
+_RARE = 6  # a step that comes this often is part of the series' pattern
+_ABRUPT = 3  # times such a step
+_LIMIT_ROWS = 8 * _RARE  # in fewer, any step may be rare
+_DOUBTFUL_ROWS = 3  # a change that has lasted longer is seldom a blip
 
 
 def check_levels(level: Any) -> list[float]:
@@ -81,6 +85,30 @@ class Calibration:
                 ) from error
             self.measured = measured = steps, errors
         return _kernels.intervals.error_quantiles(measured[1], probabilities, horizon, rows - split)
+
+
+def centres(forecasts: Array, recent: list[Array], usual: Array, probabilities: list[float]) -> Any:
+    """What the error at each probability is added to.
+
+    That is the forecast, unless the `recent` rows end in a step far larger than the `usual` rows
+    take. Nothing tells yet whether it will last, so the intervals also cover the level before it.
+    """
+    if len(usual) < _LIMIT_ROWS:
+        return forecasts
+    limits, others = step_limits(usual), forecasts.copy()
+    for rows, other in zip(recent, others, strict=False):
+        for age in range(1, min(_DOUBTFUL_ROWS + 1, len(rows))):
+            before = rows[-age - 1]
+            np.copyto(other, before, where=np.abs(rows[-age] - before) > limits)
+    sides = np.sign(np.array(probabilities) - 0.5)[:, None, None, None]
+    return np.where(sides * (others - forecasts) > 0, others, forecasts)
+
+
+def step_limits(rows: Array) -> Array:
+    """For each channel, the step from row to row above which there may be a shock."""
+    if len(rows) < _LIMIT_ROWS:
+        return np.zeros(rows.shape[1])
+    return _ABRUPT * np.partition(np.abs(np.diff(rows, axis=0)), -_RARE, axis=0)[-_RARE]
 
 
 def rolling_errors(

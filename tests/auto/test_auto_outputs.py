@@ -57,3 +57,11 @@ def test_a_short_dated_history_keeps_the_week_of_a_long_series():
     for end in range(2700, 2868, 24):
         forecast = model.forecast(48, history=load[end - 60 : end] + 5)
         assert np.abs(forecast - 5 - load[end : end + 48]).mean() < 1.3
+
+
+def test_very_skewed_noise_gets_its_median_and_its_mean():
+    demand = np.random.default_rng(1).lognormal(0, 1.5, (400, 48, 1))
+    medians = ec.AutoForecaster().fit(demand).forecast(12)
+    assert np.median(medians) == pytest.approx(1, abs=0.1) and medians.max() < 8
+    means = ec.AutoForecaster(point="mean").fit(demand).forecast(12)
+    assert means.mean() == pytest.approx(np.exp(1.5**2 / 2), rel=0.1)

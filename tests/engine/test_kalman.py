@@ -240,3 +240,13 @@ def test_dask_arrays_give_the_same_model(fitted):
     np.testing.assert_allclose(
         model.predict(da.from_array(rows, 300)), model.predict(rows), atol=1e-7
     )
+
+
+def test_a_faulty_reading_is_left_out_and_a_jump_is_followed():
+    clean = ec.datasets.lorenz63(4000)
+    noisy = clean + 0.4 * np.random.default_rng(0).normal(size=clean.shape)
+    model, history = ec.ESN(100).fit(noisy[:3000]), noisy[3000:3300].copy()
+    history[-1, 0] += 10
+    assert np.abs(model.forecast(10, history=history) - clean[3300:3310]).max() < 1
+    jumped = np.vstack([noisy[3000:3300], noisy[3500:3510]])
+    assert np.abs(model.forecast(5, history=jumped) - clean[3510:3515]).max() < 2

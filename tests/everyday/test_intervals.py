@@ -88,3 +88,14 @@ def test_errors_are_measured_once(monkeypatch):
     monkeypatch.setattr(Line, "refit", None)
     half_width(model, 9, 50)
     np.testing.assert_allclose(half_width(model.update([1.0]), 5, 80), first)
+
+
+@pytest.mark.parametrize("model", [ec.ESN(30), ec.NGRC(), ec.LRNN()], ids=repr)
+@pytest.mark.filterwarnings("ignore::echocast.DivergenceWarning")
+def test_intervals_after_a_spike_cover_the_level_before_it(model):
+    series = 100 + np.convolve(np.random.default_rng(0).normal(size=330), 0.8 ** np.arange(31))
+    series = series[30:330] + 50 * (np.arange(300) == 299)
+    lines = model.fit(series).forecast(4, quantiles=[0.1, 0.5, 0.9])
+    low, middle, high = (lines[f"forecast-q-{share}"] for share in (10, 50, 90))
+    assert (low < series[-2]).all() and (series[-2] < high).all()
+    assert (low <= middle).all() and (middle <= high).all()

@@ -119,7 +119,8 @@ struct Blend {
       Member& member = members[i];
       const Vector& x = parts.seen_by(member);
       if (member.smooths()) {
-        member.smoother.emplace().relative = scale.log && seasons.empty();
+        member.smoother.emplace().relative =
+            scale.log && seasons.empty() && member.adjustment == Adjustment::seasons_and_log;
         if (member.method <= Method::rate) member.smoother->fit_level(x, 0);
         if (member.method == Method::theta) member.smoother->fit_theta(x);
         if (member.method == Method::damped_trend) member.smoother->fit_damped_trend(x);
@@ -142,7 +143,7 @@ struct Blend {
         paths.row(i++) = rate_forecast(parts);
         continue;
       }
-      Vector path = member.smooths() ? member.smoother->forecast(parts.linear, horizon)
+      Vector path = member.smooths() ? member.smoother->forecast(parts.seen_by(member), horizon)
                                      : member.autoregression->forecast(
                                            parts.seen_by(member), view(parts.exog), horizon, draws);
       if (member.adjustment == Adjustment::seasons_and_log && scale.log)

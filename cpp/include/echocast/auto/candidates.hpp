@@ -19,6 +19,11 @@ inline constexpr double max_intermittent_persistence = 0.7;
 inline constexpr double sparse_season_evidence = 3, sparse_season_correlation = 1;
 // The test for a steady level has too little power to clear fewer rows of a trend.
 inline constexpr Index min_stationary_rows = 30;
+// Smoothers work without the log, so that trends are straight. Where the usual change of the log is
+// larger than this, a few high rows would rule them, and they keep it. In few rows they do not, as
+// a trend that is only noise would then grow exponentially.
+inline constexpr double skewed_log_change = 0.5;
+inline constexpr Index min_skewed_rows = 24;
 
 // The sizes of autoregressions, which grow with the rows that there are to learn from. Seasonal
 // lags take the place of most recent ones.
@@ -31,6 +36,11 @@ inline bool shows_in_sparse_demand(const Season& season, Values y) {
   return season.evidence > sparse_season_evidence &&
          autocorrelation(y, season.period()) * std::sqrt(double(y.size())) >
              sparse_season_correlation;
+}
+
+inline bool is_skewed(const Blend& blend, Values adjusted) {
+  return blend.scale.log && adjusted.size() >= min_skewed_rows &&
+         median(differences(adjusted).cwiseAbs()) > skewed_log_change;
 }
 
 // Any class but `regular`, which shows only once the members are fitted.
@@ -85,7 +95,7 @@ inline std::vector<Member> noisy_autoregressions(const Blend& blend, Values adju
     const Autoregression model{difference, choose_lags(blend, recent, rows), size};
     members.push_back({Method::autoregression, Adjustment::seasons, model});
     // Growth may go on at the same rate or by the same amount, so both are offered.
-    if (blend.scale.log && blend.seasons.empty())
+    if (blend.scale.log && blend.seasons.empty() && !is_skewed(blend, adjusted))
       members.push_back({Method::autoregression, Adjustment::seasons_and_log, model});
   }
   return members;
@@ -97,7 +107,9 @@ inline std::vector<Member> candidates(Kind kind, const Blend& blend, Values adju
   if (kind == Kind::constant) return {{Method::level}};
   if (kind == Kind::intermittent) return {{Method::rate}};
   if (adjusted.size() < min_damped_trend_rows) return {{Method::theta}};
-  std::vector<Member> members{{Method::theta}, {Method::damped_trend}};
+  const Adjustment smoothed =
+      is_skewed(blend, adjusted) ? Adjustment::seasons : Adjustment::seasons_and_log;
+  std::vector<Member> members{{Method::theta, smoothed}, {Method::damped_trend, smoothed}};
   if (kind == Kind::short_series) return members;
 
   auto added = kind == Kind::long_series ? long_autoregressions(blend, adjusted.size())

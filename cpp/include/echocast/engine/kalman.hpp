@@ -61,6 +61,8 @@ class Filter {
   static constexpr double unknown_variance = 1;
   // An innovation whose square is this many times its variance is no noise: the state has jumped.
   static constexpr double surprise = 25;
+  // The share of a lone surprise's square that puts it two standard deviations away.
+  static constexpr double doubt = 0.25;
 
   explicit Filter(const Model& model)
       : model(model),
@@ -98,13 +100,21 @@ class Filter {
   }
 
   // Compares a row with the prediction. After a jump, it widens the covariance to cover the row.
+  // A surprise in one channel alone is more likely a faulty reading. It is left out, but the
+  // covariance widens enough for the filter to follow if the next row says the same.
   void compare(const Rows& rows, Index t) {
     double jump = 0;
+    Index surprised = 0, expected = 0, odd = 0;
     for (Index i = 0; i < d; ++i) {
       innovations(i) = (row_[i] = model.scaling.scale(i, rows(t, i))) - mean(i);
       variances(i) = covariance(i, i) + model.observation(i);
       const double square = innovations(i) * innovations(i);
-      if (square > surprise * variances(i)) jump += square;
+      if (square > surprise * variances(i)) jump += square, ++surprised, odd = i;
+      expected += square <= surprise * variances(i);
+    }
+    if (surprised == 1 && expected > 0) {
+      row_[odd] = NAN, covariance(odd, odd) += doubt * jump;
+      return;
     }
     for (Index i = 0; i < d; ++i) covariance(i, i) += jump;
   }
