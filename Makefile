@@ -1,3 +1,5 @@
+SHELL := bash
+.SHELLFLAGS := -o pipefail -c
 PYTHON ?= python3
 VENV ?= .venv
 # The instruction sets to compile: host, all, or one by name.
@@ -46,7 +48,10 @@ lint: install $(VENV)/extras $(VENV)/group-lint
 
 # TOPIC=esn runs bench/speed_esn.py alone. The tables compare instruction sets.
 bench: $(VENV)/echocast-all $(VENV)/extras $(VENV)/group-bench
-	for script in bench/speed_$(or $(TOPIC),*).py; do echo; echo "## $$script"; $(BIN)/python $$script || exit; done
+	for script in bench/speed_$(or $(TOPIC),*).py; do echo; echo "## $$script"; $(BIN)/python $$script || exit; done \
+	  | tee $(VENV)/bench.md
+	@awk '/^Geometric mean/ { n += $$4; logs += $$4 * log($$NF + 0) } \
+	  END { if (n) printf "\nAll %d ratios against third parties: %.1fx\n", n, exp(logs / n) }' $(VENV)/bench.md
 
 # DATA names a folder with the public data files that docs/benchmarks.md lists.
 accuracy: install $(VENV)/extras $(VENV)/group-bench

@@ -13,7 +13,7 @@ import pytest
 import echocast as ec
 from echocast.auto import Choice
 from echocast.evaluation import Backtest
-from echocast.frames import DataReport, DataWarning
+from echocast.frames import DataReport
 
 ADAPTERS = {
     "reservoirpy": "reservoirpy",
@@ -79,7 +79,7 @@ MODULES = [
 ]
 RESULTS = [Backtest, Choice, DataReport, *filter(inspect.isclass, exported(ec.measures))]
 EXPORTED = [thing for module in MODULES for thing in exported(module)]
-PUBLIC = list(dict.fromkeys([*EXPORTED, *RESULTS, DataWarning]))
+PUBLIC = list(dict.fromkeys([*EXPORTED, *RESULTS]))
 CLASSES = [thing for thing in PUBLIC if inspect.isclass(thing)]
 BUILT_BY_USERS = [cls for cls in CLASSES if cls not in RESULTS and not issubclass(cls, Exception)]
 METHODS = {

@@ -24,6 +24,7 @@ _NAMES = {
     "estimators.spatial": ["SpatialModel"],
     "estimators.transformers": ["Fourier", "Polynomial"],
     "evaluation": ["backtest"],
+    "frames": ["DataWarning"],
     "chaotic_measures": [
         "embedding_dimension",
         "fourier_harmonic_count",
