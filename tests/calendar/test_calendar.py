@@ -174,7 +174,19 @@ def test_a_saved_model_forecasts_alike(panel, tmp_path):
     )
 
 
-def test_a_history_with_no_dates_gets_no_effects():
+@pytest.mark.parametrize(("first", "end"), [(0, 600), (0, 677), (580, 615)])
+def test_a_history_that_holds_the_last_rows_needs_no_dates(first, end, tmp_path):
+    dates = pd.date_range("2022-01-01", periods=700)
+    y = pd.Series(np.random.default_rng(0).normal(100, 5, 700) + 500 * (dates.day == 1), dates)
+    ec.AutoForecaster().fit(y[:590]).update(y[590:600]).save(tmp_path / "model")
+    model, history = ec.load(tmp_path / "model"), y[first:end]
+    forecast = model.forecast(31, history=history.to_numpy())
+    assert forecast.max() > 550
+    np.testing.assert_allclose(forecast, model.forecast(31, history=history))
+
+
+def test_a_history_that_cannot_be_dated_gets_no_effects_and_a_warning():
     dates = pd.date_range("2022-01-01", periods=600)
     model = fitted(100 + 500 * (dates.day == 1), dates, 1)
-    assert errors(model, np.full(40, 100), 40, history=np.full(90, 100.0)).max() < 3
+    with pytest.warns(ec.frames.DataWarning, match="no dates.*lacks the calendar effects"):
+        assert errors(model, np.full(40, 100), 40, history=np.full(90, 100.0)).max() < 3

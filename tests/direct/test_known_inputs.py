@@ -71,13 +71,6 @@ def test_a_useless_regressor_is_left_out(exog):
     assert model.effects_ == []
 
 
-def test_a_wild_regressor_has_a_bounded_effect():
-    y = np.exp(0.1 * SALES)
-    result = error(y, EXOG)[0].forecast(2, exog=[[1e9, 1], [-1e9, 1e9]])
-    assert (result > 0).all()
-    assert result.max() < 2 * y.max()
-
-
 def test_each_channel_and_each_series_has_effects_of_its_own():
     assert error(np.column_stack([SALES, -100 * SALES + 5]) / [1, 100], EXOG)[1] < 0.3
     panel = pd.concat(
@@ -104,6 +97,20 @@ def test_a_history_needs_dates_if_regressors_are_read_beside_them():
     model = ec.DirectForecaster(4).fit(pd.Series(SALES, HOURS), exog=EXOG)
     with pytest.raises(ValueError, match="history needs dates"):
         model.forecast(4, history=SALES[:96], exog=EXOG[:100])
+
+
+def test_a_history_that_holds_the_last_rows_needs_no_dates():
+    model = ec.DirectForecaster(4).fit(pd.Series(SALES, HOURS)[:1400], exog=EXOG[:1400])
+    dated = model.forecast(4, history=pd.Series(SALES, HOURS)[:1431], exog=EXOG[:1435])
+    np.testing.assert_allclose(model.forecast(4, history=SALES[:1431], exog=EXOG[:1435]), dated)
+
+
+def test_a_history_that_loses_the_yearly_cycle_gives_a_warning():
+    hours = pd.date_range("2020", periods=4500, freq="6h")
+    y = 9 * np.sin(hours.day_of_year.to_numpy() / 58.1) + np.random.default_rng(1).normal(size=4500)
+    model = ec.DirectForecaster(100, lags=20).fit(pd.Series(y, hours))
+    with pytest.warns(ec.frames.DataWarning, match="no dates.*yearly cycle"):
+        model.forecast(4, history=y[:2000])
 
 
 def test_the_earlier_weights_have_not_learned_from_the_last_third():

@@ -122,9 +122,10 @@ def test_a_regressor_acts_through_the_reservoir(weather, tmp_path):
     assert loaded.explain() == model.explain()
 
 
-def test_a_history_without_dates_is_placed_by_its_shape(weather):
+@pytest.mark.parametrize("end", [ROWS + 77, ROWS - 77])
+def test_a_history_without_dates_is_placed_by_known_rows_or_by_its_shape(weather, end):
     frame, truth = weather
-    model, end = ec.AutoForecaster().fit(frame[:ROWS]), ROWS + 77
+    model = ec.AutoForecaster().fit(frame[:ROWS])
     exog = frame[["heat"]].to_numpy()[1000 : end + 48]
     forecast = model.forecast(48, history=frame["y"].to_numpy()[1000:end], exog=exog)
     assert np.abs(forecast - truth[end : end + 48]).mean() < 1

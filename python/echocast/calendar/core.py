@@ -13,12 +13,13 @@ from ..frames.timeline import Timeline
 from ..sequences import Sequences
 from .clock import OnLocalClock
 from .effects import Effects
+from .placing import MATCHED_ROWS, placed, warn_of_no_dates
 from .times import is_dated
 from .wrapper import Wrapper
 
 _LONGEST_WEEK = 7 * 86_400  # in rows
 _OTHER_UNITS = 5  # a ratio of sizes that seasons and growth seldom reach
-_ARRAYS = ("recent", "floors", "sizes")
+_ARRAYS = ("recent", "last_rows", "floors", "sizes")
 
 
 @dataclass
@@ -34,6 +35,8 @@ class OnCalendar(Wrapper):
     effects: Effects
     recent: Array
     """The last adjusted week, as (series, rows, channels); NaN before a series starts."""
+    last_rows: Array
+    """The last rows as they were given, in the same layout. They date a history that holds them."""
     floors: Array
     """(series, channels): 0 where a channel with effects was never negative, and else -inf."""
     sizes: Array
@@ -51,7 +54,9 @@ class OnCalendar(Wrapper):
         if not (effects := Effects.fit(data, threads)):
             return fit_inner(data, threads)
         floors = np.where(effects.exist, 0, -np.inf)
-        blank = cls(None, data.timeline, effects, _no_week(data), floors, _sizes(data))
+        blank = cls(
+            None, data.timeline, effects, _no_week(data), _no_rows(data), floors, _sizes(data)
+        )
         core, adjusted = blank._after(data, data.timeline, threads)
         return core.changed(inner=fit_inner(adjusted, threads).keep_tail(adjusted))
 
@@ -62,17 +67,23 @@ class OnCalendar(Wrapper):
             timeline=self.timeline.select(own),
             effects=self.effects.select(own),
             recent=self.recent[own],
+            last_rows=self.last_rows[own],
             floors=self.floors[own],
             sizes=self.sizes[own],
         )
 
     def restart(self, history: Sequences, threads: int) -> Any:
-        if not is_dated(history.timeline):  # there is no telling where the effects fall
-            return self.inner.restart(history, threads)
         own = self._matching(history)
+        history = placed(history, own.timeline, list(own.last_rows))
+        if not is_dated(history.timeline):
+            if own.effects.exist.any():
+                warn_of_no_dates("the forecast lacks the calendar effects that the model found")
+            return self.inner.restart(history, threads)
         units = _units(own.sizes, _sizes(history))
         effects, sizes = own.effects.in_units(units), own.sizes * units[..., None]
-        blank = own.changed(effects=effects, sizes=sizes, recent=_no_week(history))
+        blank = own.changed(
+            effects=effects, sizes=sizes, recent=_no_week(history), last_rows=_no_rows(history)
+        )
         core, adjusted = blank._after(history, history.timeline, threads)
         return core.changed(inner=core.inner.restart(adjusted, threads))
 
@@ -110,17 +121,25 @@ class OnCalendar(Wrapper):
     def _after(self, data: Sequences, end: Timeline, threads: int) -> tuple[Self, Sequences]:
         """All but the inner core moved past `data`, and the adjusted rows for the inner core."""
         rows = self.effects.remove(data.rows, end, self.recent, threads)
-        week = self.recent.shape[1]
-        pairs = zip(self.recent, rows, strict=True)
-        recent = np.array([np.concatenate([old[len(new) :], new[-week:]]) for old, new in pairs])
+        recent, last_rows = _shifted(self.recent, rows), _shifted(self.last_rows, data.rows)
         is_negative = np.array([own.min(axis=0, initial=0) for own in data.rows]) < 0
         floors = np.where(is_negative, -np.inf, self.floors)
-        core = self.changed(timeline=end, recent=recent, floors=floors)
+        core = self.changed(timeline=end, recent=recent, last_rows=last_rows, floors=floors)
         return core, Sequences(rows, data.exog, timeline=end, form=data.form)
 
     def _restore(self, adjusted: Array, threads: int) -> Array:
         end = self.timeline.moved(adjusted.shape[1])
         return np.maximum(self.effects.restore(list(adjusted), end, threads), self.floors[:, None])
+
+
+def _shifted(windows: Array, rows: list[Any]) -> Array:
+    """Each series' window, moved on past its new rows."""
+    pairs = zip(windows, rows, strict=True)
+    return np.array([np.concatenate([old[len(new) :], new[-len(old) :]]) for old, new in pairs])
+
+
+def _no_rows(data: Sequences) -> Array:
+    return np.full((len(data), MATCHED_ROWS, data.channels), np.nan)
 
 
 def _no_week(data: Sequences) -> Array:

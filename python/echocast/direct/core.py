@@ -9,6 +9,7 @@ import numpy as np
 from .. import intervals
 from .._blas import serial_blas
 from .._checks import Array, check_int, check_size
+from ..calendar.placing import placed, warn_of_no_dates
 from ..core import Core, Future, State
 from ..engine.scaling import scalings_of
 from ..frames.timeline import Timeline
@@ -83,9 +84,17 @@ class Direct(Core):
 
     @serial_blas()
     def restart(self, history: Sequences, threads: int) -> Self:
-        owners = self.owners if len(self.owners) > 1 else self.owners * len(history)
+        own = self if len(self.owners) > 1 else self.select([0] * len(history))
+        knowns = [known for i in set(own.owners) if (known := self.members[i].known)]
+        if any(known.inputs.dated for known in knowns):
+            history = placed(history, own.timeline, own.recent)
         ends = stretches_of(history, self._reach)
-        return self.changed(owners=owners, ends=ends, timeline=history.timeline)
+        # Lags can follow the day and the week, but not the year. With regressors it is an error.
+        if ends[0].days is None and any(
+            "year" in k.penalties and not k.uses_regressors for k in knowns
+        ):
+            warn_of_no_dates("the forecast lacks the yearly cycle")
+        return own.changed(ends=ends, timeline=history.timeline)
 
     def advance(self, data: Sequences, threads: int) -> Self:
         pairs = zip(self.ends, stretches_of(data, self._reach), strict=True)
@@ -120,6 +129,7 @@ class Direct(Core):
             if known := signal.known:
                 days = local_days(self.timeline, i, np.arange(1, steps + 1))
                 both = end.followed_by(Stretch(None, future and future[i][:steps], days))
+                known.warn_of_wild(both.exog)
                 effects = known.effects(both.exog, both.days, threads)
                 history = known.link.apply(history) - effects[: len(end)]
                 explained[i] = known.link, effects[len(end) :]
@@ -143,7 +153,10 @@ class Direct(Core):
         quantiles = np.empty((len(probabilities), *forecasts.shape))
         for i, owner in enumerate(self.owners):
             if known := self.members[owner].known:
-                quantiles[:, i] = known.link.invert(known.link.apply(forecasts[i]) + offsets[owner])
+                images = known.link.apply(forecasts[i]) + offsets[owner]
+                ahead = future and future[i][: forecasts.shape[1]]
+                widening = known.widening(self.ends[i].exog, ahead, probabilities)
+                quantiles[:, i] = known.link.invert(images + widening)
             else:
                 quantiles[:, i] = forecasts[i] + offsets[owner]
         return quantiles

@@ -1,6 +1,6 @@
 """Regressors and dates as the inputs of a network, and the groups of features made of them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -10,6 +10,7 @@ from .. import _kernels
 from .._checks import Array, check_int
 from ..features import ReservoirBlock, weights
 from ..sequences import summarise
+from .edges import past
 from .lags import scales_of
 from .stretch import Stretch
 
@@ -32,7 +33,7 @@ _REPEATS = 1.9  # a cycle must show about twice, or it cannot be told from a dri
 _DAILY_HARMONICS, _SLOW_HARMONICS = 12, 4  # of the profile, and of its change over the year
 _MOST_FLAGS = 4  # with a daily profile of their own, which costs 25 features each
 _ROUNDING = 4  # units in the last place
-_MARGIN = 0.25  # of its training range: how far outside it a regressor still counts
+_FARTHEST = 1e12  # spreads; a regressor further off could overflow
 _MOST_UNITS, _ROWS_A_UNIT, _LINKS_A_UNIT = 200, 10, 10
 _RADIUS, _CLOCK_GAIN, _REGRESSOR_GAIN = 0.9, 0.25, 0.5
 _FULL_GAIN_REGRESSORS = 8  # more share their gain, or they would saturate the units
@@ -62,9 +63,9 @@ class Inputs:
             exog = _without_rounding(np.vstack([own.exog for own in stretches], dtype=float))
             (mean, _, low, high), (spread,) = summarise("exog", [exog], 1), scales_of([exog])
             is_flag = ((exog == low) | (exog == high)).all(axis=0) & (high > low)
-            flags, margin = np.flatnonzero(is_flag).tolist(), _MARGIN * (high - low)
+            flags = np.flatnonzero(is_flag).tolist()
             centre, spread = np.where(is_flag, [low, high - low], [mean, spread])
-            scaling = np.array([centre, spread, low - margin, high + margin])
+            scaling = np.array([centre, spread, low, high])
         daily = span >= _REPEATS and step > 0
         inputs = cls(
             scaling,
@@ -103,9 +104,30 @@ class Inputs:
             weekdays = (np.floor(days).astype(int) - _FIRST_MONDAY) % 7
             columns[_MONDAY:_CLOCK] = weekdays == np.arange(7)[:, None]
         if self.regressors:
-            centre, spread, low, high = self.scaling
-            columns[_CLOCK:] = ((np.clip(exog, low, high) - centre) / spread).T
+            columns[_CLOCK:] = self.scores(np.clip(exog, *self.scaling[2:])).T
         return columns.T
+
+    def scores(self, exog: Any) -> Array:
+        """The regressors, standardised."""
+        centre, spread, _, _ = self.scaling
+        with np.errstate(over="ignore"):
+            return np.clip((exog - centre) / spread, -_FARTHEST, _FARTHEST)
+
+    @property
+    def widths(self) -> Array:
+        """Of the training ranges, in scores."""
+        return np.ptp(self.scores(self.scaling[2:]), axis=0)
+
+    def excess(self, exog: Any) -> Array:
+        """The scores past each edge of the training range; 0 for a regressor that was constant."""
+        return past(self.scores(exog), *self.scores(self.scaling[2:])) * (self.widths > 0)
+
+    def covering(self, exog: Array) -> Self:
+        """With ranges that hold these rows too, but for one at each end, which may be a typo."""
+        centre, spread, low, high = self.scaling
+        ordered = np.sort(np.vstack([exog, low, low, high, high]), axis=0)
+        low, high = np.where(high > low, ordered[[1, -2]], [low, high])
+        return replace(self, scaling=np.array([centre, spread, low, high]))
 
     @cached_property
     def groups(self) -> dict[str, list[Any]]:

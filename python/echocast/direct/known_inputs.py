@@ -15,13 +15,17 @@ from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import ndtri
 
 from .. import _kernels
 from .._checks import Array, check_int
 from ..engine.network import Moments
+from ..frames.table import note
+from .edges import Edges
 from .inputs import Inputs
+from .lags import TUNING_ROWS
 from .link import Link
-from .stretch import Stretch
+from .stretch import Stretch, joined
 
 _FOLDS, _MIN_ROWS = 3, 18
 _SEGMENTS, _SHORTEST_SEGMENT, _LONGEST_SEGMENT = 24, 12, 1500
@@ -30,6 +34,7 @@ _LEFT_OUT = 99  # a power that leaves no weight
 _MIN_GAIN = 0.003  # in log error: a group that gains less is left out
 _CLOSED = 1e-12  # the weight of moments whose mean must not count, as their segment is over
 _ROUNDING = 1e-12  # of a sum of squares: errors below it are all alike
+_WILD = 10  # training ranges: a regressor further outside its own may well be a typo
 _SETTLING = 32  # copies of the first row, which bring the reservoir near its state there
 
 
@@ -46,6 +51,8 @@ class KnownInputs:
     """Those of a fit without the last third of the rows; after `learn`, the weights themselves."""
     moments: Moments | None
     """The scatter within all segments, with the weight and the mean of the last one."""
+    edges: Edges | None = None
+    """None if only the dates are in use."""
 
     @classmethod
     def fit(cls, stretches: list[Stretch], threads: int = 1) -> Self | None:
@@ -64,9 +71,9 @@ class KnownInputs:
         folds = [Moments(False)] * _FOLDS
         for own in (own for own in stretches if len(own) >= _FOLDS):
             columns, targets = inputs.columns(own), link.apply(np.tile(own.rows, 2))
-            state, each = network.start(columns), max(1, len(own) // (_FOLDS * segment))
-            edges = np.linspace(0, len(own), _FOLDS * each + 1).astype(int)
-            for i, (a, b) in enumerate(pairwise(edges)):
+            state, cuts = network.start(columns), _cuts(len(own), segment)
+            each = len(cuts) // _FOLDS
+            for i, (a, b) in enumerate(pairwise(cuts)):
                 job = _closed(folds[i // each]), columns[a:b], targets[a:b], state, 1, threads
                 folds[i // each], state = network.learn(*job)
         if not folds[0].weight:
@@ -95,9 +102,9 @@ class KnownInputs:
         network = _Network(inputs, list(penalties), channels)
         weights = [network.solve(own, list(penalties.values())) for own in (total, total - last)]
         moments = Moments(False, _CLOSED, folds[-1].mean[kept], total)
-        return cls(
-            inputs, link.select(outputs), penalties, segment, weights[0], weights[1], moments
-        )
+        link = link.select(outputs)
+        known = cls(inputs, link, penalties, segment, weights[0], weights[1], moments)
+        return known._with_edges(stretches, threads) if known.uses_regressors else known
 
     @property
     def uses_regressors(self) -> bool:
@@ -109,9 +116,37 @@ class KnownInputs:
 
     def effects(self, exog: Any, days: Any, threads: int = 1) -> Array:
         """Of consecutive rows, as (rows, channels). The first `WARM_UP` lack part of their past."""
-        return self._network().predict(
-            self.weights, self.inputs.columns(Stretch(None, exog, days)), threads
+        beyond: Any = 0
+        if self.edges and (excess := self.inputs.excess(exog)).any():
+            moves, beyond = self.edges.split(excess, self.inputs.widths)
+            _, spread, low, high = self.inputs.scaling
+            exog = np.clip(exog, low, high) + spread * moves
+        columns = self.inputs.columns(Stretch(None, exog, days))
+        return self._network().predict(self.weights, columns, threads) + beyond
+
+    def widening(self, before: Any, exog: Any, probabilities: list[float]) -> Any:
+        """What quantiles gain where `exog`, which follows `before`, leaves its training range.
+
+        It is on the scale of the link, as (probabilities, rows, channels), or 0.
+        """
+        if not self.edges:
+            return 0
+        doubts = self.edges.doubts(
+            self.inputs.excess(np.vstack([before[-1], exog])), self.inputs.widths
         )
+        return ndtri(probabilities)[:, None, None] * doubts
+
+    def warn_of_wild(self, exog: Any) -> None:
+        """Names the first value so far outside its training range that it may be a typo."""
+        if not self.edges:
+            return
+        is_wild = np.abs(self.inputs.excess(exog)) > _WILD * self.inputs.widths
+        for row, _, regressor in np.argwhere(is_wild)[:1]:
+            low, high = self.inputs.scaling[2:, regressor]
+            note(
+                f"regressor {regressor} has the value {exog[row, regressor]:.6g}, far outside its "
+                f"training range of {low:.6g} to {high:.6g}; check it, or fit on newer rows"
+            )
 
     def residuals(self, stretch: Stretch, threads: int = 1) -> Array:
         return self.link.apply(stretch.rows) - self.effects(stretch.exog, stretch.days, threads)
@@ -121,15 +156,18 @@ class KnownInputs:
         if self.moments is None:
             raise ValueError("a model that was saved with training=False cannot learn")
         network, moments = self._network(), self.moments if seen else _closed(self.moments)
-        before = self.inputs.columns(stretch[: max(seen, 1)])
+        inputs = self.inputs.covering(stretch.exog[-TUNING_ROWS:]) if self.edges else self.inputs
+        before = inputs.columns(stretch[: max(seen, 1)])
         state = network.kernel.advance([[before[:seen]]], network.start(before), threads)
         for at in range(seen, len(stretch), self.segment):
             part = stretch[at : at + self.segment]
             moments = _closed(moments) if moments.weight >= self.segment else moments
-            job = self.inputs.columns(part), self.link.apply(part.rows), state, forgetting, threads
+            job = inputs.columns(part), self.link.apply(part.rows), state, forgetting, threads
             moments, state = network.learn(moments, *job)
         weights = network.solve(moments.scatter, list(self.penalties.values()))
-        return replace(self, weights=weights, earlier_weights=weights, moments=moments)
+        return replace(
+            self, inputs=inputs, weights=weights, earlier_weights=weights, moments=moments
+        )
 
     def to_state(self, training: bool) -> dict[str, Any]:
         moments = self.moments._asdict() if training and self.moments else None
@@ -137,6 +175,7 @@ class KnownInputs:
             "inputs": self.inputs.to_state(),
             "link": vars(self.link),
             "moments": moments,
+            "edges": self.edges and vars(self.edges),
         }
 
     @classmethod
@@ -144,6 +183,7 @@ class KnownInputs:
         check_int("segment", state["segment"], _SHORTEST_SEGMENT)
         state["inputs"], state["link"] = Inputs.from_state(state["inputs"]), Link(**state["link"])
         state["moments"] = state["moments"] and Moments(**state["moments"])
+        state["edges"] = state["edges"] and Edges(**state["edges"])
         known = cls(**state)
         if (
             not known.weights.shape[1]
@@ -152,6 +192,23 @@ class KnownInputs:
         ):
             raise ValueError("its regression has weights of the wrong size")
         return known
+
+    def _with_edges(self, stretches: list[Stretch], threads: int) -> Self:
+        stretches = [own for own in stretches if len(own) >= _FOLDS]
+        firsts = np.cumsum([0, *map(len, stretches)])[:-1]
+        cuts = [_cuts(len(own), self.segment) for own in stretches]
+        starts = np.concatenate([first + own[:-1] for first, own in zip(firsts, cuts, strict=True)])
+        whole, (centre, spread, low, high) = joined(stretches), self.inputs.scaling
+
+        def network(scores: Array, places: Any) -> Array:
+            return self.effects(centre + spread * scores, whole[places].days, threads)
+
+        scores = self.inputs.scores(np.clip(whole.exog, low, high))
+        # Forecasts of the residuals carry their drift on, so the slopes must leave it out.
+        drifts = map(_drift, (self.residuals(own, threads) for own in stretches), cuts)
+        targets = self.link.apply(whole.rows) - np.vstack(list(drifts))
+        edges = Edges.fit(scores, targets, starts, network, "reservoir" in self.penalties)
+        return replace(self, edges=edges)
 
     def _network(self) -> "_Network":
         return _Network(self.inputs, list(self.penalties), len(self.weights))
@@ -207,6 +264,20 @@ class _Network:
     def predict(self, weights: Array, columns: Any, threads: int) -> Array:
         fit = np.vstack([0 * weights[0], weights]), np.zeros(len(weights) + 1)
         return self.kernel.predict(fit, [[columns]], self.start(columns), threads, None)[0]
+
+
+def _cuts(rows: int, segment: int) -> Any:
+    """The bounds of segments of about this length, with as many in each fold."""
+    return np.linspace(0, rows, _FOLDS * max(1, rows // (_FOLDS * segment)) + 1).astype(int)
+
+
+def _drift(rows: Array, cuts: Any) -> Array:
+    """The broken line through the means of the segments."""
+    means = np.add.reduceat(rows, cuts[:-1]) / np.diff(cuts)[:, None]
+    middles, places = (cuts[:-1] + cuts[1:] - 1) / 2, np.arange(len(rows))
+    slopes = np.diff(means, axis=0) / np.diff(middles)[:, None]
+    piece = np.searchsorted(middles[1:-1], places)
+    return means[piece] + slopes[piece] * (places - middles[piece])[:, None]
 
 
 def _closed(moments: Moments) -> Moments:

@@ -32,10 +32,15 @@ class Stretch:
         return Stretch(*(None if a is None else np.array(a[-count:], float) for a in self.arrays))
 
     def followed_by(self, later: "Stretch") -> "Stretch":
-        pairs = zip(self.arrays, later.arrays, strict=True)
-        return Stretch(
-            *(None if a is None or b is None else np.concatenate([a, b]) for a, b in pairs)
-        )
+        return joined([self, later])
+
+
+def joined(stretches: list[Stretch]) -> Stretch:
+    """End to end, with the arrays that all of them have."""
+    groups = zip(*(own.arrays for own in stretches), strict=True)
+    return Stretch(
+        *(None if any(a is None for a in own) else np.concatenate(own) for own in groups)
+    )
 
 
 def stretches_of(data: Sequences, most: int | None = None) -> list[Stretch]:

@@ -7,6 +7,8 @@ import numpy as np
 
 from .._blas import serial_blas
 from .._checks import Array, check_size
+from ..calendar.placing import placed, warn_of_no_dates
+from ..calendar.times import is_dated
 from ..core import Core, Future, State
 from ..direct.inputs import WARM_UP
 from ..direct.known_inputs import KnownInputs
@@ -67,8 +69,8 @@ class Readouts(Core):
         blank = self.changed(
             past=np.empty((history.channels, 0)), floors=np.zeros(history.channels)
         )
-        timeline = history.timeline
-        if self.known and self.timeline and not (timeline and timeline.has_calendar):
+        timeline = placed(history, self.timeline, [self.recent.rows]).timeline
+        if self.known and self.timeline and not is_dated(timeline):
             timeline = self._place(history, threads)
         (stretch,) = stretches_of(replace(history, timeline=timeline), MOST_ROWS)
         core = blank._after(stretch, 0, timeline, threads)
@@ -97,7 +99,10 @@ class Readouts(Core):
     def generate(self, steps: int, future: Future, threads: int) -> Array:
         pairs = self._forecasts(steps)
         paths = [tracks.in_units(forecast)[None] for tracks, forecast in pairs]
-        return self._restore(paths, self._ahead(steps, future), threads)
+        ahead = self._ahead(steps, future)
+        if self.known:
+            self.known.warn_of_wild(np.vstack([self.recent.exog, ahead.exog]))
+        return self._restore(np.stack(paths, axis=-1), ahead, threads)
 
     def quantiles(
         self, forecasts: Array, future: Future, probabilities: list[float], threads: int
@@ -109,7 +114,10 @@ class Readouts(Core):
             tracks.in_units(own.quantiles(tracks, forecast, features, probabilities))
             for own, (tracks, forecast) in zip(self.channels, self._forecasts(steps), strict=True)
         ]
-        return self._restore(paths, ahead, threads)[:, None]
+        widening = (
+            self.known.widening(self.recent.exog, ahead.exog, probabilities) if self.known else 0
+        )
+        return self._restore(np.stack(paths, axis=-1) + widening, ahead, threads)[:, None]
 
     def to_state(self, training: bool) -> State:
         return {
@@ -157,7 +165,7 @@ class Readouts(Core):
         )
 
     def _place(self, history: Sequences, threads: int) -> Timeline:
-        """Dates for a history that has none, as the known inputs need them.
+        """Dates for a history that `placed` cannot date, as the known inputs need them.
 
         It is taken to end within a cycle of where the core stands, at the phase at which its last
         rows go best with the effects of the clock.
@@ -172,6 +180,8 @@ class Readouts(Core):
         days = local_days(self.timeline, 0, np.arange(1 - len(rows), cycle))
         if days is None:
             return self.timeline
+        if self.known.inputs.yearly:
+            warn_of_no_dates("it is taken to end at the same time of year as the model's own rows")
         usual = np.tile(np.median(stretch.exog, axis=0), (len(days), 1))
         effects = self.known.effects(usual, days, threads)
         scores = fftconvolve(effects, (rows - rows.mean(axis=0))[::-1], "valid", axes=0)
@@ -191,9 +201,8 @@ class Readouts(Core):
         days = local_days(self.timeline, 0, np.arange(1, steps + 1)) if self.known else None
         return Stretch(np.empty((steps, len(self.channels))), future[0] if future else None, days)
 
-    def _restore(self, channels: list[Array], ahead: Stretch, threads: int) -> Array:
-        """Each channel's paths on the scale of `past`, as (paths, steps, channels) of the data."""
-        paths = np.stack(channels, axis=-1)
+    def _restore(self, paths: Array, ahead: Stretch, threads: int) -> Array:
+        """(paths, steps, channels), from the scale of `past` to that of the data."""
         if self.known:
             both = self.recent.followed_by(ahead)
             effects = self.known.effects(both.exog, both.days, threads)[len(self.recent) :]
@@ -206,8 +215,7 @@ class Readouts(Core):
         """Each regressor, and how far it lies past one deviation each way, as (features, rows)."""
         if not self.known:
             return np.empty((0, len(stretch)))
-        centre, spread, low, high = self.known.inputs.scaling[:, :_SPREAD_REGRESSORS]
-        scores = ((np.clip(stretch.exog[:, :_SPREAD_REGRESSORS], low, high) - centre) / spread).T
+        scores = self.known.inputs.scores(stretch.exog)[:, :_SPREAD_REGRESSORS].T
         return (
             np.tanh(np.vstack([scores, np.maximum(scores - 1, 0), np.minimum(scores + 1, 0)]) / 3)
             * 3
