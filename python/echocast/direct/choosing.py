@@ -11,6 +11,7 @@ from .lags import Design, scales_of, tune
 from .member import Member, Signal
 from .shocks import step_limits, without_shocks
 from .stretch import Stretch
+from .walks import is_random_walk
 
 _DATES_MUST_GAIN, _REGRESSORS_MAY_LOSE = 0.98, 1.1
 """Ratios of held-out squared errors. The last rows may lack the events that regressors mark."""
@@ -23,6 +24,14 @@ class Settings(NamedTuple):
     lags: int | None
     ridge: float | None
     most_lags: int
+
+
+def _design(rows: list[Array], scales: Array, settings: Settings, threads: int) -> Design:
+    """Random walks get one lag. On a few held-out forecasts, many lags often win by chance."""
+    job = settings.horizon, settings.most_lags
+    if not settings.lags and all(is_random_walk(x, *job) for own in rows for x in own.T):
+        settings = settings._replace(lags=1)
+    return tune(rows, scales, *settings, threads)
 
 
 def choose(
@@ -40,7 +49,7 @@ def choose(
     pairs = zip(scales, ends, strict=True)
     members = [Member([Signal(scale, step_limits(end.rows))]) for scale, end in pairs]
     values = {i: members[i].signals[0].of(end, threads) for i, end in enumerate(ends)}
-    plain = design or tune(list(values.values()), scales, *settings, threads)
+    plain = design or _design(list(values.values()), scales, settings, threads)
 
     sets = [list(values)] if shared else [[i] for i in values]
     fits = [(own, KnownInputs.fit([ends[i] for i in own], threads)) for own in sets]
@@ -54,7 +63,7 @@ def choose(
     residual_scales, other = np.array([own.scale for own in signals.values()]), plain
     # Series far shorter than those that set the lags cannot set others.
     if max(map(len, residuals.values())) >= 2 * (plain.lags + plain.steps):
-        other = tune(list(residuals.values()), residual_scales, *settings, threads)
+        other = _design(list(residuals.values()), residual_scales, settings, threads)
     alone = Backtest(values, scales, plain, threads)
     helped = Backtest(residuals, residual_scales, other, threads)
 
