@@ -49,6 +49,7 @@ def test_maps_and_signals():
         0.3 * y[29] + 0.05 * y[29] * y[20:30].sum() + 1.5 * u[20] * u[29] + 0.1
     )
     assert datasets.mso(9, 2)[4] == pytest.approx(np.sin(1.0) + np.sin(1.555))
+    assert (datasets.mso(3, np.int64(2)) == datasets.mso(3, 2)).all()
 
 
 def test_seeds_starts_and_bad_arguments():

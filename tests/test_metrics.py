@@ -44,3 +44,39 @@ def test_times_are_not_scored_as_values(times):
     frame = pl.from_pandas(pd.DataFrame(times | {"y": [1.0, 2]}))
     with pytest.raises(ValueError, match="only its columns of values"):
         metrics.smape(frame, frame)
+
+
+@pytest.mark.parametrize("scale", [1e-300, 1e-200, 1e200, 1e299])
+def test_units_do_not_matter(scale):
+    truth, errors, train = np.random.default_rng(0).standard_normal((3, 200, 2))
+    forecast = truth + np.linspace(0, 1, 200)[:, None] * errors
+
+    def scores(truth, forecast, train):
+        return [
+            metrics.nrmse(truth, forecast),
+            metrics.nrmse(truth, forecast, reference=train),
+            metrics.smape(truth, forecast),
+            metrics.mase(truth, forecast, train),
+            metrics.valid_prediction_time(truth, forecast),
+            metrics.statistics_distance(truth, forecast),
+        ]
+
+    expected = scores(truth, forecast, train)
+    assert scores(scale * truth, scale * forecast, scale * train) == pytest.approx(expected)
+
+
+def test_values_of_very_different_sizes():
+    wave = np.tile([1.0, -1], 100)
+    assert metrics.nrmse(wave, 1e200 * wave) == pytest.approx(1e200)
+    assert metrics.statistics_distance(wave, 1e200 * wave) == pytest.approx(1e200)
+    level = np.full(200, 1e200 / 3)
+    assert metrics.nrmse(np.c_[wave, level], np.c_[1.5 * wave, level]) == pytest.approx(0.5)
+    both = np.c_[1e-200 * wave, 1e200 * wave]
+    assert metrics.valid_prediction_time(both, 1.3 * both) == 200
+
+
+def test_a_missing_series_is_not_replaced_by_the_truth():
+    with pytest.raises(ValueError, match="y_train must be a series"):
+        metrics.mase([8, 10], [7, 11], None)
+    with pytest.raises(ValueError, match="y_pred must be a series"):
+        metrics.statistics_distance(np.arange(200), None)

@@ -442,7 +442,7 @@ def mso(n: int, frequencies: int | Sequence[float] | Array = 8) -> Array:
     [0.5, 0.866, 1.0]
     """
     check_size("the series", check_int("n", n))
-    if isinstance(frequencies, int):
+    if isinstance(frequencies, int | np.integer):
         frequencies = _MSO_FREQUENCIES[: check_int("frequencies", frequencies, 1, 8)]
     time = np.arange(1.0, n + 1)
     return sum((np.sin(f * time) for f in as_series("frequencies", frequencies).flat), np.zeros(n))

@@ -11,11 +11,10 @@ import numpy as np
 from ._checks import Array, as_series, check_int, check_real
 from ._kinds import column_names, is_frame
 
-SEGMENT = 128
-"""The rows of each piece of a spectrum. Longer ones would tell apart runs of the same system.
+__all__ = ["mase", "nrmse", "smape", "statistics_distance", "valid_prediction_time"]
 
-:meta private:
-"""
+SEGMENT = 128
+"""The rows of each piece of a spectrum. Longer ones would tell apart runs of the same system."""
 _QUANTILES = 64
 
 
@@ -45,10 +44,10 @@ def nrmse(y_true: Any, y_pred: Any, *, reference: Any = None) -> float:
     0.5
     """
     truth, forecast = _pair(y_true, y_pred)
-    rows = _reference(reference, y_true, truth)
+    rows = truth if reference is None else _alike("reference", reference, y_true, truth)
     if not np.ptp(rows, axis=0).any():
         raise ValueError("NRMSE is undefined, because the series is constant")
-    return float(np.sqrt(np.mean((truth - forecast) ** 2) / rows.var(axis=0).mean()))
+    return float(_root_mean_square(truth - forecast)) / float(_root_mean_square(_centred(rows)))
 
 
 def smape(y_true: Any, y_pred: Any) -> float:
@@ -107,7 +106,7 @@ def mase(y_true: Any, y_pred: Any, y_train: Any, season_length: int = 1) -> floa
     """
     truth, forecast = _pair(y_true, y_pred)
     lag = check_int("season_length", season_length)
-    naive = naive_error(_reference(y_train, y_true, truth, "y_train", lag + 1), lag)
+    naive = naive_error(_alike("y_train", y_train, y_true, truth, lag + 1), lag)
     if not naive.all():
         raise ValueError("MASE is undefined, because the training data repeats exactly")
     return float(np.mean(np.abs(truth - forecast) / naive))
@@ -155,11 +154,12 @@ def valid_prediction_time(
     1.5
     """
     truth, forecast = _pair(y_true, y_pred)
-    rows = _reference(reference, y_true, truth)
+    rows = truth if reference is None else _alike("reference", reference, y_true, truth)
     if not np.ptp(rows, axis=0).all():
         raise ValueError("valid prediction time is undefined, because a channel is constant")
+    deviations = _root_mean_square(_centred(rows), axis=0)
     with np.errstate(over="ignore"):
-        error = np.sqrt(np.mean(((forecast - truth) / rows.std(axis=0)) ** 2, axis=1))
+        error = np.sqrt(np.mean(((forecast - truth) / deviations) ** 2, axis=1))
     steps = np.argmax(np.append(error > check_real("threshold", threshold), True))
     return float(steps * check_real("dt", dt) * check_real("lyapunov_exponent", lyapunov_exponent))
 
@@ -194,17 +194,14 @@ def statistics_distance(y_true: Any, y_pred: Any) -> float:
     1.0
     """
     truth = _values("y_true", y_true, y_true, SEGMENT)
-    forecast = _reference(y_pred, y_true, truth, "y_pred", SEGMENT)
+    forecast = _alike("y_pred", y_pred, y_true, truth, SEGMENT)
     if not np.ptp(truth, axis=0).all():
         raise ValueError("the distance is undefined, because a channel is constant")
     return float(statistics_gap(statistics_of(truth), statistics_of(forecast)))
 
 
 def statistics_of(runs: Array) -> tuple[Array, Array]:
-    """Each channel's quantiles and amplitude spectrum (Welch's), for (..., rows, channels).
-
-    :meta private:
-    """
+    """Each channel's quantiles and amplitude spectrum (Welch's), for (..., rows, channels)."""
     values, rows = np.swapaxes(runs, -1, -2).astype(float, order="C"), runs.shape[-2]
     quantiles = np.sort(values)[
         ..., ((np.arange(_QUANTILES) + 0.5) * rows / _QUANTILES).astype(int)
@@ -218,15 +215,13 @@ def statistics_of(runs: Array) -> tuple[Array, Array]:
 
 
 def statistics_gap(truth: tuple[Array, Array], other: tuple[Array, Array]) -> Array:
-    """`statistics_distance` from two results of `statistics_of`.
-
-    :meta private:
-    """
+    """`statistics_distance` from two results of `statistics_of`."""
     unit = truth[1].max(axis=-1, keepdims=True)
     unit = np.where(unit > 0, unit, 1)
     spread = (truth[0] / unit).std(axis=-1)
     wasserstein = np.abs((other[0] - truth[0]) / unit).mean(axis=-1) / np.where(spread, spread, 1)
     # Over the larger power, so that a faint copy of the spectrum counts as no spectrum.
+    unit = np.maximum(unit, other[1].max(axis=-1, keepdims=True))
     one, two = truth[1] / unit, other[1] / unit
     power = np.maximum((one**2).sum(axis=-1), (two**2).sum(axis=-1))
     spectral = np.sqrt(((one - two) ** 2).sum(axis=-1) / np.where(power, power, 1))
@@ -234,29 +229,31 @@ def statistics_gap(truth: tuple[Array, Array], other: tuple[Array, Array]) -> Ar
 
 
 def percentage_errors(truth: Array, forecast: Array) -> Array:
-    """The terms of `smape`.
-
-    :meta private:
-    """
+    """The terms of `smape`."""
     size = np.abs(truth) + np.abs(forecast)
     return 200 * np.abs(truth - forecast) / np.where(size > 0, size, 1)
 
 
 def seasonal_changes(rows: Array, lag: int) -> Array:
-    """The errors of the seasonal naive forecast; of persistence if there is no whole season.
-
-    :meta private:
-    """
+    """The errors of the seasonal naive forecast; of persistence if there is no whole season."""
     lag = lag if len(rows) > lag else 1
     return rows[lag:] - rows[:-lag]
 
 
 def naive_error(rows: Array, lag: int) -> Array:
-    """What `mase` divides by, for each channel.
-
-    :meta private:
-    """
+    """What `mase` divides by, for each channel."""
     return np.abs(seasonal_changes(rows, lag)).mean(axis=0)
+
+
+def _root_mean_square(values: Array, axis: int | None = None) -> Array:
+    """In units of the largest value, as the squares of raw ones can overflow or underflow."""
+    size = np.abs(values).max(axis=axis)
+    return size * np.sqrt(np.mean((values / np.where(size > 0, size, 1)) ** 2, axis=axis))
+
+
+def _centred(rows: Array) -> Array:
+    changes = rows - rows[0]  # else the rounding of its mean gives a constant channel a variance
+    return changes - changes.mean(axis=0)
 
 
 def _pair(y_true: Any, y_pred: Any) -> tuple[Array, Array]:
@@ -266,11 +263,10 @@ def _pair(y_true: Any, y_pred: Any) -> tuple[Array, Array]:
     return truth, forecast
 
 
-def _reference(
-    data: Any, y_true: Any, truth: Array, name: str = "reference", min_rows: int = 1
-) -> Array:
+def _alike(name: str, data: Any, y_true: Any, truth: Array, min_rows: int = 1) -> Array:
+    """`data` as rows with the channels of the truth, of any length."""
     if data is None:
-        return truth
+        raise ValueError(f"{name} must be a series, got None")
     rows = _values(name, data.sort_index() if _is_dated(data) else data, y_true, min_rows)
     if rows.shape[1] != (channels := truth.shape[1]):
         raise ValueError(f"{name} has {rows.shape[1]} channels, but y_true has {channels}")
