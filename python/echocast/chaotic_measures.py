@@ -278,7 +278,9 @@ def max_lyapunov_exponent(
 
 
 def ks_entropy(x: Any, n_bins: int = 10) -> float:
-    """The Kolmogorov-Sinai entropy, as `measures.block_entropy` gives it.
+    """The Kolmogorov-Sinai entropy, by the method of `measures.block_entropy`.
+
+    It always gives a number. For a sampled flow, that is an upper bound many times too high.
 
     Parameters
     ----------

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.signal import butter, lfilter, sosfilt
 
-from echocast import datasets, measures
+from echocast import datasets, ks_entropy, measures
 
 LN2 = np.log(2)
 TIME = np.arange(5000)
@@ -138,9 +138,26 @@ def test_entropies():
     assert measures.correlation_entropy(REGULAR["sine"]).value < 0.002
     assert measures.block_entropy(logistic).value == pytest.approx(LN2, rel=0.05)
     assert measures.block_entropy(henon).value == pytest.approx(0.419, rel=0.1)
-    assert measures.block_entropy(REGULAR["sine"]).value < 0.05
+    assert measures.block_entropy(np.sin(np.pi / 10 * TIME)).value < 0.001
     dice = np.random.default_rng(0).integers(6, size=5000)
     assert measures.block_entropy(dice).value == pytest.approx(np.log(6), rel=0.01)
+
+
+@pytest.mark.parametrize("dt", [0.001, 0.01, 0.1])
+def test_a_sampled_flow_has_no_block_entropy(dt):
+    x = datasets.lorenz63(10_000, dt)[:, 0]
+    found = measures.block_entropy(x, dt)
+    assert np.isnan(found.value)
+    assert "longer words" in found.note
+    assert ks_entropy(x) == pytest.approx(found.curve.y[-1] * dt, rel=0.1)
+
+
+def test_block_entropy_says_whether_it_has_settled():
+    assert measures.block_entropy(datasets.henon(5000)[:, 0]).note == ""
+    assert "upper bound" in measures.block_entropy(datasets.lorenz63(5000, 0.5)[:, 0]).note
+    # Symbols that seldom change are as smooth as a flow, but short words do for them.
+    switches = np.random.default_rng(0).random(20_000) < 0.01
+    assert measures.block_entropy(switches.cumsum() % 2).value == pytest.approx(0.056, rel=0.15)
 
 
 @pytest.mark.parametrize(("method", "limit"), [("whittle", 0.015), ("dfa", 0.03), ("rs", 0.08)])
@@ -194,6 +211,38 @@ def test_a_straight_trend_hides_nothing(rise):
     assert measures.lyapunov_exponent(noise() + rise * TIME).verdict == "noise"
     drifting = fractional_noise(0.7, 0) + rise * TIME
     assert measures.hurst_exponent(drifting).value == pytest.approx(0.7, abs=0.03)
+
+
+SPAN = np.linspace(-1, 1, 5000)
+DRIFTS = {
+    "parabola": 50 * SPAN**2,
+    "faint": 4 * SPAN**2,
+    "huge": 1e4 * SPAN**2,
+    "warming up": 60 * np.exp(-5 * (SPAN + 1)),
+    "swell": 25 * np.sin(3 * SPAN),
+}
+
+
+@pytest.mark.parametrize("name", DRIFTS)
+def test_a_curved_drift_hides_nothing(name):
+    report = measures.predictability(datasets.lorenz63(5000, 0.05)[:, 0] + DRIFTS[name], 0.05)
+    assert report.verdict == "chaotic"
+    assert report.lyapunov_exponent.settings["detrended"]
+    assert report.lyapunov_exponent.value == pytest.approx(0.9056, rel=0.1)
+    assert report.correlation_dimension.value == pytest.approx(2.05, rel=0.07)
+    assert report.embedding_delay.value == 4
+    assert np.isnan(report.block_entropy.value)
+
+
+def test_a_curved_drift_changes_no_other_verdict_or_measure():
+    drift, henon = DRIFTS["parabola"] / 10, datasets.henon(5000)
+    assert measures.lyapunov_exponent(np.sin(0.31 * TIME) + drift).verdict == "regular"
+    assert measures.lyapunov_exponent(noise() + drift).verdict == "noise"
+    x, both = henon[:, 0] + drift, henon + np.c_[drift, 0 * drift]
+    assert measures.lyapunov_exponent(both).value == pytest.approx(0.419, rel=0.05)
+    assert measures.correlation_dimension(x, dim=3).value == pytest.approx(1.22, rel=0.07)
+    assert measures.block_entropy(x).value == pytest.approx(0.419, rel=0.15)
+    assert measures.embedding_delay(x).value == 1
 
 
 @pytest.mark.parametrize("name", ["henon", "lorenz 0.05"])

@@ -82,6 +82,7 @@ d2, k2 = measures.correlation_dimension, measures.correlation_entropy
 exponent, hurst = measures.lyapunov_exponent, measures.hurst_exponent
 dimension, peaks = measures.embedding_dimension, measures.spectral_peaks
 TIME = np.arange(2000)
+BOWL = np.linspace(-1, 1, 2000) ** 2
 
 CASES = {
     "cleaning": [
@@ -115,6 +116,12 @@ CASES = {
             1e-9,
             lambda: dimension(datasets.rossler(2000, 0.25)[:, 0]).value == 3,
         ),
+    ],
+    "drift": [
+        ("PIECE_PERIODS", 0, lambda: verdict(sines(2000, 0.03)) == "regular"),
+        ("PLAIN_SHARE", inf, lambda: measures.embedding_delay(lorenz(2000) + 50 * BOWL).value == 4),
+        ("MAX_GAP", inf, lambda: "detrended" not in changes(noise(2000) + 5 * BOWL)),
+        ("MAX_SWEEPS", inf, lambda: "detrended" not in changes(sines(2000, 0.012, 0.9))),
         (
             "DRIFT_NARROWING",
             1,
@@ -127,9 +134,11 @@ CASES = {
         ("MIN_RADIUS", 1e-3, lambda: near(d2(rounded(datasets.logistic(3000), 255)), 1, 0.1)),
         ("MIN_SLOPES", 1, lambda: d2(noise((2000, 12)), dim=3, lag=1).uncertainty != 0),
         ("MAX_SLOPE_SCATTER", inf, lambda: "not constant" in d2(rounded(lorenz(100), 255)).note),
+        ("MIN_RADIUS_RATIO", 1, lambda: "factor of two" in d2(noise(5000), dim=6).note),
         ("MAX_SLOPE_GAIN", inf, lambda: "slope grows" in d2(noise(2000)).note),
     ],
     "entropy": [
+        ("MAX_FALL", inf, lambda: np.isnan(measures.block_entropy(lorenz(2000)).value)),
         ("CLOSE_SHARE", 1, lambda: near(k2(datasets.logistic(300, r=3.6)), 0.183, 0.1)),
         ("MIN_PAIRS", 0, lambda: near(k2(datasets.rossler(300, 0.25)[:, 0], 0.25), 0.0714, 0.5)),
         (

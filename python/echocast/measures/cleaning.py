@@ -1,4 +1,4 @@
-"""From raw rows to channels of unit variance, without the faults that hide their dynamics."""
+"""From raw rows to channels of unit variance, without outliers or plain straight trends."""
 
 import math
 from typing import Any
@@ -85,10 +85,15 @@ def _mend_outliers(values: Array) -> int:
     return int(far.sum())
 
 
+def stretch_means(channels: Array) -> Array:
+    """The mean of each channel in each of `TREND_STRETCHES` equal parts."""
+    count, length = TREND_STRETCHES, channels.shape[1] // TREND_STRETCHES
+    return channels[:, : length * count].reshape(-1, count, length).sum(axis=2) / length
+
+
 def _has_trend(channels: Array) -> Any:
     """Whether a line explains the means of each channel's stretches."""
-    count, length = TREND_STRETCHES, channels.shape[1] // TREND_STRETCHES
-    means = channels[:, : length * count].reshape(-1, count, length).sum(axis=2) / length
+    count, means = TREND_STRETCHES, stretch_means(channels)
     place = np.arange(count) - (count - 1) / 2
     explained = (means @ place) ** 2 / (place @ place)
     return explained > np.maximum(TREND_SHARE * count, TREND_STRAIGHTNESS * (means**2).sum(axis=1))

@@ -24,6 +24,8 @@ MIN_SLOPES = 3
 """Fewer local slopes cannot show whether a stretch of the curve is straight."""
 MAX_SLOPE_SCATTER = 0.15
 """A stretch whose local slopes scatter by more of their mean is no scaling region."""
+MIN_RADIUS_RATIO = 1.9
+"""The radii of a scaling region must about double: any curve is straight over a short stretch."""
 MAX_SLOPE_GAIN = 0.25
 """Each added delay raises the slope of noise by nearly 1, and that of an attractor by nothing."""
 
@@ -186,7 +188,10 @@ def _straightest_fit(space: StateSpace) -> Estimate:
             start, scatter = starts[scatters.argmin()], float(scatters.min())
             fitted = slice(start, ends[start] + 1)
             value = float(slope(log_r[fitted], log_c[fitted]))
-            straight = scatter <= MAX_SLOPE_SCATTER
-            note = "no scaling region: the local slope is not constant"
-            return estimate(value, value * scatter, fitted, "" if straight else note)
+            note = ""
+            if scatter > MAX_SLOPE_SCATTER:
+                note = "no scaling region: the local slope is not constant"
+            elif np.ptp(log_r[fitted]) < math.log(MIN_RADIUS_RATIO):
+                note = "no scaling region: the fitted radii span less than a factor of two"
+            return estimate(value, value * scatter, fitted, note)
     return estimate(math.nan, math.nan, None, "no scaling region: too few close pairs")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._checks import check_choice, check_int
-from .cleaning import ROUNDING
+from .drift import without_drift, without_plain_drift
 from .information import information_delay
 from .results import Curve, Estimate
 from .state_space import CleanSeries, StateSpace
@@ -19,10 +19,6 @@ FALSE_DISTANCE = 2
 """Or by this many standard deviations: in noise even the nearest neighbours are far."""
 NEGLIGIBLE_SHARE = 0.01
 """Fewer false neighbours than this are chance, and so is a smaller gain from one more delay."""
-DRIFT_NARROWING = 0.8
-"""Taking out a drift must shrink a gap to this share: any slope shrinks half of them a little."""
-DRIFT_VOTES = 0.65
-"""The share of gaps that a drift must narrow. A jump in level narrows only half."""
 
 
 def embedding_delay(x: Any, method: str = "autocorrelation") -> Estimate:
@@ -52,7 +48,7 @@ def embedding_delay(x: Any, method: str = "autocorrelation") -> Estimate:
     Embedding delay: 16
     """
     check_choice("method", method, ("autocorrelation", "mutual_information"))
-    series = CleanSeries(x)
+    series = without_plain_drift(CleanSeries(x))
     return embedding_delay_of(series) if method == "autocorrelation" else information_delay(series)
 
 
@@ -117,9 +113,7 @@ class Embedding:
         theiler: int | None = None,
         max_dim: int = MAX_DIM,
     ) -> None:
-        # A given `dim` skips the search for a drift, unless there was a trend to take out.
-        may_drift = dim is None or "detrended" in series.changes
-        self.series = _without_drift(series) if may_drift else series
+        self.series = without_drift(series) if dim is None else without_plain_drift(series)
         self.dim, self.lag, self.theiler = dim, lag, theiler
         self.max_dim = check_int("max_dim", max_dim)
 
@@ -159,26 +153,3 @@ def _false_share(space: StateSpace) -> float:
     false = added > FALSE_RATIO**2 * (before + series.resolution**2)
     false |= before + added > FALSE_DISTANCE**2 * len(ahead)
     return float(false.mean())
-
-
-def _without_drift(series: CleanSeries) -> CleanSeries:
-    """Takes out a drift too faint for a fitted line to settle, which still adds a dimension.
-
-    Points with nearly the same steps are nearly the same state, but for that drift.
-    """
-    channels, lag, rows = series.channels, series.lag, series.rows
-    steps = series.with_values(channels[:, lag:] - channels[:, :-lag])
-    space = StateSpace(steps, max(2, 6 // len(channels)))
-    times = space.start_times(0, 1000)
-    nearest = space.neighbours(times, 1, space.start_times(0, 20_000))[:, 0]
-    distances = space.squared_distances(times, nearest)
-    weights = (distances + np.median(distances) + 1e-14) ** -0.5
-    apart = (times - nearest) * weights
-    gaps = (channels[:, times] - channels[:, nearest]) * weights
-    drift = (gaps * apart).sum(axis=1) / (apart**2).sum()
-    narrowed = np.abs(gaps - np.outer(drift, apart)) < DRIFT_NARROWING * np.abs(gaps)
-    drift *= (narrowed.mean(axis=1) > DRIFT_VOTES) & (np.abs(drift) * rows > ROUNDING)
-    level = channels - np.outer(drift, np.arange(rows) - (rows - 1) / 2)
-    if not drift.any() or level.std() < ROUNDING:
-        return series
-    return series.with_values(level, detrended=True)

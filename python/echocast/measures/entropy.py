@@ -1,6 +1,7 @@
 """Two estimates of the Kolmogorov-Sinai entropy: the rate at which a series makes information."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,8 @@ import numpy as np
 from .._checks import check_int, check_real
 from .cleaning import ROUNDING
 from .correlation import MIN_RADIUS, PairCounter
+from .divergence_curve import FLOW_PERIOD
+from .drift import without_plain_drift
 from .embedding import Embedding
 from .results import Curve, Estimate
 from .state_space import CleanSeries, StateSpace
@@ -21,6 +24,8 @@ MAX_BINS = 1_000_000
 MAX_WORD = 32
 MIN_OCCURRENCES = 10
 """Words that are rarer than this on average make the entropy too low."""
+MAX_FALL = 0.5
+"""An entropy that still falls by this share of itself in a mean period has not settled."""
 
 
 def correlation_entropy(
@@ -74,7 +79,8 @@ def block_entropy(x: Any, dt: float = 1.0, *, bins: int = 10) -> Estimate:
 
     Each channel is cut into `bins` equal intervals, and H(L) is the Shannon entropy of the words
     of L symbols, with Miller's correction. A length is supported while its words occur ten times
-    each on average. Finely sampled flows need longer words than that; K2 suits them better.
+    each on average. It suits maps and symbols. A sampled flow needs far longer words than that,
+    so its value is NaN; use `correlation_entropy`.
 
     Parameters
     ----------
@@ -88,7 +94,8 @@ def block_entropy(x: Any, dt: float = 1.0, *, bins: int = 10) -> Estimate:
     Returns
     -------
     Estimate
-        The entropy, with its value at each word length as the curve.
+        The entropy, with its value at each word length as the curve. If that is still falling,
+        the note says so.
 
     Examples
     --------
@@ -97,7 +104,7 @@ def block_entropy(x: Any, dt: float = 1.0, *, bins: int = 10) -> Estimate:
     0.7
     """
     dt, bins = check_real("dt", dt, above=True), check_int("bins", bins, 2, MAX_BINS)
-    return block_entropy_of(CleanSeries(x), dt, bins)
+    return settled_block_entropy(without_plain_drift(CleanSeries(x)), dt, bins)
 
 
 def correlation_entropy_of(embedding: Embedding, dt: float) -> Estimate:
@@ -130,7 +137,25 @@ def correlation_entropy_of(embedding: Embedding, dt: float) -> Estimate:
     return Estimate("Correlation entropy K2", value, error, curve, settings, note)
 
 
+def settled_block_entropy(series: CleanSeries, dt: float, bins: int = 10) -> Estimate:
+    """`block_entropy_of`, with a note if longer words would lower it, and NaN if many times."""
+    bound = block_entropy_of(series, dt, bins)
+    growth = bound.curve.y
+    back = max(1, len(growth) // 4)
+    if len(growth) > 1:
+        fall = (growth[-1 - back] - growth[-1]) / back * series.period
+        if fall <= MAX_FALL * growth[-1] + ROUNDING / dt:
+            return bound
+    is_symbols = all(len(np.unique(values)) <= bins for values in series.raw.T)
+    if series.period <= FLOW_PERIOD or is_symbols:
+        return replace(bound, note=bound.note or "still falls with the word length; an upper bound")
+    note = "so smooth a series needs longer words than its rows support; see K2"
+    curve = replace(bound.curve, fitted=None)
+    return replace(bound, value=math.nan, uncertainty=math.nan, curve=curve, note=note)
+
+
 def block_entropy_of(series: CleanSeries, dt: float, bins: int = 10) -> Estimate:
+    """The entropy of the last symbol of the longest supported words, settled or not."""
     symbols, alphabet = np.zeros(series.rows, np.intp), 1
     for channel in series.channels:
         # The nudge keeps a value on a bin's edge in the same bin, whatever the units.

@@ -8,8 +8,9 @@ from typing import Any
 from .._checks import check_real, is_several
 from .._runtime import thread_count
 from .correlation import correlation_dimension_of
+from .drift import may_drift
 from .embedding import Embedding, embedding_delay_of
-from .entropy import block_entropy_of, correlation_entropy_of
+from .entropy import correlation_entropy_of, settled_block_entropy
 from .hurst import hurst_exponent
 from .lyapunov import LyapunovEstimate, lyapunov_exponent_of
 from .noise import noise_factor
@@ -39,7 +40,8 @@ class Report:
     correlation_dimension : Estimate
         D2, the dimension of the attractor.
     correlation_entropy, block_entropy : Estimate
-        Two estimates of the rate at which the series makes information.
+        Two estimates of the rate at which the series makes information. The second is NaN for
+        a sampled flow.
     hurst_exponent : Estimate
         How persistent the values are.
     noise_factor : Estimate
@@ -213,6 +215,7 @@ def _is_list_of_series(x: Any) -> bool:
 def _report(series: CleanSeries, dt: float) -> Report:
     embedding = Embedding(series)
     exponent = lyapunov_exponent_of(embedding, dt)
+    level = embedding.series if may_drift(series) else series  # as `without_plain_drift` gives
 
     def of_attractor(estimate: Estimate) -> Estimate:
         if exponent.verdict != "noise" or estimate.note:
@@ -224,11 +227,11 @@ def _report(series: CleanSeries, dt: float) -> Report:
         exponent,
         of_attractor(correlation_dimension_of(embedding)),
         of_attractor(correlation_entropy_of(embedding, dt)),
-        block_entropy_of(series, dt),
+        of_attractor(settled_block_entropy(level, dt)),
         hurst_exponent(series.raw),
         noise_factor(series.raw),
         spectral_peaks_of(series, dt),
-        embedding_delay_of(series),
+        embedding_delay_of(level),
         embedding.false_neighbours,
     )
 

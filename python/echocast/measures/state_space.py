@@ -66,6 +66,13 @@ class CleanSeries:
         other.changes = self.changes | changes
         return other
 
+    def afresh(self, channels: Array, **changes: Any) -> "CleanSeries":
+        """Other values, with time scales of their own."""
+        other = self.with_values(channels, **changes)
+        for name in ("_power", "period", "autocorrelation", "lag", "resolution"):
+            vars(other).pop(name, None)
+        return other
+
     @cached_property
     def _power(self) -> Array:
         """The periodogram, summed over segments of a power of two rows."""
