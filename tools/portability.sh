@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The C++ checks with Clang and on ARM64, and the installed wheel on an x86 CPU without AVX. Run it
 # through `make portability`. On Debian it needs clang, g++-aarch64-linux-gnu and qemu-user.
+# Clang must be 16 or newer; name another than the default as in CLANG=clang++-16.
 set -euo pipefail
 
 # Usage: programs NAME ISA cmake-arguments...

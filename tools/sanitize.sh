@@ -31,7 +31,8 @@ if [[ $only != thread ]]; then
 fi
 if [[ $only != address ]]; then
   # polars crashes at import under ThreadSanitizer. These tests do not use it, so they get a stand-in.
-  mkdir -p build/thread/first && echo 'from_pandas = None' >build/thread/first/polars.py
+  mkdir -p build/thread/first
+  echo 'from_pandas = DataFrame = LazyFrame = Series = type("Absent", (), {})' >build/thread/first/polars.py
   under thread thread libtsan.so -k "threads or thread_count or seam or is_cut or ctrl_c" \
     tests/test_{hard_inputs,threads}.py tests/{auto,calendar,classify,direct,engine,features,measures,spatial} "${@:2}"
 fi
