@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from .._checks import Array
+from ..intervals import step_limits
 from .held_out import Backtest
 from .known_inputs import KnownInputs
 from .lags import Design, scales_of, tune
 from .member import Member, Signal
-from .shocks import step_limits, without_shocks
+from .shocks import without_shocks
 from .stretch import Stretch
 from .walks import is_random_walk
 

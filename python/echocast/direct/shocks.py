@@ -10,17 +10,7 @@ import numpy as np
 from .._checks import Array
 from .._kernels import auto as kernels
 
-_RARE = 6  # a step that comes this often is part of the series' pattern
-_ABRUPT = 3  # times such a step
-_MIN_ROWS = 8 * _RARE  # in fewer, any step may be rare
 _CYCLES = 3  # in two, a shift of level looks like a season
-
-
-def step_limits(rows: Array) -> Array:
-    """For each channel, the step from row to row above which there may be a shock."""
-    if len(rows) < _MIN_ROWS:
-        return np.zeros(rows.shape[1])
-    return _ABRUPT * np.partition(np.abs(np.diff(rows, axis=0)), -_RARE, axis=0)[-_RARE]
 
 
 def without_shocks(rows: Any, limits: Array) -> Array:

@@ -18,6 +18,7 @@ from .timeline import Flags, Ints
 class DataWarning(UserWarning):
     """Values were filled in or averaged, series or columns left out, or dates not read.
 
+    It also tells of a regressor far outside its training range, and of a history without dates.
     After `fit`, the model's `report_` has the counts and the reasons.
 
     Examples
