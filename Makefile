@@ -66,7 +66,7 @@ sanitize: install $(VENV)/extras $(VENV)/group-test
 	PATH="$(BIN):$$PATH" tools/sanitize.sh
 
 fuzz: install $(VENV)/extras $(VENV)/group-test
-	$(BIN)/python tools/fuzz_load.py --seconds $(or $(SECONDS),600)
+	PYTHONPATH=tests $(BIN)/python tools/fuzz_load.py --seconds $(or $(SECONDS),600)
 
 portability: $(VENV)/echocast-all
 	PATH="$(BIN):$$PATH" tools/portability.sh

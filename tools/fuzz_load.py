@@ -23,6 +23,7 @@ import pandas as pd
 
 import echocast as ec
 from echocast.saving.archive import digest
+from persistence.samples import dated
 
 ROOT = Path(__file__).parents[1]
 ODD = [
@@ -104,16 +105,8 @@ def damaged(source: Path, rng: random.Random) -> bytes:
     return out.getvalue()
 
 
-def dated(rows: int, frequency: str) -> pd.DataFrame:
-    """A long frame with seasons, a payday and a regressor, in a zone whose clocks change."""
-    times = pd.date_range("2021-03-20", periods=rows, freq=frequency, tz="Europe/Berlin")
-    price, noise = np.random.default_rng(0).normal(size=(2, rows))
-    seasons = 9 * np.sin(times.hour / 3.8) + 5 * (times.day_of_week > 4) + 30 * (times.day == 1)
-    return pd.DataFrame({"ds": times, "y": 50 + seasons + 3 * price + noise, "price": price})
-
-
 def fresh_models() -> Iterator[tuple[Any, dict[str, Any]]]:
-    """Models with the cores that the stored samples lack, each with arguments that it accepts."""
+    """Models of the newer kinds, each with arguments that it accepts."""
     hours, days = dated(1700, "h"), dated(1200, "D").drop(columns="price")
     panel = pd.concat([hours.assign(unique_id="long"), hours[-400:].assign(unique_id="short")])
     for data in (hours, days, panel, hours[:300], hours[["ds", "y"]]):

@@ -92,6 +92,42 @@ def models():
     }
 
 
+NOISY = ec.datasets.lorenz63(1510) + np.random.default_rng(0).normal(0, 0.2, (1510, 3))
+SHAPES = np.sin(np.arange(240.0) ** 2).reshape(12, 10, 2)
+
+
+def dated(rows, frequency):
+    """Seasons, a payday and a regressor, in a zone whose clocks change."""
+    times = pd.date_range("2021-03-20", periods=rows, freq=frequency, tz="Europe/Berlin")
+    price, noise = np.random.default_rng(0).normal(size=(2, rows))
+    seasons = 9 * np.sin(times.hour / 3.8) + 5 * (times.day_of_week > 4) + 30 * (times.day == 1)
+    return pd.DataFrame({"ds": times, "y": 50 + seasons + 3 * price + noise, "price": price})
+
+
+LOAD = dated(1705, "h")
+
+
+def later_models():
+    """Those with a core or a state that format 1 did not have."""
+    online, opening = ec.ESN(9, washout=5), ec.ESN(9, washout=5)
+    online.learn_online(SERIES, forgetting=0.99)
+    opening.learn_online(SERIES[:40])
+    field = ec.datasets.lorenz96(200, dt=0.01, channels=8)
+    return {
+        "auto-long": ec.AutoForecaster().fit(LOAD[:1690]).update(LOAD[1690:1700]),
+        "auto-calendar": ec.AutoForecaster().fit(dated(800, "D").drop(columns="price")),
+        "auto-hybrid": ec.AutoForecaster(strategy="hybrid", point="mean", bounds=(0, 9)).fit(DATED),
+        "esn-baseline": ec.ESN(9).fit(DATED + _t / 10),
+        "esn-filter": ec.ESN(100).fit(NOISY[:1500]),
+        "esn-deep": ec.ESN(5, ridge_alpha=0.1, layers=2, activation="relu").fit(SERIES),
+        "esn-float32": ec.ESN(9, ridge_alpha=0.1, dtype="float32").fit(SERIES),
+        "esn-online": online,
+        "esn-opening": opening,
+        "spatial": ec.SpatialModel(patch=2, halo=2, blocks=[ec.Reservoir(9)]).fit(field),
+        "classifier": ec.ESNClassifier(8).fit(SHAPES, list("abc") * 4),
+    }
+
+
 # How to use the models that need more than `forecast(5)` or `transform`. None is changed by it.
 _USES = {
     "lrnn-delay-line": lambda model: model.predict(SERIES[50:55, 1:]),
@@ -102,6 +138,11 @@ _USES = {
     "mixed-unfitted": lambda model: clone(model).fit(SERIES).forecast(5),
     "auto-exog": lambda model: model.forecast(5, exog=EXOG[150:].to_numpy()),
     "direct-exog": lambda model: model.forecast(5, exog=HOURLY[300:].drop(columns="y")),
+    "auto-long": lambda model: model.forecast(5, exog=LOAD[1700:].drop(columns="y")),
+    "esn-filter": lambda model: deepcopy(model).update(NOISY[1500:]).forecast(5),
+    "esn-online": lambda model: deepcopy(model).learn_online(DRIVEN[:5], forgetting=0.99),
+    "esn-opening": lambda model: deepcopy(model).learn_online(SERIES[40:])[-5:],
+    "classifier": lambda model: model.predict_proba(SHAPES[:3]),
     "ng-reservoir": lambda model: deepcopy(model)(SERIES[None, 20:22]),
 }
 
@@ -123,7 +164,7 @@ if __name__ == "__main__":
     folder.mkdir(exist_ok=True)
     record = folder / "expected.json"
     expected = json.loads(record.read_text()) if record.exists() else {}
-    for name, model in models().items():
+    for name, model in (models() | later_models()).items():
         if name not in expected:
             model.save(folder / f"{name}.echocast")
             expected[name] = outputs(model, name).tolist()

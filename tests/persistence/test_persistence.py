@@ -8,10 +8,12 @@ import numpy as np
 import pytest
 
 import echocast as ec
+from echocast import core
 from echocast.saving import archive
 from persistence import samples
 
 FORMAT_1 = Path(__file__).parent / "format-1"
+FORMAT_2 = Path(__file__).parent / "format-2"
 
 
 @pytest.fixture(scope="module")
@@ -58,6 +60,28 @@ def test_files_of_format_1_open_whole(models, name, expected):
     np.testing.assert_allclose(samples.outputs(model, name), expected, atol=tolerance)
     assert vars(copy.copy(models[name])).keys() <= vars(model).keys()
     assert repr(model) == repr(models[name])
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"), json.loads((FORMAT_2 / "expected.json").read_text()).items()
+)
+def test_files_of_format_2_open_whole(name, expected, tmp_path):
+    model = ec.load(FORMAT_2 / f"{name}.echocast")
+    tolerance = 1e-4 if name == "esn-float32" else 1e-6
+    np.testing.assert_allclose(samples.outputs(model, name), expected, atol=tolerance)
+    model.save(tmp_path / name)
+    np.testing.assert_allclose(
+        samples.outputs(ec.load(tmp_path / name), name), expected, atol=tolerance
+    )
+
+
+def test_the_samples_of_format_2_hold_every_core():
+    ec.AutoForecaster, ec.DirectForecaster, ec.LRNN, ec.SpatialModel  # noqa: B018 (imports them)
+    manifests = "".join(
+        zipfile.Path(path, "model.json").read_text() for path in FORMAT_2.glob("*.echocast")
+    )
+    own = [name for name, kind in core._KINDS.items() if kind.__module__.startswith("echocast.")]
+    assert not [name for name in own if not re.search(f'"kind": ?"{name}"', manifests)]
 
 
 @pytest.mark.parametrize(
