@@ -31,7 +31,7 @@ print(report)
 # The Lyapunov exponent is the rate at which small errors grow, and a positive one marks chaos. The
 # published value for this system is 0.9056. Its inverse, the *Lyapunov time*, is the natural unit
 # for the length of a forecast. A dimension just above 2 says that few variables are at work. The
-# other lines are explained in :doc:`/measures`; block entropy is for maps, and means little here.
+# other lines are explained in :doc:`/measures`; block entropy is for maps, and is undefined here.
 #
 # Drawn against its own earlier values, the signal shows the order behind it.
 

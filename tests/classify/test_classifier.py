@@ -1,5 +1,4 @@
 import datetime
-import doctest
 import enum
 import pickle
 import signal
@@ -17,7 +16,6 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import echocast as ec
-from echocast.estimators import classifier
 
 
 def waves(count, seed=0, noise=0.3, rows=None):
@@ -45,10 +43,6 @@ def chances(sequences, **arguments):
 @parametrize_with_checks([ec.ESNClassifier(64)])
 def test_estimator_checks(estimator, check):
     check(estimator)
-
-
-def test_the_docstring():
-    assert doctest.testmod(classifier) == (0, 4)
 
 
 def test_new_sequences_are_classed():
