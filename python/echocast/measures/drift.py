@@ -19,6 +19,9 @@ PIECE_PERIODS = 8
 """A piece with fewer mean periods of what is left could follow the dynamics."""
 PLAIN_SHARE = 0.25
 """A drift may be plain to see if this share of the variance lies between stretches."""
+MAX_ROUGHNESS = 0.7
+"""The squared steps between the means of stretches, over their squares. It is under half of this
+for a drift, and 2 for unrelated means, such as a short series has."""
 DRIFT_NARROWING = 0.8
 """Taking out a drift must shrink a gap to this share: any curve shrinks half of them a little."""
 DRIFT_VOTES = 0.65
@@ -30,20 +33,21 @@ MAX_SWEEPS = 3
 """A curve that crosses its own range more often is a slow cycle, and part of the dynamics."""
 
 
-def may_drift(series: CleanSeries) -> bool:
+def has_plain_drift(series: CleanSeries) -> bool:
     """A quick check that finds all but faint drifts."""
-    slow = (stretch_means(series.channels) ** 2).mean(axis=1) > PLAIN_SHARE
-    return "detrended" in series.changes or bool(slow.any())
+    means = stretch_means(series.channels)
+    is_smooth = (np.diff(means) ** 2).sum(axis=1) < MAX_ROUGHNESS * (means**2).sum(axis=1)
+    return _has_slow_part(series) and bool("detrended" in series.changes or is_smooth.any())
 
 
 def without_plain_drift(series: CleanSeries) -> CleanSeries:
     """For measures that are too quick to afford a search for faint drifts."""
-    return without_drift(series) if may_drift(series) else series
+    return without_drift(series) if has_plain_drift(series) else series
 
 
 def without_drift(series: CleanSeries) -> CleanSeries:
     """The series less a curved drift, or else less a straight one, or else as it is."""
-    pairs, is_plain = _like_steps(series), may_drift(series)
+    pairs, is_plain = _like_steps(series), _has_slow_part(series)
     for pieces in PIECES:
         # A large drift distorts the steps and the time scales, so a fit to the values goes first.
         rough = series.afresh(_residuals(series.channels, pieces)) if is_plain else series
@@ -64,6 +68,11 @@ class _Pairs(NamedTuple):
 
     def gaps(self, values: Array) -> Array:
         return values[..., self.times] - values[..., self.nearest]
+
+
+def _has_slow_part(series: CleanSeries) -> bool:
+    slow = (stretch_means(series.channels) ** 2).mean(axis=1) > PLAIN_SHARE
+    return "detrended" in series.changes or bool(slow.any())
 
 
 def _like_steps(series: CleanSeries) -> _Pairs:

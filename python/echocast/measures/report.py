@@ -8,7 +8,7 @@ from typing import Any
 from .._checks import check_real, is_several
 from .._runtime import thread_count
 from .correlation import correlation_dimension_of
-from .drift import may_drift
+from .drift import has_plain_drift
 from .embedding import Embedding, embedding_delay_of
 from .entropy import correlation_entropy_of, settled_block_entropy
 from .hurst import hurst_exponent
@@ -215,7 +215,9 @@ def _is_list_of_series(x: Any) -> bool:
 def _report(series: CleanSeries, dt: float) -> Report:
     embedding = Embedding(series)
     exponent = lyapunov_exponent_of(embedding, dt)
-    level = embedding.series if may_drift(series) else series  # as `without_plain_drift` gives
+    level = (
+        embedding.series if has_plain_drift(series) else series
+    )  # as `without_plain_drift` gives
 
     def of_attractor(estimate: Estimate) -> Estimate:
         if exponent.verdict != "noise" or estimate.note:
