@@ -38,12 +38,13 @@ class Learning:
 
         self._before, self._filter = Position(core, position.openings), None
         self._settled: tuple[int, Position] = 0, position
+        spreads = readout.feature_spreads(network)
         self._readout = own = RidgeReadout(
             {},
             readout.moments,
             readout.last_samples if last_y is None else readout.last_samples[:-1],
             forgetting=forgetting,
-            spreads=readout.feature_spreads(network),
+            spreads=spreads,
         )
         if isinstance(core, FilteredEngine):
             kept = readout.filter_map if core.rows_fed % _MAP_ROWS else None
@@ -52,7 +53,7 @@ class Learning:
         self._kernel = online.Learner(
             network.kernel,
             readout.moments,
-            readout.feature_spreads(network),
+            spreads,
             np.empty(0) if network.intercept else network.origin(),
             network.ridge,
             forgetting,
